@@ -192,3 +192,30 @@ fn a_wrong_capacity_file_is_refused_at_its_line() {
         &["`dev`, which is not a leaf", "queues.xml:6", "`dev.eng`"],
     );
 }
+
+#[test]
+fn a_queue_of_type_parent_holds_no_job_even_without_children() {
+    let body = "<queue name='users' type='parent'/>";
+    assert_refused(fair(body, &[YARN, "workload.queue=users"]), &["`users`, which is not a leaf", "queues.xml:2"]);
+    assert_eq!(placed(&fair(body, &[YARN, "workload.queue=users.ana"]).unwrap()), ["users.ana"]);
+}
+
+#[test]
+fn absolute_capacities_are_parts_of_the_memory_and_shrink_to_fit() {
+    let mut absolute = NESTED;
+    (absolute[1].1, absolute[2].1) = ("[memory=20480,vcores=12]", "[memory=60Gi]");
+    absolute[3].1 = "[vcores=1, memory=81920]";
+    let parts = |nodes: &str, more: &str| {
+        let loaded = capacity(&absolute, &["cluster.memory=10GiB", nodes, more]).unwrap();
+        let [prod, eng] = ["prod", "dev.eng"].map(|name| queue(&loaded, name));
+        let parts = [prod.capacity, eng.capacity, eng.max_capacity].map(|part| (part * 1000.0).round());
+        (parts, loaded.warnings.iter().any(|warning| warning.contains("vcores are ignored")))
+    };
+    assert_eq!(parts("cluster.nodes=20", "seed=1"), ([100.0, 150.0, 400.0], false));
+    let dominant = "-Dyarn.scheduler.capacity.resource-calculator=DominantResourceCalculator";
+    assert_eq!(parts("cluster.nodes=4", dominant), ([250.0, 375.0, 1000.0], true));
+
+    assert_refused(capacity(&absolute, &["scheduler.queue.dev.max_capacity=1GiB"]), &["below its capacity (60 GiB)"]);
+    absolute[1].1 = "[vcores=12]";
+    assert_refused(capacity(&absolute, &[]), &["queues.xml:3", "no amount of memory"]);
+}

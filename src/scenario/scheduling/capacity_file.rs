@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use super::Result;
 use super::forms::{QueueName, QueuePath, without_dots};
 use super::keys::{Offered, Offers};
-use super::tuning::{MAPPINGS, MAPPINGS_OVERRIDE, MASTER_PERCENT, MAX_APPLICATIONS, QUEUE_NAMES};
+use super::tuning::{CALCULATOR, MAPPINGS, MAPPINGS_OVERRIDE, MASTER_PERCENT, MAX_APPLICATIONS, QUEUE_NAMES};
 use crate::conf::{Source, decode};
 use crate::scenario::form::{Form, Number, Switch, Text};
 use crate::scenario::properties::Properties;
 use crate::scenario::section::Given;
+use crate::units::Bytes;
 
 /// The starts of the names of a queue's properties, in MRv1's form and in YARN's.
 const FLAT: &str = "mapred.capacity-scheduler.queue.";
@@ -82,14 +83,32 @@ fn gather(properties: &Properties, start: &str, lists: &[Endings]) -> Result<Off
     let mut offers = Offers::new();
     for &(ending, key) in lists.iter().copied().flatten() {
         if let Some(Given { value, source }) = properties.peek_named(&[&format!("{start}{ending}")], &Text)? {
-            if value.starts_with('[') {
-                let cause = format!("{start}{ending}: absolute resources such as `{value}` are not modelled");
-                return Err(source.error(cause).remedy("give a percentage of the parent queue"));
-            }
+            let value = match value.starts_with('[') {
+                true => absolute(properties, &format!("{start}{ending}"), &value, &source)?,
+                false => value,
+            };
             offers.extend(convert(key, value).map(|value| (key, Given { value, source })));
         }
     }
     Ok(offers)
+}
+
+/// The memory of absolute resources such as `[memory=10240,vcores=12]`. Queues are measured by that alone.
+fn absolute(properties: &Properties, name: &str, text: &str, source: &Source) -> Result<String> {
+    let parts = text.trim_matches(['[', ']']).split(',').filter_map(|part| part.split_once('='));
+    let amount = |kinds: &[&str]| parts.clone().find(|(kind, _)| kinds.contains(&kind.trim())).map(|it| it.1.trim());
+    let unit = |amount: &str| if amount.ends_with(|last: char| last.is_ascii_digit()) { " MiB" } else { "B" };
+    let memory = amount(&["memory", "memory-mb"]).and_then(|it| format!("{it}{}", unit(it)).parse::<Bytes>().ok());
+    let Some(memory) = memory else {
+        let cause = format!("{name}: `{text}` gives no amount of memory");
+        return Err(source.error(cause).remedy("write it like `[memory=10240,vcores=12]`, or give a percentage"));
+    };
+    // Under the default calculator, Hadoop too looks only at memory.
+    if amount(&["vcores"]).is_some() && properties.peek(&CALCULATOR)?.is_some_and(|it| it.value.contains("Dominant")) {
+        let message = format!("{name}: its vcores are ignored; the queue has the same part of them as of the memory");
+        properties.record.warn(source, message);
+    }
+    Ok(memory.to_string())
 }
 
 /// The names in a list, each once.

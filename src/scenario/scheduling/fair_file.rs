@@ -180,6 +180,9 @@ impl Reader<'_> {
             }
         }
         let source = self.source(element);
+        if element.attribute("type").is_some_and(|kind| kind.trim().eq_ignore_ascii_case("parent")) {
+            offers.push(("parent", Given { value: "true".into(), source: source.clone() }));
+        }
         self.offered.queues.entry(QueueName.show(&path)).or_insert((source, Vec::new())).1.extend(offers);
         Ok(())
     }

@@ -1,7 +1,8 @@
-//! The forms of value that only queues have: paths and amounts of resources.
+//! The forms of value that only queues have: paths, capacities and amounts of resources.
 
 use crate::hadoop::Resources;
 use crate::scenario::form::{Form, Number};
+use crate::units::Bytes;
 
 const MAX_DEPTH: usize = 32;
 
@@ -36,6 +37,37 @@ impl Form for QueueName {
 /// A user's or a pool's name as one part of a path, spelt as YARN spells it.
 pub(super) fn without_dots(name: &str) -> String {
     name.replace('.', "_dot_")
+}
+
+/// A queue's guarantee or maximum under Capacity.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Portion {
+    PercentOfParent(f64),
+    Memory(Bytes),
+}
+
+/// `40` or `10 GiB`. Only a cluster with containers takes the second.
+pub(super) struct Capacity {
+    pub containers: bool,
+}
+
+impl Form for Capacity {
+    type Value = Portion;
+
+    fn parse(&self, text: &str) -> Result<Portion, String> {
+        match text.ends_with('B') {
+            false => Number(0.0, 100.0).parse(text).map(Portion::PercentOfParent),
+            true if self.containers => text.parse::<Bytes>().map(Portion::Memory).map_err(|error| error.to_string()),
+            true => Err(format!("`{text}` is memory, and this cluster has slots; give a percentage of the parent")),
+        }
+    }
+
+    fn show(&self, portion: &Portion) -> String {
+        match portion {
+            Portion::PercentOfParent(percent) => Number(0.0, 100.0).show(percent),
+            Portion::Memory(memory) => memory.to_string(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

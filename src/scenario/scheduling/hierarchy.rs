@@ -3,6 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::capacities::Family;
 use super::forms::{QueueName, QueuePath};
 use super::placement::Placer;
 use super::queues::{Queue, Queues};
@@ -13,11 +14,8 @@ use crate::hadoop::{ClusterSettings, JobConf, NodeGroup, Resources};
 use crate::scenario::form::Form;
 use crate::scenario::record::Record;
 use crate::scenario::workload::Workload;
-use crate::units::QueueId;
+use crate::units::{Bytes, QueueId};
 use crate::workload::Job;
-
-/// How far from 100 the percentages of siblings may add up, as in Hadoop, so that thirds can be written.
-const TOLERANCE: f64 = 0.05;
 
 /// The queues in order of path, which is the order of their `QueueId`s.
 struct Hierarchy {
@@ -106,7 +104,7 @@ impl Hierarchy {
     }
 
     fn is_leaf(&self, index: usize) -> bool {
-        index > 0 && self.children[index].is_empty()
+        index > 0 && self.children[index].is_empty() && !self.queues[index].is_parent
     }
 
     /// A queue and those above it.
@@ -120,7 +118,7 @@ impl Hierarchy {
             if !is_leaf && queue.settings.order == Order::Fifo {
                 if let Some(source) = queue.place_of("order") {
                     return Err(
-                        source.error(format_args!("the queue `{name}` has children, and only a leaf can be fifo"))
+                        source.error(format_args!("the queue `{name}` is a parent, and only a leaf can be fifo"))
                     );
                 }
                 queue.settings.order = Order::Fair;
@@ -138,55 +136,21 @@ impl Hierarchy {
         Ok(())
     }
 
-    /// Turns percentages of a parent into parts of the cluster. Siblings that give none share what the others leave.
     fn resolve_capacities(&mut self, max_applications: Option<u32>) -> Result<()> {
         self.queues[0].settings.max_applications = max_applications;
+        let memory = self.containers.then(|| Bytes(self.total[0].units.saturating_mul(1 << 20)));
         for parent in 0..self.queues.len() {
-            let left = self.check_capacities(parent)?;
-            let above = self.queues[parent].settings.clone();
-            for &child in &self.children[parent] {
+            let children = self.children[parent].iter().map(|&child| (self.name(child), &self.queues[child])).collect();
+            let family = Family { parent: (self.name(parent), &self.queues[parent].settings), children, memory };
+            for (&child, [capacity, max_capacity]) in self.children[parent].iter().zip(family.divide()?) {
                 let (is_leaf, queue) = (self.is_leaf(child), &mut self.queues[child]);
-                let percent = queue.capacity.unwrap_or(left.min(queue.max_capacity));
-                queue.settings.capacity = above.capacity * percent / 100.0;
-                queue.settings.max_capacity = above.max_capacity * queue.max_capacity / 100.0;
-                let by_capacity = |all: u32| ((f64::from(all) * queue.settings.capacity + 1e-9) as u32).max(1);
+                (queue.settings.capacity, queue.settings.max_capacity) = (capacity, max_capacity);
+                let by_capacity = |all: u32| ((f64::from(all) * capacity + 1e-9) as u32).max(1);
                 let usual = max_applications.filter(|_| is_leaf && queue.is_declared).map(by_capacity);
                 queue.settings.max_applications = queue.max_applications.unwrap_or(usual);
             }
         }
         Ok(())
-    }
-
-    /// Gives the percentage of each child that has none of its own.
-    fn check_capacities(&self, parent: usize) -> Result<f64> {
-        let children = self.children[parent].iter().map(|&child| (child, &self.queues[child]));
-        let given: Vec<_> = children.filter_map(|(child, queue)| Some((child, queue, queue.capacity?))).collect();
-        let place = |queue: &Queue, key| queue.place_of(key).unwrap_or(&queue.source).clone();
-        if let Some(&(child, queue, percent)) = given.iter().find(|(_, queue, percent)| *percent > queue.max_capacity) {
-            let cause = format!(
-                "the maximum capacity of the queue `{}` ({}) is below its capacity ({percent})",
-                self.name(child),
-                queue.max_capacity
-            );
-            return Err(place(queue, "max_capacity").error(cause));
-        }
-        let (sum, others) =
-            (given.iter().map(|(.., percent)| percent).sum::<f64>(), self.children[parent].len() - given.len());
-        // MRv1 lets capacity go unassigned.
-        let is_wrong = sum > 100.0 + TOLERANCE || self.containers && others == 0 && sum < 100.0 - TOLERANCE;
-        match given.iter().map(|(_, queue, _)| place(queue, "capacity")).max_by_key(|source| source.rank) {
-            Some(source) if is_wrong => {
-                let parts: Vec<_> = given
-                    .iter()
-                    .take(8)
-                    .map(|&(child, _, percent)| format!("{} {percent}", self.name(child)))
-                    .collect();
-                let (parent, sum) = (self.name(parent), (sum * 1e6).round() / 1e6);
-                let cause = format!("the capacities under `{parent}` add up to {sum}, not 100: {}", parts.join(", "));
-                Err(source.error(if given.len() > parts.len() { cause + " and more" } else { cause }))
-            }
-            _ => Ok((100.0 - sum).max(0.0) / others.max(1) as f64),
-        }
     }
 
     /// The open leaves, for ever, each as often as its capacity says. Steps of the golden ratio keep that even.

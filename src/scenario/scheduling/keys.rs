@@ -81,7 +81,7 @@ pub(super) fn disable_queue_keys(section: &Section, setup: Setup) {
             &[RESOURCES, &["max_master_share", "max_applications"]],
             "it is for containers, and cluster.resources is slots",
         ),
-        (!setup.is_fair, &[SLOTS, TIMEOUTS, RESOURCES, &["weight"]], "it is for the fair policy"),
+        (!setup.is_fair, &[SLOTS, TIMEOUTS, RESOURCES, &["weight", "parent"]], "it is for the fair policy"),
         (!setup.is_capacity, &[CAPACITY], "it is for the capacity policy"),
         (!setup.is_fair && !setup.is_capacity, &[BOTH], "it is for the fair and capacity policies"),
     ];

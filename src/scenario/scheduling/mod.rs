@@ -4,6 +4,7 @@
 //! reader (`queues`) checks, lists and resolves a queue wherever it came from. `placement` then puts each job in the
 //! `hierarchy`. The properties that are not about queues are in `tuning`.
 
+mod capacities;
 mod capacity_file;
 mod fair_file;
 mod forms;

@@ -142,12 +142,19 @@ impl<'a> Placer<'a> {
             Undeclared::Create => warn("it is made with the default settings"),
             Undeclared::NextRule => warn("the next rule of scheduler.placement applies"),
             Undeclared::Refuse => {
-                let names: Vec<String> = self.declared().keys().skip(1).map(|path| QueueName.show(path)).collect();
+                // A queue's first child comes straight after it.
+                let paths: Vec<_> = self.declared().keys().collect();
+                let is_leaf = |&at: &usize| paths.get(at + 1).is_none_or(|next| !next.starts_with(paths[at]));
+                let names: Vec<String> = (1..paths.len()).filter(is_leaf).map(|at| QueueName.show(paths[at])).collect();
                 let error =
                     source.error(format_args!("job `{}` asks for the unknown queue `{name}`{others}", job.name));
                 return Err(match nearest(name, names.iter().map(String::as_str)) {
                     Some(near) => error.remedy(format_args!("did you mean `{near}`?")),
                     None if names.is_empty() => error.remedy("declare it in a [[scheduler.queue]]"),
+                    None if job.recorded.is_some() => error.remedy(format_args!(
+                        "declare it, or move the recorded jobs to a queue that is, as with --set workload.queue={}",
+                        names[0]
+                    )),
                     None => {
                         error.remedy(format_args!("use a queue such as {}", names[..names.len().min(8)].join(", ")))
                     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Result;
-use super::forms::{Amount, QueueName, QueuePath, ResourceAmount};
+use super::forms::{Amount, Capacity, Portion, QueueName, QueuePath, ResourceAmount};
 use super::keys::{Offered, Offers, Setup, disable_queue_keys, offer_all};
 use super::placement::{Rule, Rules};
 use crate::conf::{Rank, Source};
@@ -17,6 +17,7 @@ use crate::scenario::workload::Workload;
 const COUNT: Whole = Whole(0, i32::MAX as u32);
 const LIMIT: WordOr<Whole> = WordOr("unlimited", COUNT);
 const PERCENT: Number = Number(0.0, 100.0);
+const WHOLE_PARENT: Portion = Portion::PercentOfParent(100.0);
 
 /// A queue, before the cluster's size and its place in the tree are known.
 #[derive(Debug, Clone)]
@@ -24,12 +25,13 @@ pub(super) struct Queue {
     /// Where it is declared, or else where a job first asks for it.
     pub source: Source,
     pub is_declared: bool,
+    /// Whether it holds no jobs itself, even while it has no children.
+    pub is_parent: bool,
     pub settings: QueueSettings,
     pub min_share: [Amount; 2],
     pub max_share: [Amount; 2],
-    /// Percentages of its parent.
-    pub capacity: Option<f64>,
-    pub max_capacity: f64,
+    pub capacity: Option<Portion>,
+    pub max_capacity: Portion,
     pub min_user_percent: f64,
     pub max_applications: Option<Option<u32>>,
     pub stopped: bool,
@@ -82,8 +84,10 @@ impl Queue {
             self.min_share = least.map(|slots| Amount::of_slots(Some(slots)));
             self.max_share = most.map(Amount::of_slots);
         }
-        self.capacity = entry.optional("capacity", PERCENT)?;
-        self.max_capacity = entry.get("max_capacity", PERCENT, 100.0)?;
+        self.is_parent = entry.optional("parent", Switch)?.unwrap_or(false);
+        let capacity = || Capacity { containers: setup.containers };
+        self.capacity = entry.optional("capacity", capacity())?;
+        self.max_capacity = entry.get("max_capacity", capacity(), WHOLE_PARENT)?;
         self.max_applications = entry.optional("max_applications", WordOr("unlimited", Whole(1, COUNT.1)))?;
         self.settings.preemptable = entry.optional("preemptable", Switch)?.unwrap_or(self.settings.preemptable);
         self.stopped |= entry.optional("stopped", Switch)?.unwrap_or(false);
@@ -220,11 +224,12 @@ fn hadoops_defaults(setup: Setup, source: &Source) -> Queue {
     Queue {
         source: source.clone(),
         is_declared: false,
+        is_parent: false,
         settings,
         min_share: Default::default(),
         max_share: Default::default(),
         capacity: None,
-        max_capacity: 100.0,
+        max_capacity: WHOLE_PARENT,
         min_user_percent: 100.0,
         max_applications: None,
         stopped: false,
