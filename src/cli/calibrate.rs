@@ -16,7 +16,7 @@ pub(super) struct Calibrate {
     #[arg(required = true, value_name = "HISTORY")]
     histories: Vec<PathBuf>,
 
-    /// A run's conf.xml, or a site file for every run, on top of the conf.xml beside it; may be repeated
+    /// A conf.xml or site file, on top of the runs' own; or a folder of site files, beneath them; may be repeated
     #[arg(long, value_name = "XML")]
     conf: Vec<PathBuf>,
 
@@ -32,6 +32,7 @@ pub(super) struct Calibrate {
 const EXAMPLES: &str = "\
 Examples:
   howdah calibrate job.jhist --conf job_conf.xml --out fitted
+  howdah calibrate history/done --conf /etc/hadoop/conf --out fitted
   howdah run fitted/scenario.toml -D mapreduce.job.reduces=20";
 
 impl Calibrate {

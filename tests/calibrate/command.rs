@@ -96,7 +96,7 @@ fn a_jobs_configuration_goes_to_that_job_alone() {
     let scenario = howdah::scenario::load(&sandbox.path("fit/scenario.toml"), &Default::default()).unwrap().scenario;
     let buffers: Vec<_> = scenario.jobs.iter().map(|it| (&*it.job.name, it.conf.sort_buffer.0 >> 20)).collect();
     assert_eq!(buffers, [("j", 150), ("k", 170)]);
-    sandbox.refuses("calibrate run.jsonl --conf fit --out other", &["is a folder", "site files"]);
+    sandbox.refuses("calibrate run.jsonl --conf fit --out other", &["fit", "holds none of core-site.xml"]);
 }
 
 #[test]
@@ -109,4 +109,24 @@ fn a_map_only_run_without_its_configuration_gets_no_setting_for_reduces() {
     assert!(sandbox.read("fit/scenario.toml").contains("mapreduce.map.memory.mb"));
     let warnings = sandbox.succeeds("check fit/scenario.toml").stderr;
     assert!(!warnings.contains("warning"), "{warnings}");
+}
+
+#[test]
+fn a_folder_of_site_files_gives_a_run_only_what_it_lacks() {
+    let mut job = history();
+    job["properties"]["mapreduce.task.io.sort.mb"] = "150".into();
+    let sandbox = sandbox_with(&[job]);
+    let properties = [("io.sort.mb", "300"), ("io.sort.factor", "77"), ("fs.s3a.secret.key", "hush")]
+        .map(|(name, value)| format!("<property><name>{name}</name><value>{value}</value></property>"));
+    sandbox.write("etc/mapred-site.xml", format!("<configuration>{}</configuration>", properties.concat()));
+    sandbox.write("etc/fair-scheduler.xml", "<allocations/>");
+    let stderr = sandbox.succeeds("calibrate run.jsonl --conf etc --out fit").stderr;
+    assert!(stderr.contains("--set hadoop.conf_dir=etc"), "{stderr}");
+    let loaded = howdah::scenario::load(&sandbox.path("fit/scenario.toml"), &Default::default()).unwrap();
+    let own = ["mb", "factor"].map(|name| &*loaded.own_values[&format!("mapreduce.task.io.sort.{name}")]);
+    assert_eq!(own, ["150", "77"]);
+    assert!(!sandbox.read("fit/workload.jsonl").contains("hush"));
+
+    let stderr = sandbox.succeeds("calibrate run.jsonl etc --out other").stderr;
+    assert!(stderr.contains("its site files are not read; add --conf etc"), "{stderr}");
 }

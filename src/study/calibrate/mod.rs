@@ -15,6 +15,7 @@ mod report;
 mod room;
 mod runs;
 mod search;
+mod site;
 mod trials;
 mod tuning;
 
@@ -39,7 +40,8 @@ const FIT_FILE: &str = "fit.json";
 #[non_exhaustive]
 pub struct Options {
     /// Hadoop XML files, each on top of those before it and of a run's own `conf.xml`. One that is the configuration
-    /// of one of the runs applies to that run, and any other to all.
+    /// of one of the runs applies to that run, and any other to all. A folder stands for its site files, which give a
+    /// run only what it lacks.
     pub conf: Vec<PathBuf>,
     /// Whether the files of an earlier calibration may be replaced.
     pub force: bool,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::average;
+use super::site::Site;
 use crate::Result;
 use crate::error::InputError;
 use crate::scenario::{TaskLine, Timeline, modelled_properties};
@@ -62,9 +63,12 @@ pub(super) struct Times {
 
 impl Runs {
     pub fn read(paths: &[impl AsRef<Path>], confs: &[PathBuf]) -> Result<Self> {
-        let mut confs = confs.iter().map(|path| Conf::read(path)).collect::<Result<Vec<_>>>()?;
+        let mut warnings = Vec::new();
+        let site = Site::read(paths, confs, &mut warnings)?;
+        let files = confs.iter().filter(|path| !path.is_dir());
+        let mut confs = files.map(|path| Conf::read(path)).collect::<Result<Vec<_>>>()?;
         let mut trace = history::collect(paths, history::Options::default())?;
-        let mut warnings: Vec<_> = trace.notices.iter().map(ToString::to_string).collect();
+        warnings.extend(trace.notices.iter().map(ToString::to_string));
         trace.report.repeated = 0;
         warnings.extend(trace.report.warnings());
 
@@ -103,7 +107,9 @@ impl Runs {
                 record.id = format!("{}+{row}", record.id);
             }
             record.rates = None;
-            Run::new(record)
+            let mut run = Run::new(record);
+            site.complete(&mut run.record);
+            run
         });
         Ok(Self { all: all.collect(), hosts: trace.hosts, warnings })
     }
@@ -119,10 +125,6 @@ struct Conf<'a> {
 
 impl<'a> Conf<'a> {
     fn read(path: &'a Path) -> Result<Self> {
-        if path.is_dir() {
-            let error = InputError::new("is a folder").at(path.display());
-            return Err(error.remedy("give --conf once for each of its site files").into());
-        }
         Ok(Self { path, properties: history::read_properties(path)?, job: history::job_id(path) })
     }
 }
