@@ -5,13 +5,13 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Deserialize, Serialize};
 
+use super::goal::Goal;
 use super::search::Search;
-use super::worst_miss;
 use crate::plot::Unit;
 use crate::report::{Pressure, Resource, Results};
 use crate::stats::mean_interval;
 use crate::study::table::{number_cell, to_csv};
-use crate::study::target::{Target, figures, mean_of};
+use crate::study::target::{figures, mean_of};
 use crate::study::text::{capitalised, plain, table};
 use crate::study::{Metric, Outcome};
 
@@ -79,7 +79,7 @@ pub struct Size {
     pub mean_job_time_s: Option<f64>,
     /// The 95th-percentile job time.
     pub p95_job_time_s: Option<f64>,
-    /// The most jobs that failed or were killed on any seed.
+    /// The most jobs that failed or were killed on any seed, beyond those that were in their histories.
     pub jobs_lost: u64,
     /// What is nearest to its limit, on most seeds.
     pub saturates_first: Option<Resource>,
@@ -101,17 +101,21 @@ fn in_nodes(nodes: u32) -> String {
 }
 
 impl Size {
-    fn new(nodes: u32, runs: &[Outcome], targets: &[Target]) -> Self {
-        let (metric, typical) = (targets[0].metric, typical(runs));
+    fn new(nodes: u32, runs: &[Outcome], goal: Goal) -> Self {
+        let (metric, typical) = (goal.targets[0].metric, typical(runs));
         Self {
             nodes,
-            meets_target: worst_miss(targets, runs) <= 0.0,
-            seeds_met: runs.chunks(1).filter(|run| worst_miss(targets, run) <= 0.0).count(),
+            meets_target: goal.worst_miss(runs) <= 0.0,
+            seeds_met: runs
+                .chunks(1)
+                .enumerate()
+                .filter(|&(seed, run)| goal.on_seed(seed).worst_miss(run) <= 0.0)
+                .count(),
             value: mean_of(metric, runs),
             margin: figures(metric, runs).and_then(|sample| mean_interval(&sample, 0.95)).map(|it| it.half_width),
             mean_job_time_s: mean_of(Metric::MEAN_JOB_TIME, runs),
             p95_job_time_s: mean_of(Metric::P95_JOB_TIME, runs),
-            jobs_lost: results(runs).map(|it| it.jobs.failed + it.jobs.killed).max().unwrap_or(0),
+            jobs_lost: goal.losses(runs).map(|[failed, killed, _]| failed + killed).max().unwrap_or(0),
             saturates_first: typical.and_then(Results::tightest),
             saturation: typical.map(|it| it.saturation.clone()).unwrap_or_default(),
         }
@@ -128,7 +132,7 @@ impl Size {
 }
 
 impl Need {
-    pub(super) fn new(load: f64, search: &Search, runs: &BTreeMap<u32, Vec<Outcome>>, targets: &[Target]) -> Self {
+    pub(super) fn new(load: f64, search: &Search, runs: &BTreeMap<u32, Vec<Outcome>>, goal: Goal) -> Self {
         let nodes = search.answer();
         let shown = runs.range(..=nodes.unwrap_or(u32::MAX)).next_back().and_then(|(_, runs)| typical(runs));
         Self {
@@ -137,7 +141,7 @@ impl Need {
             untried: search.untried_below().count(),
             saturates_first: shown.and_then(Results::tightest),
             verdict: shown.map(Results::verdict),
-            curve: runs.iter().map(|(&nodes, runs)| Size::new(nodes, runs, targets)).collect(),
+            curve: runs.iter().map(|(&nodes, runs)| Size::new(nodes, runs, goal)).collect(),
         }
     }
 

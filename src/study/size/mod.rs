@@ -11,6 +11,7 @@
 //! ```
 
 mod answer;
+mod goal;
 mod page;
 mod request;
 mod search;
@@ -18,10 +19,10 @@ mod search;
 use std::collections::BTreeMap;
 
 pub use self::answer::{Answer, Need, Size};
+use self::goal::{Fated, Goal};
 use self::request::{LOAD, NODES, Request};
 use self::search::{Search, Sizes};
 use super::inquiry::{FORMAT, Inquiry};
-use super::target::Target;
 use super::{Change, Outcome, SearchOptions, Study, Watch};
 use crate::plot::panels;
 use crate::{Error, Result};
@@ -29,6 +30,8 @@ use crate::{Error, Result};
 pub(super) const COMMAND: &str = "size";
 const CURVE_FILE: &str = "curve.csv";
 const PLOT_FILE: &str = "curve.svg";
+const FATED: &str = "Jobs that failed or were killed in their histories end so at any size. They load the cluster, but \
+    job times omit them and they do not count as lost.";
 
 /// A study whose `[size]` table has been checked.
 pub struct Sizing<'a> {
@@ -60,13 +63,19 @@ impl<'a> Sizing<'a> {
         let keys = [NODES, LOAD].map(String::from).to_vec();
         let results = (COMMAND, &[CURVE_FILE, PLOT_FILE][..]);
         let mut inquiry = Inquiry::open(study, results, &request.inputs, keys, options, watch)?;
-        let mut loads = Vec::new();
+        let (mut loads, mut has_fated) = (Vec::new(), false);
         for (multiple, load) in &request.loads {
+            let fated = |&seed: &u64| Ok(Fated::of(&study.base().load(load.as_slice(), seed)?.scenario));
+            let fated = study.seeds().iter().map(fated).collect::<Result<Vec<_>>>()?;
+            has_fated |= fated.iter().any(|fated| fated.count() > 0);
+            let goal = Goal { targets: &request.targets, fated: &fated };
             let mut search = Search::new(request.sizes.clone(), request.rack);
-            let mut cluster = Cluster { sizing: self, load, watch, inquiry: &mut inquiry, runs: BTreeMap::new() };
+            let mut cluster = Cluster { sizing: self, load, goal, watch, inquiry: &mut inquiry, runs: BTreeMap::new() };
             search.run(request.patience, &mut cluster)?;
-            loads.push(Need::new(*multiple, &search, &cluster.runs, &request.targets));
+            loads.push(Need::new(*multiple, &search, &cluster.runs, goal));
         }
+        let cautions = inquiry.failures().into_iter().chain(loads.iter().flat_map(Need::cautions));
+        let cautions = cautions.chain(has_fated.then(|| FATED.into())).collect();
         let answer = Answer {
             format: FORMAT,
             command: COMMAND.into(),
@@ -77,7 +86,7 @@ impl<'a> Sizing<'a> {
             scenario_nodes: request.own_nodes,
             seeds: study.seeds().to_vec(),
             runs: inquiry.runs(),
-            cautions: inquiry.failures().into_iter().chain(loads.iter().flat_map(Need::cautions)).collect(),
+            cautions,
             loads,
         };
         let files = [(CURVE_FILE, answer.curve_csv()), (PLOT_FILE, panels(&[answer.chart()], 1))];
@@ -99,6 +108,7 @@ impl<'a> Sizing<'a> {
 struct Cluster<'a, 'b> {
     sizing: &'a Sizing<'a>,
     load: &'a Option<Change>,
+    goal: Goal<'a>,
     watch: &'a dyn Watch,
     inquiry: &'a mut Inquiry<'b>,
     runs: BTreeMap<u32, Vec<Outcome>>,
@@ -115,30 +125,8 @@ impl Sizes for Cluster<'_, '_> {
     fn misses(&mut self, nodes: &[u32]) -> Result<Vec<f64>> {
         let points: Vec<_> = nodes.iter().map(|&nodes| self.sizing.changes(nodes, self.load)).collect();
         let runs = self.inquiry.run(&points, self.sizing.study.seeds())?;
-        let misses = runs.iter().map(|runs| worst_miss(&self.sizing.request.targets, runs)).collect();
+        let misses = runs.iter().map(|runs| self.goal.worst_miss(runs)).collect();
         self.runs.extend(nodes.iter().copied().zip(runs));
         Ok(misses)
     }
-}
-
-/// Jobs that fail or are killed flatter every figure, so a target is also missed if any do: for a percentile, if more
-/// do than it leaves out. A target on the number of such jobs takes the place of that rule.
-fn worst_miss(targets: &[Target], runs: &[Outcome]) -> f64 {
-    let bounds = |metric: &str| targets.iter().any(|target| target.metric.name == metric);
-    let (mut lost, mut all) = (0, 0);
-    for jobs in runs.iter().flatten().map(|summary| &summary.results.jobs).filter(|_| !bounds("jobs_succeeded")) {
-        lost += jobs.killed + if bounds("jobs_failed") { 0 } else { jobs.failed };
-        all += jobs.submitted;
-    }
-    let miss = |target: &Target| {
-        let left_out = match target.metric.name {
-            "p50_job_time" => 50,
-            "p95_job_time" => 5,
-            "p99_job_time" => 1,
-            _ => 0,
-        };
-        let too_many = if 100 * lost > left_out * all { lost as f64 / all as f64 } else { f64::NEG_INFINITY };
-        target.miss(runs).max(too_many)
-    };
-    targets.iter().map(miss).fold(f64::NEG_INFINITY, f64::max)
 }
