@@ -31,9 +31,14 @@ const MAX_WIDTH: usize = 72;
 
 impl Check {
     pub(super) fn execute(self) -> Result<()> {
-        let loaded = self.overrides.load(&self.scenario)?;
+        let mut loaded = self.overrides.load(&self.scenario)?;
         Simulation::new(&loaded.scenario)?;
 
+        for setting in &mut loaded.settings {
+            if let Some(own) = loaded.own_values.get(&setting.key) {
+                setting.source += &format!("; recorded jobs use their own: {own}");
+            }
+        }
         let mut text = listing(&loaded.settings);
         if !loaded.not_modelled.is_empty() {
             text += &format!("\nRead, but not modelled:\n{}", listing(&loaded.not_modelled));

@@ -1,10 +1,12 @@
 //! `howdah compare`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use howdah::Result;
+use howdah::error::InputError;
 use howdah::report::{Comparison, StoredRun};
+use howdah::study::{self, sweep};
 
 use super::console;
 
@@ -30,7 +32,7 @@ Examples:
 
 impl Compare {
     pub(super) fn execute(self) -> Result<()> {
-        let (a, b) = (StoredRun::read(&self.a)?, StoredRun::read(&self.b)?);
+        let (a, b) = (read(&self.a)?, read(&self.b)?);
         let names = [&self.a, &self.b].map(|path| path.to_string_lossy());
         let comparison = Comparison::new((&names[0], &a), (&names[1], &b));
         if let Some(path) = &self.out {
@@ -43,4 +45,17 @@ impl Compare {
         }
         Ok(())
     }
+}
+
+fn read(folder: &Path) -> Result<StoredRun> {
+    if ![study::ANSWER_FILE, sweep::PLAN_FILE].iter().any(|name| folder.join(name).exists()) {
+        return StoredRun::read(folder);
+    }
+    let best = folder.join("best.toml");
+    let remedy = match best.exists() {
+        true => format!("make a run of its best settings with `howdah run {} --out DIR`", best.display()),
+        false => "make a run with `howdah run SCENARIO --out DIR`, and --set for a row of its runs.csv".into(),
+    };
+    let error = InputError::new("holds a study, and only single runs can be compared").at(folder.display());
+    Err(error.remedy(format_args!("{remedy}, and compare that")).into())
 }

@@ -34,6 +34,7 @@ impl ScenarioFlags {
             None if !source.exists() && source.extension().is_none() && source.components().count() == 1 => {
                 Err(unknown("there is no such file or built-in scenario").at(source.display()).into())
             }
+            None if source.is_dir() => Err(not_a_file(source).into()),
             _ => scenario::load(source, &self.overrides()).inspect(warn),
         }
     }
@@ -92,6 +93,15 @@ pub(super) fn is_scenario(path: &Path) -> bool {
 pub(super) fn unknown(cause: &str) -> InputError {
     let names: Vec<_> = scenario::builtins().iter().map(|builtin| builtin.name).collect();
     InputError::new(cause).remedy(format_args!("the built-in scenarios are {}", names.join(", ")))
+}
+
+/// The error for a folder in place of a scenario, such as one that `calibrate` or `tune` wrote.
+fn not_a_file(folder: &Path) -> InputError {
+    let error = InputError::new("is a folder, not a scenario").at(folder.display());
+    match ["scenario.toml", "best.toml"].iter().map(|name| folder.join(name)).find(|file| file.is_file()) {
+        Some(file) => error.remedy(format_args!("did you mean {}?", file.display())),
+        None => error.remedy("name a TOML file; `howdah replay` and `howdah calibrate` take a folder of histories"),
+    }
 }
 
 /// Says how many of the given properties a real cluster would heed and the simulation does not.

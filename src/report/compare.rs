@@ -16,6 +16,8 @@ use crate::plot::{Axis, Chart, Unit};
 const NOTICEABLE: f64 = 0.005;
 /// The settings that the text lists. The page has room for more.
 const PRINTED_SETTINGS: usize = 20;
+const OVERRIDES: &str = "workload.overrides";
+const AS_RECORDED: &str = "as recorded";
 const ONE_SEED: &str =
     "Each side is one run, so a small change may be chance. A sweep with several seeds gives intervals.";
 
@@ -113,12 +115,45 @@ impl<'a> Comparison<'a> {
     /// Each key, and its value on each side. Those that one side lacks come last: most are the defaults that go with
     /// another scheduler or topology, and would bury the change itself.
     fn differing_settings(&self) -> Vec<[&str; 3]> {
-        let keys: BTreeSet<_> = self.runs.iter().flat_map(|run| run.settings.keys()).collect();
-        let values = keys.into_iter().map(|key| (key, self.runs.map(|run| run.settings.get(key))));
-        let shown = |value: Option<&'a String>| value.map_or("\u{2013}", String::as_str);
+        let mut keys: BTreeSet<_> = self.runs.iter().flat_map(|run| run.settings.keys()).collect();
+        if keys.iter().any(|key| self.values(key).contains(&Some(AS_RECORDED))) {
+            keys.retain(|key| *key != OVERRIDES);
+        }
+        let values = keys.into_iter().map(|key| (key, self.values(key)));
+        let shown = |value: Option<&'a str>| value.unwrap_or("\u{2013}");
         let mut differing: Vec<_> = values.filter(|(_, [a, b])| a != b).collect();
         differing.sort_by_key(|(_, sides)| sides.contains(&None));
         differing.into_iter().map(|(key, [a, b])| [key.as_str(), shown(a), shown(b)]).collect()
+    }
+
+    /// Where only one side overrides the recorded jobs' own values, the other's scenario does not say what they ran with.
+    fn values(&self, key: &str) -> [Option<&'a str>; 2] {
+        let quoted = format!("\"{}\"", key.strip_prefix("hadoop.").unwrap_or(key));
+        let overrides = |run: &StoredRun| run.settings.get(OVERRIDES).is_some_and(|list| list.contains(&quoted));
+        let is_overridden = self.runs.into_iter().any(overrides);
+        self.runs.map(|run| match is_overridden && !overrides(run) && run.settings.contains_key("workload.jobs") {
+            true => Some(AS_RECORDED),
+            false => run.settings.get(key).map(String::as_str),
+        })
+    }
+
+    /// Each size with its jobs on both sides. A job of B goes where its namesakes in A are, if that is one place, so that
+    /// a row is of the same jobs even if their tasks were cut otherwise.
+    fn sizes(&self) -> [(&'static str, [Vec<&'a Job>; 2]); 4] {
+        let [a, b] = self.runs.map(by_size);
+        let mut places = HashMap::new();
+        for (place, job) in
+            a.iter().enumerate().flat_map(|(place, (_, jobs))| jobs.iter().map(move |&job| (place, job)))
+        {
+            places.entry(&*job.job).or_insert(Some(place)).take_if(|earlier| *earlier != place);
+        }
+        let mut sizes = a.map(|(name, jobs)| (name, [jobs, Vec::new()]));
+        for (own, (_, jobs)) in b.into_iter().enumerate() {
+            for job in jobs {
+                sizes[places.get(&*job.job).copied().flatten().unwrap_or(own)].1[1].push(job);
+            }
+        }
+        sizes
     }
 
     /// Those that are not zero on both sides.
@@ -165,7 +200,7 @@ impl<'a> Comparison<'a> {
             .chart(&spread("Wait for the first task", Job::wait));
         page.chart(&self.over_time("Jobs running or waiting", Unit::Number, |row| row.jobs_running + row.jobs_waiting));
 
-        let [sizes, queues] = ["Size", "Queue"]
+        let [sizes, queues] = ["Size in A", "Queue"]
             .map(|name| [name, "Jobs in A", "Jobs in B", "Mean time in A", "Mean time in B", "Change"]);
         let add = |table: &mut Table, name: &str, jobs: [&[&Job]; 2]| {
             let [a, b] = jobs.map(|jobs| Times::of(jobs.iter().copied()));
@@ -175,8 +210,8 @@ impl<'a> Comparison<'a> {
                 table.row(counts.into_iter().chain(means).chain([change_cell(change(a.mean, b.mean))]));
             }
         };
-        let (mut table, [a, b]) = (Table::new(sizes), self.runs.map(by_size));
-        a.iter().zip(&b).for_each(|((name, a), (_, b))| add(&mut table, name, [a, b]));
+        let mut table = Table::new(sizes);
+        self.sizes().iter().for_each(|(name, [a, b])| add(&mut table, name, [a, b]));
         page.table(&table);
         let (mut table, sides) = (Table::new(queues), self.runs.map(by_queue));
         let names: BTreeSet<_> = sides.iter().flat_map(|queues| queues.keys()).collect();

@@ -3,7 +3,7 @@
 use super::containers::{Allocation, describe, fits_beside};
 use super::form::{Switch, Whole};
 use super::properties::catalogue::*;
-use super::properties::forms::{IfPositive, JavaOptions};
+use super::properties::forms::{IfPositive, JavaOptions, UnlessZero};
 use super::properties::{Properties, Property};
 use super::section::Section;
 use crate::conf::{Rank, Source};
@@ -44,7 +44,7 @@ struct TaskKind {
     vcores: Property<Whole>,
     speculative: Property<Switch>,
     attempts: Property<Whole>,
-    limit: Property<IfPositive>,
+    limit: Property<UnlessZero>,
     slots: fn(&NodeGroup) -> u32,
 }
 

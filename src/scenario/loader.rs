@@ -92,7 +92,8 @@ pub(super) fn load_changed(
     idle::warn(&scenario, record);
     network::warn_if_long(&network, &scenario);
     let (settings, warnings, resolved_toml) = (record.settings(), record.warnings(), record.resolved_toml());
-    Ok(Loaded { scenario, settings, warnings, not_modelled, resolved_toml, inputs: record.inputs() })
+    let own_values = record.own_values.take();
+    Ok(Loaded { scenario, settings, own_values, warnings, not_modelled, resolved_toml, inputs: record.inputs() })
 }
 
 /// The format comes first, so that a newer file is refused as such and not for a key that is new.

@@ -33,6 +33,7 @@ mod limits;
 mod loader;
 mod network;
 mod overrides;
+mod own_values;
 mod plugins;
 mod properties;
 mod record;
@@ -44,6 +45,7 @@ mod trace;
 mod traces;
 mod workload;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 #[doc(hidden)]
@@ -58,6 +60,7 @@ pub(crate) use document::{Entry, Node, Table};
 pub(crate) use histories::{TaskLine, Timeline};
 pub use loader::load_str;
 pub use overrides::Overrides;
+pub(crate) use own_values::one_of;
 pub use plugins::Plugins;
 pub use properties::{Applies, ModelledProperty, UNMODELLED_PROPERTIES, modelled_properties};
 pub(crate) use record::{Record, toml_list, toml_string, toml_value};
@@ -99,6 +102,9 @@ pub struct Loaded {
     pub scenario: Scenario,
     /// Every setting in force.
     pub settings: Vec<Setting>,
+    /// The Hadoop properties for which recorded jobs have their own values, which win over `settings`. Each has those
+    /// values in words, such as `100 or 200`.
+    pub own_values: BTreeMap<String, String>,
     /// What the user should know, such as settings that have no effect. Each starts with its place.
     pub warnings: Vec<String>,
     /// The given Hadoop properties that affect a real cluster's performance but are not modelled.

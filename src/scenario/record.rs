@@ -1,7 +1,7 @@
 //! What loading leaves behind besides the scenario: the settings in force, warnings and the resolved file.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::{Display, Write};
 use std::path::PathBuf;
 
@@ -31,6 +31,8 @@ struct InForce {
 #[derive(Default)]
 pub(crate) struct Record {
     pub(super) traces: Reader,
+    /// What recorded jobs have in place of the settings, in words.
+    pub(super) own_values: RefCell<BTreeMap<String, String>>,
     blocks: RefCell<Vec<Block>>,
     settings: RefCell<Vec<(usize, InForce)>>,
     warnings: RefCell<Vec<String>>,

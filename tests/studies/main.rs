@@ -6,6 +6,7 @@ mod sandbox;
 
 mod against_sweeps;
 mod designs;
+mod histories;
 mod restarts;
 mod size;
 mod slurm;

@@ -13,6 +13,7 @@ use crate::hadoop::JobConf;
 use crate::scenario::form::Form;
 use crate::scenario::job::Traits;
 use crate::scenario::job_conf::{self, Bounds, Configured};
+use crate::scenario::own_values::OwnValues;
 use crate::scenario::properties::catalogue::*;
 use crate::scenario::properties::{Properties, Property};
 use crate::scenario::record::Record;
@@ -41,6 +42,13 @@ pub(in crate::scenario) struct Batch {
     pub jobs: Vec<Job>,
 }
 
+/// What the jobs with one set of properties have in common.
+struct Shared {
+    configured: Configured,
+    /// The names of those that went into it.
+    used: BTreeSet<&'static str>,
+}
+
 impl Histories {
     pub(in crate::scenario) fn into_batches(self, around: &Surroundings) -> Result<Vec<Batch>> {
         let Self { jobs, overridden, source, .. } = self;
@@ -59,23 +67,34 @@ impl Histories {
         note(|past| past.user.is_some(), &["workload.users"]);
         note(|past| past.priority.is_some(), &["workload.priority", PRIORITY.name()]);
         let knows_tasks = jobs.iter().all(|(past, _)| past.maps.is_some() && past.reduces.is_some());
-        let (mut confs, mut batches) = (BTreeMap::<Arc<OwnProperties>, Configured>::new(), Vec::<Batch>::new());
-        let mut latest = None;
+        let (mut confs, mut batches) = (BTreeMap::<Arc<OwnProperties>, Shared>::new(), Vec::<Batch>::new());
+        let (mut latest, count) = (None, jobs.len());
+        let mut owners = Vec::new();
         for (row, (past, own)) in jobs.into_iter().enumerate() {
             if !latest.as_ref().is_some_and(|latest| Arc::ptr_eq(latest, &own)) {
                 if !confs.contains_key(&own) {
                     let place = Source::new(Rank::Entry, format_args!("{source}: job `{}`", past.job.name));
                     let (configured, used) = configure(&own, &place, &overridden, around)?;
                     shadowed = Some(shadowed.map_or_else(|| used.clone(), |names| &names & &used));
-                    confs.insert(own.clone(), configured);
+                    confs.insert(own.clone(), Shared { configured, used });
                 }
-                batches.push(Batch { source: source.clone(), configured: confs[&own].clone(), jobs: Vec::new() });
+                batches.push(Batch {
+                    source: source.clone(),
+                    configured: confs[&own].configured.clone(),
+                    jobs: Vec::new(),
+                });
+                owners.push(own.clone());
             }
             let batch = batches.last_mut().expect("the first job starts a batch");
             let maker = Maker { around, overridden: &overridden, own: &own, conf: &batch.configured.conf, forced };
             batch.jobs.push(maker.make(past, row).map_err(|cause| source.error(cause))?);
             latest = Some(own);
         }
+        let mut own_values = OwnValues::default();
+        for (own, batch) in owners.iter().zip(&batches) {
+            confs[own].used.iter().for_each(|&name| own_values.add(name, &own[name], batch.jobs.len()));
+        }
+        around.properties.record.own_values.replace(own_values.in_words(count));
         if around.is_only_source {
             let why =
                 "every recorded job has its own; to replace those, give it as a flag or name it in workload.overrides";

@@ -1,6 +1,6 @@
 //! Every modelled Hadoop property outside the schedulers' own: its names, form, defaults and where it applies.
 
-use super::forms::{ByteCount, IfPositive, Interval, IntervalOrNever, JavaOptions, UnlessMinusOne};
+use super::forms::{ByteCount, IfPositive, Interval, IntervalOrNever, JavaOptions, UnlessMinusOne, UnlessZero};
 use crate::hadoop::MAX_REPLICATION;
 use crate::scenario::form::{Number, Switch, Text, Whole};
 use crate::units::SimTime;
@@ -74,8 +74,8 @@ super::properties! {
         Switch, ["true"; 3], Always;
     MAP_ATTEMPTS = "mapreduce.map.maxattempts" | "mapred.map.max.attempts", Whole(1, 1000), ["4"; 3], Always;
     REDUCE_ATTEMPTS = "mapreduce.reduce.maxattempts" | "mapred.reduce.max.attempts", Whole(1, 1000), ["4"; 3], Always;
-    MAP_LIMIT = "mapreduce.job.running.map.limit", IfPositive(INT), ["0"; 3], SinceHadoop2;
-    REDUCE_LIMIT = "mapreduce.job.running.reduce.limit", IfPositive(INT), ["0"; 3], SinceHadoop2;
+    MAP_LIMIT = "mapreduce.job.running.map.limit", UnlessZero(INT), ["0"; 3], SinceHadoop2;
+    REDUCE_LIMIT = "mapreduce.job.running.reduce.limit", UnlessZero(INT), ["0"; 3], SinceHadoop2;
 
     // The application master
     MASTER_MEMORY = "yarn.app.mapreduce.am.resource.mb", Whole(1, INT), ["1536"; 3], Containers;

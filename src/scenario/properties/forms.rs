@@ -49,6 +49,21 @@ impl Form for IfPositive {
     }
 }
 
+/// The same, for a limit whose absence Hadoop writes as 0.
+pub(in crate::scenario) struct UnlessZero(pub u32);
+
+impl Form for UnlessZero {
+    type Value = Option<u32>;
+
+    fn parse(&self, text: &str) -> Result<Option<u32>, String> {
+        IfPositive(self.0).parse(text)
+    }
+
+    fn show(&self, value: &Option<u32>) -> String {
+        value.unwrap_or(0).to_string()
+    }
+}
+
 /// A whole number from 0 to the bound, or none where it is -1, as Hive writes for "choose for me".
 pub(in crate::scenario) struct UnlessMinusOne(pub u32);
 

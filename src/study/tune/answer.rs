@@ -24,7 +24,10 @@ pub struct Answer {
     pub objective: String,
     /// The best value of each searched setting, as `--set` or `-D` takes it.
     pub best: BTreeMap<String, String>,
-    /// Their objective, as a mean over `seeds`. They were chosen for it, so it flatters them; `gain` does not.
+    /// What each of those settings is in the scenario, in words, since jobs may differ. Empty where it is not set.
+    #[serde(default)]
+    pub replaced: BTreeMap<String, String>,
+    /// The objective of the best settings, as a mean over `seeds`. They were chosen for it, so it flatters them; `gain` does not.
     pub value: Option<f64>,
     /// If not, no point did, and `best` is the one that came nearest.
     pub meets_constraints: bool,
@@ -147,6 +150,13 @@ impl Answer {
         format!("On {seeds} fresh seeds the gain is {mean}, with a 95% interval of {low} to {high}. {search}")
     }
 
+    /// Each searched setting, with its value as it is and its best.
+    pub(super) fn rows(&self) -> impl Iterator<Item = [&str; 3]> {
+        let replaced =
+            |key: &str| self.replaced.get(key).filter(|it| !it.is_empty()).map_or("\u{2013}", String::as_str);
+        self.best.iter().map(move |(key, value)| [key.as_str(), replaced(key), value.as_str()])
+    }
+
     pub(super) fn caption(&self) -> &'static str {
         if self.meets_constraints { "Best found" } else { "Nearest" }
     }
@@ -156,7 +166,7 @@ impl Display for Answer {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let lines = [self.headline(), self.evidence()];
         lines.iter().chain(&self.verdict).chain(&self.cautions).try_for_each(|it| writeln!(f, "{}", plain(it)))?;
-        let rows = self.best.iter().map(|(key, value)| vec![key.clone(), value.clone()]);
-        table(f, [vec!["Setting".into(), self.caption().into()]].into_iter().chain(rows).collect())
+        let rows = [["Setting", "As it is", self.caption()]].into_iter().chain(self.rows());
+        table(f, rows.map(|row| row.map(String::from).to_vec()).collect())
     }
 }

@@ -10,6 +10,7 @@
 //! ```
 
 mod answer;
+mod baseline;
 mod constraints;
 mod hadoop_xml;
 mod lattice;
@@ -69,6 +70,10 @@ impl<'a> Tuning<'a> {
         let (before, after) = (&confirmation[0], &confirmation[1]);
         let samples = figures(objective, before).zip(figures(objective, after));
         let loaded = study.base().load(&changes, study.seeds()[0])?;
+        let as_it_is = study.base().load(&[], study.seeds()[0])?;
+        let mut cautions: Vec<_> =
+            inquiry.failures().into_iter().chain(self.cautions(&search, winner, after)).collect();
+        cautions.extend(baseline::assumed_compression(&as_it_is, &loaded));
 
         let tried = |candidate: &Candidate| Tried {
             settings: BTreeMap::from_iter(space.changes(&candidate.point).into_iter().map(|it| (it.key, it.value))),
@@ -85,13 +90,14 @@ impl<'a> Tuning<'a> {
             study: study.name().into(),
             objective: objective.name.into(),
             best,
+            replaced: changes.iter().map(|it| (it.key.clone(), baseline::replaced(&as_it_is, it))).collect(),
             value,
             meets_constraints,
             gain: samples.and_then(|(before, after)| Gain::between(objective, fresh, before, after)),
             properties,
             other_settings,
             verdict: winner.runs[0].as_ref().ok().map(|summary| summary.results.verdict()),
-            cautions: inquiry.failures().into_iter().chain(self.cautions(&search, winner, after)).collect(),
+            cautions,
             constraints: self.constraints(),
             seeds: study.seeds()[..winner.runs.len()].to_vec(),
             budget: request.budget,

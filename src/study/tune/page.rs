@@ -30,9 +30,9 @@ impl Answer {
         });
         page.figures(gains.chain([("Runs", Cell::count(self.runs as u64).field("runs"))]));
 
-        let mut settings = Table::new(["Setting", self.caption()]);
-        for (key, value) in &self.best {
-            settings.row([Cell::from(key.as_str()), Cell::from(value.as_str()).strong()]);
+        let mut settings = Table::new(["Setting", "As it is", self.caption()]);
+        for [key, replaced, best] in self.rows() {
+            settings.row([Cell::from(key), Cell::from(replaced), Cell::from(best).strong()]);
         }
         page.section("Settings").table(&settings).code(XML_FILE, self.to_xml());
         if !self.constraints.is_empty() {

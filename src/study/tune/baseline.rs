@@ -1,0 +1,42 @@
+//! The best settings beside the scenario as it is: what they replace, and what their gain takes on trust.
+
+use std::collections::BTreeSet;
+
+use crate::scenario::{Loaded, Setting, one_of};
+use crate::study::Change;
+
+const REDUCES: &str = "mapreduce.job.reduces";
+const COMPRESS: &str = "mapreduce.map.output.compress";
+const RATIO: &str = "workload.compression";
+
+fn setting<'a>(loaded: &'a Loaded, key: &str) -> Option<&'a Setting> {
+    loaded.settings.iter().find(|setting| setting.key == key)
+}
+
+/// The value that `change` replaces, in words, since jobs may each have their own.
+pub(super) fn replaced(baseline: &Loaded, change: &Change) -> String {
+    let key = change.target();
+    if key == REDUCES {
+        let reduces = baseline.scenario.jobs.iter().map(|it| it.job.reduces).filter(|&reduces| reduces > 0);
+        return one_of(BTreeSet::from_iter(reduces));
+    }
+    let in_job = format!(".hadoop.{key}");
+    let listed = baseline.settings.iter().filter(|it| it.key == key || it.key.ends_with(&in_job));
+    baseline.own_values.get(key).cloned().unwrap_or_else(|| one_of(BTreeSet::from_iter(listed.map(|it| &it.value))))
+}
+
+/// A caution if the best settings compress the map output of a job for which nobody has said how well that goes.
+pub(super) fn assumed_compression(baseline: &Loaded, best: &Loaded) -> Option<String> {
+    let ratio = setting(best, RATIO).filter(|ratio| ratio.source.starts_with("default"))?;
+    let mut pairs = baseline.scenario.jobs.iter().zip(&best.scenario.jobs);
+    let is_assumed = pairs.any(|(old, new)| {
+        let is_new = new.job.reduces > 0 && new.conf.compress_map_output && !old.conf.compress_map_output;
+        is_new && ratio.value.parse() == Ok(new.job.profile.compression)
+    });
+    is_assumed.then(|| {
+        format!(
+            "The gain from {COMPRESS} assumes that the data shrinks to {} of its size. Set {RATIO} to what yours does.",
+            ratio.value
+        )
+    })
+}
