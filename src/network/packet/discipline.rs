@@ -17,8 +17,8 @@ pub trait QueueDiscipline: Send + Sync {
     fn judge(&self, arrival: &Arrival, memory: &mut [f64; 4], rng: &mut Stream) -> Verdict;
 }
 
-/// A packet, and the queue as it finds it.
-#[derive(Debug, Clone, Copy)]
+/// A packet, and the queue as it finds it. A test can start from the default.
+#[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Arrival {
     /// The time.

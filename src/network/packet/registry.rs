@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::control::{Cubic, Dctcp};
+use super::control::{Checked, Cubic, Dctcp};
 use super::discipline::{Discipline, Red};
 use super::{CongestionControl, NewReno, PacketSettings, QueueDiscipline};
 use crate::error::InputError;
@@ -19,9 +19,9 @@ pub struct Protocols {
 impl Default for Protocols {
     fn default() -> Self {
         let mut built_in = Self { transports: BTreeMap::new(), queues: BTreeMap::new() };
-        built_in.register_transport("newreno", |_| NewReno);
-        built_in.register_transport("dctcp", Dctcp::new);
-        built_in.register_transport("cubic", |_| Cubic);
+        built_in.insert_transport("newreno", |_| NewReno);
+        built_in.insert_transport("dctcp", Dctcp::new);
+        built_in.insert_transport("cubic", |_| Cubic);
         let drop_tail = |settings: &PacketSettings| Discipline::DropTail { threshold: settings.ecn_threshold_packets };
         built_in.queues.insert("drop-tail".into(), Box::new(drop_tail));
         built_in.register_queue("red", |settings| Red(settings.red));
@@ -32,6 +32,15 @@ impl Default for Protocols {
 impl Protocols {
     /// Adds a congestion control, or replaces the one of that name.
     pub fn register_transport<C: CongestionControl + 'static>(
+        &mut self,
+        name: &str,
+        make: impl Fn(&PacketSettings) -> C + Send + Sync + 'static,
+    ) {
+        let own_name = name.to_owned();
+        self.insert_transport(name, move |settings| Checked { name: own_name.clone(), control: make(settings) });
+    }
+
+    fn insert_transport<C: CongestionControl + 'static>(
         &mut self,
         name: &str,
         make: impl Fn(&PacketSettings) -> C + Send + Sync + 'static,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::error::InputError;
 use crate::units::{HostId, LinkId, RackId, Rate, SimTime, SiteId};
 
 /// One end of a link.
@@ -51,6 +52,10 @@ struct Site {
 }
 
 /// Hosts, switches and links.
+///
+/// Each host and link belongs to a site, which is one logical process. A run can use about as many threads as there
+/// are sites, and a path costs more for each site that it crosses, so a site for each rack is the usual choice. The
+/// [crate's guide](crate#plug-ins) builds a graph.
 #[derive(Debug, Default, Clone)]
 pub struct Graph {
     hosts: Vec<Host>,
@@ -135,6 +140,22 @@ impl Graph {
             let site = if let Vertex::Host(host) = from { self.hosts[host.index()].site } else { site };
             self.add_link(from, to, rate, delay, site);
         }
+    }
+
+    /// A [`Vertex`] can be made from any number, so a link may name one that was never added.
+    pub(super) fn check_ends(&self) -> Result<(), InputError> {
+        let is_missing = |end: &Vertex| match *end {
+            Vertex::Host(host) => host.index() >= self.hosts.len(),
+            Vertex::Switch(switch) => switch as usize >= self.switches.len(),
+        };
+        for (number, link) in self.links.iter().enumerate() {
+            if let Some(end) = [link.from, link.to].into_iter().find(is_missing) {
+                let error =
+                    InputError::new(format_args!("link {number} has an end, {end:?}, that is not in the graph"));
+                return Err(error.remedy("use the vertices that Graph::add_host and Graph::add_switch return"));
+            }
+        }
+        Ok(())
     }
 
     /// The hosts, by number.

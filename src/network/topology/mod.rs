@@ -1,7 +1,9 @@
 //! The shape of a network: a graph cut into sites, and routes over it.
 
 mod camcube;
+mod checked;
 mod dcell;
+mod edge_list;
 mod failed_links;
 mod fat_tree;
 mod graph;
@@ -22,13 +24,16 @@ pub use wiring::Wiring;
 use crate::engine::mix;
 use crate::units::{HostId, LinkId};
 
-/// A graph and the way across it.
+/// A graph and the way across it. [`ShortestPaths`] is one for any graph, and [`Topologies`] gives it a name.
 pub trait Topology: Send + Sync {
     /// The hosts, switches and links, each in its site.
     fn graph(&self) -> &Graph;
 
     /// Gives the links from `src` to another host `dst`, in order. Where there are several paths, `flow_hash`
     /// chooses one, through [`ecmp`]. The same arguments must always give the same path.
+    ///
+    /// Each link must start where the last one ended. A registered topology that breaks this is refused, or fails the
+    /// run.
     fn route(&self, src: HostId, dst: HostId, flow_hash: u64, each_link: &mut dyn FnMut(LinkId));
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::camcube::CamCube;
+use super::checked::Checked;
 use super::dcell::DCell;
 use super::failed_links::FailedLinks;
 use super::fat_tree::FatTree;
@@ -20,7 +21,8 @@ type Make = dyn Fn(&NetworkSettings) -> Result<Box<dyn Topology>, InputError> + 
 pub struct Topologies(BTreeMap<String, Box<Make>>);
 
 impl Topologies {
-    /// Adds a topology, or replaces the one of that name. Its graph must have as many hosts as `settings.racks`.
+    /// Adds a topology, or replaces the one of that name. Its graph must have as many hosts as `settings.racks`,
+    /// and a different name for each switch. Hadoop sees the graph's racks.
     pub fn register<T: Topology + 'static>(
         &mut self,
         name: &str,
@@ -37,7 +39,7 @@ impl Topologies {
     /// The network that `settings` describe, with its routes around any failed links.
     pub fn build(&self, settings: &NetworkSettings) -> Result<Box<dyn Topology>, InputError> {
         let whole = match self.0.get(&settings.topology) {
-            Some(make) => make(settings)?,
+            Some(make) => registered(make, settings)?,
             None => built_in(settings)?,
         };
         check(whole.graph(), settings)?;
@@ -46,6 +48,16 @@ impl Topologies {
         }
         Ok(Box::new(FailedLinks::new(whole, &settings.failed_links)?))
     }
+}
+
+fn registered(make: &Make, settings: &NetworkSettings) -> Result<Box<dyn Topology>, InputError> {
+    let topology = Checked::new(&settings.topology, make(settings)?);
+    // One that takes a built-in name may only wrap it to watch its routes,
+    // and so is asked for none that a run does not take.
+    if settings.shape == Shape::Registered {
+        topology.probe().map_err(|error| error.at("network.topology"))?;
+    }
+    Ok(Box::new(topology))
 }
 
 fn built_in(settings: &NetworkSettings) -> Result<Box<dyn Topology>, InputError> {

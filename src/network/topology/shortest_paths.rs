@@ -25,6 +25,7 @@ pub struct ShortestPaths {
 impl ShortestPaths {
     /// It is an error if a host cannot reach another, or if the tables could pass 2 GiB.
     pub fn new(graph: Graph) -> Result<Self, InputError> {
+        graph.check_ends()?;
         let reach = Reach::new(&graph, |_| true);
         let hosts_forward = reach.needs_hosts_to_forward();
         reach.check(hosts_forward, "add the link that is missing, or mend a misspelt name")?;

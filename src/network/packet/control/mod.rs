@@ -1,18 +1,33 @@
 //! Congestion control: how a sender's window grows and shrinks. Finding and repairing losses is TCP's own job.
 
+mod checked;
 mod cubic;
 mod dctcp;
 mod new_reno;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::checked::Checked;
 pub(super) use self::cubic::Cubic;
 pub(super) use self::dctcp::Dctcp;
 pub use self::new_reno::NewReno;
 use crate::units::SimTime;
 
 /// A rule for the congestion window. One value serves every connection, and keeps what it knows of each in that
-/// connection's [`Window`], which is rolled back and saved for it.
+/// connection's [`Window`], which is rolled back and saved for it. It must keep nothing that changes anywhere else. A window
+/// that becomes NaN fails the run.
+///
+/// A rule can be tested with no simulation:
+///
+/// ```
+/// use howdah::network::{Ack, Congestion, CongestionControl, NewReno, Window};
+///
+/// let (mut window, mut ack) = (Window::new(10.0, f64::INFINITY), Ack::default());
+/// ack.segments = 2;
+/// NewReno.grow(&mut window, &ack);
+/// assert_eq!(window.size, 12.0);
+/// assert_eq!(NewReno.reduce(&mut window, Congestion::Loss), 6.0);
+/// ```
 pub trait CongestionControl: Send + Sync {
     /// Whether its packets may be marked instead of dropped.
     fn uses_ecn(&self) -> bool {
@@ -46,7 +61,8 @@ pub struct Window {
 }
 
 impl Window {
-    pub(super) fn new(size: f64, threshold: f64) -> Self {
+    /// A window with nothing in its memory.
+    pub fn new(size: f64, threshold: f64) -> Self {
         Self { size, threshold, memory: [0.0; 6] }
     }
 
@@ -61,8 +77,8 @@ impl Window {
     }
 }
 
-/// What an acknowledgement tells. Segments are numbered from 0.
-#[derive(Debug, Clone, Copy)]
+/// What an acknowledgement tells. Segments are numbered from 0. A test can start from the default.
+#[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Ack {
     /// When it came.

@@ -1,0 +1,70 @@
+//! Fails a run in which a registered congestion control computes NaN. TCP would take that for a window with no limit.
+
+use super::{Ack, Congestion, CongestionControl, Window};
+
+pub(in crate::network::packet) struct Checked<C> {
+    pub name: String,
+    pub control: C,
+}
+
+impl<C> Checked<C> {
+    /// The engine reports a handler's panic as the failure of the run.
+    #[inline]
+    fn check(&self, method: &str, window: &Window) {
+        let is_sound = !window.size.is_nan() && !window.threshold.is_nan();
+        assert!(is_sound, "`{method}` of the transport {:?} gave a window that is not a number: {window:?}", self.name);
+    }
+}
+
+impl<C: CongestionControl> CongestionControl for Checked<C> {
+    fn uses_ecn(&self) -> bool {
+        self.control.uses_ecn()
+    }
+
+    fn start(&self, window: &mut Window) {
+        self.control.start(window);
+        self.check("start", window);
+    }
+
+    fn observe(&self, window: &mut Window, ack: &Ack) {
+        self.control.observe(window, ack);
+        self.check("observe", window);
+    }
+
+    fn grow(&self, window: &mut Window, ack: &Ack) {
+        self.control.grow(window, ack);
+        self.check("grow", window);
+    }
+
+    fn reduce(&self, window: &mut Window, signal: Congestion) -> f64 {
+        let threshold = self.control.reduce(window, signal);
+        self.check("reduce", &Window { threshold, ..*window });
+        threshold
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Divides by a round trip that it has not measured yet.
+    struct Hasty;
+
+    impl CongestionControl for Hasty {
+        fn grow(&self, window: &mut Window, _: &Ack) {
+            window.size *= window.memory[0] / window.memory[1];
+        }
+
+        fn reduce(&self, window: &mut Window, _: Congestion) -> f64 {
+            window.size / 2.0
+        }
+    }
+
+    #[test]
+    #[should_panic(expected = "`grow` of the transport \"hasty\" gave a window that is not a number")]
+    fn a_window_that_is_not_a_number_names_its_transport_and_method() {
+        let (checked, mut window) = (Checked { name: "hasty".into(), control: Hasty }, Window::new(8.0, f64::INFINITY));
+        assert_eq!(checked.reduce(&mut window, Congestion::Loss), 4.0);
+        checked.grow(&mut window, &Ack::default());
+    }
+}
