@@ -45,6 +45,9 @@
 //! assert_eq!(parallel.digest(), sequential.digest());
 //! # Ok::<(), howdah::Error>(())
 //! ```
+//!
+//! States and events of your own derive `Serialize` and `Deserialize`, so your crate needs `serde` 1 with its `derive`
+//! feature. `docs/guides/write-a-model.md` has a model with timers, inputs and two kinds of LP, and saves it.
 
 mod calendar;
 mod checking;

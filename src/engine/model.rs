@@ -14,9 +14,10 @@ use crate::units::{LpId, SimTime};
 
 /// A simulation model. The value itself holds what never changes, and all workers share it.
 pub trait Model: Sync {
-    /// The state of one logical process. LPs of different kinds are variants of an enum.
+    /// The state of one logical process. LPs of different kinds are variants of an enum. See
+    /// [`rewindable!`](crate::rewindable).
     type Lp: Rewind + Serialize + DeserializeOwned + Send;
-    /// A message or timer. Its `Hash` goes into the run's digest.
+    /// A message or timer. Its `Hash` goes into the run's digest. An `f64` has none, so send its `to_bits()`.
     type Event: Hash + Serialize + DeserializeOwned + Send;
     /// Something that the outside world learns once the event that emitted it commits.
     type Effect: Send;
@@ -35,7 +36,7 @@ pub trait Model: Sync {
         SimTime::ZERO
     }
 
-    /// Makes the LP `cx.lp()` at time zero, and sends its first events.
+    /// Makes the LP `cx.lp()` at time zero, and sends its first events. It may not emit an effect.
     fn start(&self, cx: &mut Context<Self::Event, Self::Effect>) -> Self::Lp;
 
     /// Runs one event. It must depend on nothing but its arguments, and must always return.
@@ -51,6 +52,8 @@ pub trait Model: Sync {
 
     /// Events from outside the LPs, in order of time, leaving out the first `skip`. They are drawn shortly before
     /// they are due and are never drawn twice, so they may come from a reader or be costly to make.
+    ///
+    /// A paused or restored run asks again, with a larger `skip`, and must get the rest of the same events.
     fn inputs(&self, skip: u64) -> Box<dyn Iterator<Item = Input<Self::Event>> + Send + '_> {
         let _ = skip;
         Box::new(std::iter::empty())

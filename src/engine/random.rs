@@ -4,7 +4,8 @@ use rand::{RngCore, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-/// A ChaCha stream, named by a seed, a purpose and an index. Draw from it with `rand` and `rand_distr`.
+/// A ChaCha stream, named by a seed, a purpose and an index. Draw from it with [`howdah::rand`](crate::rand) and
+/// [`howdah::rand_distr`](crate::rand_distr); other versions of those crates may not accept it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(from = "SavedStream", into = "SavedStream")]
 #[repr(C)]

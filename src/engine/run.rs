@@ -70,7 +70,7 @@ pub(super) struct RunState<L, E> {
 }
 
 impl<'m, M: Model> Run<'m, M> {
-    /// Starts every LP.
+    /// Starts every LP. `seed` decides their random streams.
     pub fn new(model: &'m M, seed: u64) -> Result<Self> {
         let mut output = Output::new(model);
         let mut processes = Vec::with_capacity(model.lp_count());
@@ -141,6 +141,8 @@ impl<'m, M: Model> Run<'m, M> {
     }
 
     /// Carries on a saved run of the same model, on any engine.
+    ///
+    /// The model's own fields and the effects so far are not saved. Of the model, only the number of LPs is checked.
     pub fn restore(model: &'m M, saved: &[u8]) -> Result<Self> {
         let mut state: RunState<M::Lp, M::Event> = decode(saved)?;
         if state.processes.len() != model.lp_count() {

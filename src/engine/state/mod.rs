@@ -39,8 +39,38 @@ pub use table::Table;
 ///
 /// howdah::rewindable!(Counter { waiting, served } constant { clerks });
 /// ```
+///
+/// For LPs of several kinds, it takes an enum whose variants each hold one rewindable value. An LP must stay the
+/// variant that it started as, since a change of variant is not undone.
+///
+/// ```
+/// use howdah::engine::state::{Cell, Queue};
+///
+/// enum Station {
+///     Source(Cell<u64>),
+///     Server(Queue<u32>),
+/// }
+///
+/// howdah::rewindable!(enum Station { Source, Server });
+/// ```
 #[macro_export]
 macro_rules! rewindable {
+    (enum $name:ident { $($variant:ident),+ $(,)? }) => {
+        impl $crate::engine::state::Rewind for $name {
+            fn rewind(&mut self, step: $crate::engine::state::Step) {
+                match self {
+                    $(Self::$variant(state) => $crate::engine::state::Rewind::rewind(state, step),)+
+                }
+            }
+
+            #[inline]
+            fn commit(&mut self, step: $crate::engine::state::Step) {
+                match self {
+                    $(Self::$variant(state) => $crate::engine::state::Rewind::commit(state, step),)+
+                }
+            }
+        }
+    };
     ($name:ident $(<$($parameter:ident),*>)? { $($field:ident),* $(,)? } $(constant { $($constant:ident),* $(,)? })?) => {
         impl $(<$($parameter),*>)? $crate::engine::state::Rewind for $name $(<$($parameter),*>)? {
             fn rewind(&mut self, step: $crate::engine::state::Step) {
