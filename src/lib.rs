@@ -80,6 +80,8 @@
 //! # Ok::<(), howdah::Error>(())
 //! ```
 //!
+//! `docs/guides/extend-the-network.md` goes from an empty crate to a comparison with result files.
+//!
 //! # What is kept
 //!
 //! Later releases keep what this documentation shows. Items that it hides serve the `howdah` command and may change.
@@ -108,3 +110,12 @@ pub mod workload;
 pub use error::{Error, Result};
 // A model draws from its streams through these crates' traits, so it must use the same versions.
 pub use {rand, rand_distr};
+
+/// The guides' programs run as tests.
+#[cfg(doctest)]
+mod guides {
+    #[doc = include_str!("../docs/guides/extend-the-network.md")]
+    mod extend_the_network {}
+    #[doc = include_str!("../docs/guides/write-a-model.md")]
+    mod write_a_model {}
+}

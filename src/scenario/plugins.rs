@@ -9,6 +9,9 @@ use crate::network::{Protocols, Topologies};
 /// Register yours, load the scenario with [`Overrides::with_plugins`](super::Overrides::with_plugins), and build it with
 /// [`Simulation::with_plugins`](crate::simulation::Simulation::with_plugins). The [crate's guide](crate#plug-ins) has
 /// an example.
+///
+/// A scenario has no keys for a plug-in's own parameters: register a name for each value. The `howdah` command knows
+/// only the built-in names, but reads the results of any run.
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Plugins {
