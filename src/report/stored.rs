@@ -190,7 +190,7 @@ fn rows<T: DeserializeOwned>(folder: &Path, file: ResultFile) -> Result<Vec<T>, 
 /// Takes off the apostrophe that keeps a spreadsheet from running a name.
 fn name<'de, D: serde::Deserializer<'de>>(cell: D) -> Result<Box<str>, D::Error> {
     let text = <&str>::deserialize(cell)?;
-    Ok(text.strip_prefix('\'').filter(|rest| Text(rest).to_string() == text).unwrap_or(text).into())
+    Ok(Text::read(text).into())
 }
 
 /// An entry of a list goes by its name, as it does after `--set`.

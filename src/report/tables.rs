@@ -10,6 +10,7 @@ use super::folder::{ResultFile, ResultFolder};
 use super::io_error;
 use crate::Result;
 use crate::network::Spread;
+pub(crate) use crate::output::cell::{Seconds, Text};
 use crate::scenario::Scenario;
 use crate::simulation::{FlowKind, FlowRecord, JobRecord, LinkRecord, LinkTotals, SeriesRow, TaskRecord};
 use crate::units::{JobId, SimTime};
@@ -253,32 +254,11 @@ impl Write for Summed {
     }
 }
 
-/// A time with all nine decimals, so that no nanosecond is lost.
-pub(super) struct Seconds(pub SimTime);
-
-impl Display for Seconds {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{:09}", self.0.0 / 1_000_000_000, self.0.0 % 1_000_000_000)
-    }
-}
-
 pub(super) struct Mean(pub f64);
 
 impl Display for Mean {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{:.6}", self.0)
-    }
-}
-
-/// A user's text. An apostrophe goes before any that a spreadsheet would run as a formula.
-pub(crate) struct Text<'a>(pub &'a str);
-
-impl Display for Text<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.0.trim_start().starts_with(['=', '+', '-', '@']) {
-            f.write_char('\'')?;
-        }
-        f.write_str(self.0)
     }
 }
 

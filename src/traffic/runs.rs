@@ -7,6 +7,7 @@ use super::capture::{Flow, FlowTable, Name, Owners, Span};
 use super::model::Conditions;
 use crate::Result;
 use crate::error::InputError;
+use crate::output::cell::Text;
 use crate::units::SimTime;
 use crate::workload::MAX_JOBS;
 use crate::workload::table::{Column, Format};
@@ -190,7 +191,6 @@ fn read_jobs(path: &Path) -> Result<Vec<JobFlows>, InputError> {
         if status.is_empty() {
             return Err(row.error("the row has no status, so it is not a job").remedy("remove it"));
         }
-        let is_guarded = |rest: &&str| rest.trim_start().starts_with(['=', '+', '-', '@']);
         let mut conditions = Conditions::default();
         if !row.text(3)?.is_empty() {
             conditions.input = Some(row.bytes(3)?).filter(|input| input.0 > 0);
@@ -199,7 +199,7 @@ fn read_jobs(path: &Path) -> Result<Vec<JobFlows>, InputError> {
             conditions.reduces = row.whole(4)?.try_into().ok();
         }
         Ok(JobFlows {
-            name: name.strip_prefix('\'').filter(is_guarded).unwrap_or(name).into(),
+            name: Text::read(name).into(),
             submitted: Some(row.seconds(1)?),
             conditions,
             maps: if row.text(5)?.is_empty() { None } else { row.whole(5)?.try_into().ok() },

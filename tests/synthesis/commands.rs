@@ -25,6 +25,15 @@ fn a_trace_its_scenario_and_its_results_are_described_alike() {
 }
 
 #[test]
+fn a_name_that_is_guarded_against_spreadsheets_is_described_as_it_was_given() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ops.toml", "cluster.nodes = 2\n[[workload.job]]\nuser = '@ops'\nmaps = 1\nmap_time = '1 s'");
+    sandbox.succeeds("run ops.toml --out results");
+    assert!(sandbox.read("results/jobs.csv").contains(",'@ops,"));
+    assert_eq!(describe(&sandbox, "results")["users"][0]["name"], "@ops");
+}
+
+#[test]
 fn jobs_of_one_name_keep_their_own_tasks_unless_they_overlap() {
     let sandbox = Sandbox::new();
     let trace = |second: u32| format!("a\t0\t0\t0\t0\t0\na\t{second}\t0\t0\t0\t0\n");

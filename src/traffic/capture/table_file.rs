@@ -7,14 +7,12 @@ use super::names::Names;
 use super::{Flow, FlowTable, Kind, Name, Span, source};
 use crate::Result;
 use crate::error::InputError;
-use crate::units::SimTime;
+use crate::output::cell::{Seconds, Text};
 use crate::workload::table::lines::Lines;
 use crate::workload::table::{Column, Format, Row, excerpt};
 use crate::workload::{MAX_FLOWS, result_format};
 
 const VERSION: u64 = 1;
-/// A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
-const FORMULA_SIGNS: [char; 4] = ['=', '+', '-', '@'];
 
 const JOB: usize = 1;
 const KIND: usize = 2;
@@ -85,8 +83,8 @@ impl FlowTable {
                 text(&flow.src),
                 text(&flow.dst),
                 flow.bytes.0.to_string(),
-                flow.span.map(|span| seconds(span.start)).unwrap_or_default(),
-                flow.span.map(|span| seconds(span.finish)).unwrap_or_default(),
+                flow.span.map(|span| Seconds(span.start).to_string()).unwrap_or_default(),
+                flow.span.map(|span| Seconds(span.finish).to_string()).unwrap_or_default(),
                 flow.task.as_ref().map(text).unwrap_or_default(),
                 flow.hop.map(|hop| hop.to_string()).unwrap_or_default(),
                 flow.src_owner.as_ref().map(text).unwrap_or_default(),
@@ -109,11 +107,7 @@ fn refuse_packets(path: &Path) -> Result<(), InputError> {
 }
 
 fn text(name: &Name) -> String {
-    if name.trim_start().starts_with(FORMULA_SIGNS) { format!("'{name}") } else { name.to_string() }
-}
-
-fn seconds(time: SimTime) -> String {
-    format!("{}.{:09}", time.0 / 1_000_000_000, time.0 % 1_000_000_000)
+    Text(name).to_string()
 }
 
 fn flow(row: &Row, names: &mut Names) -> Result<Flow, InputError> {
@@ -123,8 +117,7 @@ fn flow(row: &Row, names: &mut Names) -> Result<Flow, InputError> {
     }
     let mut name = |column| -> Result<Option<Name>, InputError> {
         let cell = row.text(column)?;
-        let plain = cell.strip_prefix('\'').filter(|rest| rest.trim_start().starts_with(FORMULA_SIGNS));
-        Ok((!cell.is_empty()).then(|| names.get(plain.unwrap_or(cell))))
+        Ok((!cell.is_empty()).then(|| names.get(Text::read(cell))))
     };
     let (Some(src), Some(dst)) = (name(SRC)?, name(DST)?) else {
         return Err(row.error("src or dst is empty").remedy("name both hosts"));

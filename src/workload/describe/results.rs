@@ -6,6 +6,7 @@ use std::path::Path;
 use super::{Observed, Sample};
 use crate::Result;
 use crate::error::InputError;
+use crate::output::cell::Text;
 use crate::stats::mean;
 use crate::units::SimTime;
 use crate::workload::history::Outcome;
@@ -108,7 +109,7 @@ fn one_of<T: Copy>(row: &Row, place: usize, words: &[(&str, T)]) -> Result<T, In
 }
 
 fn read_job(row: &Row) -> Result<Observed, InputError> {
-    let text = |name| row.text(JOBS.place(name)).map(|text| Some(text.to_owned()));
+    let text = |name| row.text(JOBS.place(name)).map(|text| Some(Text::read(text).to_owned()));
     let time = |name| row.seconds(JOBS.place(name));
     let bytes = |name| row.bytes(JOBS.place(name)).map(Some);
     let count = |name| row.whole(JOBS.place(name)).map(|count| u32::try_from(count).ok());
