@@ -1,5 +1,9 @@
 //! Measured values as people read them, to three digits.
 
+use indicatif::HumanCount;
+
+use crate::units::significant;
+
 pub(super) const MINUTE: f64 = 60.0;
 pub(super) const HOUR: f64 = 3600.0;
 pub(super) const DAY: f64 = 86_400.0;
@@ -54,14 +58,12 @@ impl Unit {
 
 /// Rounds to `digits` significant digits, but never the whole part, which gets commas between thousands.
 fn decimal(value: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    let rounded = significant(value, digits);
     match rounded.abs() {
         0.0 => "0".to_owned(),
         1e-6..1e3 => rounded.to_string(),
         1e3..1e12 if digits <= 3 || rounded.fract() == 0.0 => {
-            let whole = format!("{:.0}", value.abs());
-            let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-            format!("{}{}", if value < 0.0 { "-" } else { "" }, groups.join(","))
+            format!("{}{}", if value < 0.0 { "-" } else { "" }, HumanCount(value.abs().round_ties_even() as u64))
         }
         1e3..1e12 => rounded.to_string(),
         _ => format!("{rounded:e}"),

@@ -5,6 +5,7 @@ use indicatif::HumanCount;
 use super::StoredRun;
 use super::page::Cell;
 use crate::plot::Unit;
+pub(super) use crate::units::count;
 
 /// A field of the summary.
 #[derive(Debug, Clone, Copy)]
@@ -107,11 +108,6 @@ fn spelt(number: &serde_json::Number, unit: Unit) -> String {
         Some(count) if unit == Unit::Number => HumanCount(count).to_string(),
         _ => unit.format(number.as_f64().unwrap_or_default()),
     }
-}
-
-/// A number of things, with their noun in the singular or the plural.
-pub(super) fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(number), if number == 1 { "" } else { "s" })
 }
 
 /// `text` with a capital.

@@ -10,6 +10,7 @@ use statrs::function::erf::erfc_inv;
 use super::Family;
 use super::summary::interpolate;
 use crate::error::InputError;
+use crate::units::significant;
 
 /// A distribution with its parameters. In a file it reads `{ law = "log-normal", mu = 2.3, sigma = 0.8 }`.
 ///
@@ -169,7 +170,7 @@ pub fn open_unit<R: RngCore + ?Sized>(random: &mut R) -> f64 {
 /// For people: `log-normal (mu 2.3, sigma 0.8)`.
 impl fmt::Display for Law {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let short = |value: f64| format!("{value:.3e}").parse().unwrap_or(value);
+        let short = |value| significant(value, 4);
         let parameters = match *self {
             Self::Constant { value } => short(value).to_string(),
             Self::Normal { mean, sd } => format!("mean {}, sd {}", short(mean), short(sd)),

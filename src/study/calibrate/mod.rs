@@ -98,7 +98,7 @@ fn write(out: &Path, force: bool, runs: &Runs, draft: &Draft, calibration: &Cali
 
 /// To three significant digits, which is more than any history determines.
 fn rounded(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
+    crate::units::significant(value, 3)
 }
 
 fn average(values: impl IntoIterator<Item = f64>) -> Option<f64> {

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use indicatif::HumanCount;
 
 use super::{Capture, FlowTable, Kind, Owners, Source, SourceFormat, Span};
-use crate::units::Bytes;
+use crate::units::{Bytes, count};
 
 impl Display for Capture {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -38,10 +38,6 @@ impl Display for Source {
         }
         Ok(())
     }
-}
-
-fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(number), if number == 1 { "" } else { "s" })
 }
 
 fn write_mix(f: &mut Formatter<'_>, table: &FlowTable) -> fmt::Result {

@@ -4,6 +4,7 @@ use super::Quantiles;
 use crate::stats::{Family, Ks, Law, Sorted, ks_one_sample, mean};
 use crate::traffic::capture::Kind;
 use crate::traffic::model::{Curve, Parameter};
+use crate::units::significant;
 
 const FAMILIES: [Family; 4] = [Family::Normal, Family::Weibull, Family::LogNormal, Family::Exponential];
 /// A fit is poor if the test rejects it at this level and the gap is also wide enough to matter. Many thousand flows
@@ -114,5 +115,5 @@ fn rounded(law: Law) -> Law {
 
 /// To five digits, which keeps the file readable.
 fn short(value: f64) -> f64 {
-    format!("{value:.4e}").parse().unwrap_or(value)
+    significant(value, 5)
 }
