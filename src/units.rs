@@ -33,19 +33,12 @@ macro_rules! quantity {
             /// This times `part / whole`, rounded down and exact. Of a `whole` of zero it is everything.
             #[must_use]
             #[inline]
-            pub fn portion(self, part: u64, whole: u64) -> Self {
+            pub(crate) fn portion(self, part: u64, whole: u64) -> Self {
                 match self.0.checked_mul(part) {
                     _ if part == whole || whole == 0 => self,
                     Some(product) => Self(product / whole),
                     None => Self((u128::from(self.0) * u128::from(part) / u128::from(whole)) as u64),
                 }
-            }
-
-            /// Piece `index` of this cut into `count` nearly equal pieces, which add up to it exactly.
-            #[must_use]
-            #[inline]
-            pub fn piece(self, index: u64, count: u64) -> Self {
-                if count == 1 { self } else { Self(self.0 / count + u64::from(index < self.0 % count)) }
             }
         }
 
@@ -149,6 +142,13 @@ impl Bytes {
     /// Whole mebibytes, which Hadoop calls MB.
     pub const fn mib(mib: u64) -> Self {
         Self(mib.saturating_mul(1 << 20))
+    }
+
+    /// Piece `index` of this cut into `count` nearly equal pieces, which add up to it exactly.
+    #[must_use]
+    #[inline]
+    pub(crate) fn piece(self, index: u64, count: u64) -> Self {
+        if count == 1 { self } else { Self(self.0 / count + u64::from(index < self.0 % count)) }
     }
 }
 

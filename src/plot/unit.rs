@@ -25,8 +25,6 @@ pub enum Unit {
     Seconds,
     /// Bytes, in powers of 1,000.
     Bytes,
-    /// Bytes a second.
-    BytesPerSecond,
     /// Bits a second.
     BitsPerSecond,
 }
@@ -50,7 +48,6 @@ impl Unit {
             Self::Share => format!("{}%", decimal(value * 100.0, digits)),
             Self::Seconds => among(&TIMES, ""),
             Self::Bytes => among(&PREFIXES, "B"),
-            Self::BytesPerSecond => among(&PREFIXES, "B/s"),
             Self::BitsPerSecond => among(&PREFIXES, "bit/s"),
         }
     }

@@ -104,11 +104,6 @@ fn weibull(logarithms: &[f64]) -> Option<Law> {
     None
 }
 
-/// Of the `families` that fit `sample`, the one with the least Kolmogorov-Smirnov statistic. The first wins a tie.
-pub fn best_fit(sample: &[f64], families: &[Family]) -> Option<Fit> {
-    families.iter().filter_map(|family| family.fit(sample)).min_by(|a, b| a.ks.statistic.total_cmp(&b.ks.statistic))
-}
-
 impl fmt::Display for Family {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -3,11 +3,10 @@
 //! Samples are slices of finite numbers in any order. What a sample is too small to give is `None`.
 //!
 //! ```
-//! use howdah::stats::{Family, best_fit};
+//! use howdah::stats::Family;
 //!
 //! let seconds = [3.0, 5.0, 6.0, 8.0, 11.0, 14.0, 25.0, 61.0, 240.0];
-//! let fit = best_fit(&seconds, &Family::DURATIONS).unwrap();
-//! assert_eq!(fit.law.family(), Family::LogNormal);
+//! let fit = Family::LogNormal.fit(&seconds).unwrap();
 //! assert!(fit.ks.p_value > 0.05);
 //! ```
 
@@ -16,7 +15,7 @@ mod ks;
 mod law;
 mod summary;
 
-pub use fit::{Family, Fit, best_fit};
+pub use fit::{Family, Fit};
 pub use ks::{Ks, ks_one_sample, ks_two_sample};
 pub use law::{Law, open_unit};
 pub use summary::{Interval, Sorted, Summary, gini, mean, mean_interval, pearson, std_dev};

@@ -100,13 +100,17 @@ pub enum Splitting {
 
 /// A job's priority. The most urgent sorts first.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[allow(missing_docs)]
 pub enum Priority {
+    /// Hadoop's `VERY_HIGH`.
     VeryHigh,
+    /// `HIGH`.
     High,
+    /// `NORMAL`, which a job has unless it says otherwise.
     #[default]
     Normal,
+    /// `LOW`.
     Low,
+    /// `VERY_LOW`.
     VeryLow,
 }
 
