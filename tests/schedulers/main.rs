@@ -6,6 +6,7 @@ mod capacity;
 mod engines;
 mod fair;
 mod fifo;
+mod masters;
 mod preemption;
 mod properties;
 mod real_files;

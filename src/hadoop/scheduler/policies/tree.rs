@@ -7,62 +7,16 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
+use super::load::Load;
 use super::rank::Rank;
+use super::shape::{Shape, shapes};
 use super::shares::{Claimant, level};
 use crate::engine::state::{Cell, Set, Step, Table};
 use crate::hadoop::Resources;
-use crate::hadoop::scheduler::{Choice, ClusterView, JobView, Lane, PolicySetup, QueueSettings, RequestKind};
+use crate::hadoop::scheduler::{Choice, ClusterView, Lane, PolicySetup, QueueSettings};
 use crate::units::QueueId;
 
 pub(super) const ROOT: QueueId = QueueId(0);
-
-/// What a job, a user or a queue has in one lane.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Load {
-    pub held: Resources,
-    pub wanted: Resources,
-    /// The part of `held` that is application masters.
-    masters: Resources,
-    /// The jobs whose next request is a task.
-    task_askers: u32,
-}
-
-impl Load {
-    #[inline]
-    pub fn of(job: Option<&JobView>, lane: Lane) -> Self {
-        job.map_or_else(Self::default, |job| Self {
-            held: job.held(lane),
-            wanted: job.wanted(lane),
-            masters: job.master_held(),
-            task_askers: job.next(lane).is_some_and(|request| request.kind != RequestKind::Master).into(),
-        })
-    }
-
-    /// Replaces one of the loads that this is the sum of.
-    #[inline]
-    pub fn shift(&mut self, [before, after]: &[Self; 2]) {
-        self.held = self.held + after.held - before.held;
-        self.wanted = self.wanted + after.wanted - before.wanted;
-        self.masters = self.masters + after.masters - before.masters;
-        self.task_askers = self.task_askers + after.task_askers - before.task_askers;
-    }
-
-    #[inline]
-    pub fn demand(&self) -> Resources {
-        self.held + self.wanted
-    }
-
-    #[inline]
-    pub fn asks(&self) -> bool {
-        self.wanted != Resources::NONE
-    }
-
-    /// Whoever runs no task is given one whatever its limit, or a limit that has shrunk would stop it for ever.
-    #[inline]
-    pub fn runs_tasks(&self) -> bool {
-        self.held != self.masters
-    }
-}
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Account {
@@ -78,17 +32,6 @@ impl Account {
     fn room(&self) -> Resources {
         if self.load.runs_tasks() { self.maximum - self.load.held } else { Resources::UNLIMITED }
     }
-}
-
-/// What never changes about a queue, besides its settings.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-struct Shape {
-    children: u32,
-    /// Part by part, of the containers that its jobs will ever ask for.
-    smallest: Resources,
-    largest_task: Resources,
-    /// In a leaf and in the root, whether all its jobs' application masters are of one size.
-    masters_alike: bool,
 }
 
 /// Why the search of a leaf ends.
@@ -340,38 +283,4 @@ impl Tree {
         }
         leaves
     }
-}
-
-fn shapes(setup: &PolicySetup) -> Vec<Shape> {
-    let queues = &setup.settings.queues;
-    let mut shapes =
-        vec![
-            Shape { children: 0, smallest: Resources::UNLIMITED, largest_task: Resources::NONE, masters_alike: true };
-            queues.len()
-        ];
-    let size = |container: Resources| match (setup.cluster.uses_containers, setup.cluster_settings.count_vcores) {
-        (false, _) => Resources::SLOT,
-        (true, true) => container,
-        (true, false) => Resources { vcores: 0, ..container },
-    };
-    let mut first_masters = vec![None; queues.len()];
-    for job in setup.jobs {
-        let (shape, conf) = (&mut shapes[job.queue.index()], &job.conf);
-        shape.smallest = shape.smallest.within(size(conf.master_container));
-        shape.masters_alike &=
-            *first_masters[job.queue.index()].get_or_insert(conf.master_container) == conf.master_container;
-        for task in [Some(conf.map), (job.job.reduces > 0).then_some(conf.reduce)].into_iter().flatten() {
-            shape.smallest = shape.smallest.within(size(task.container));
-            shape.largest_task += size(task.container) - shape.largest_task;
-        }
-    }
-    shapes[ROOT.index()].masters_alike =
-        setup.jobs.windows(2).all(|pair| pair[0].conf.master_container == pair[1].conf.master_container);
-    for (index, parent) in queues.iter().enumerate().rev().filter_map(|(index, queue)| Some((index, queue.parent?))) {
-        let (child, parent) = (shapes[index], &mut shapes[parent.index()]);
-        parent.children += 1;
-        parent.smallest = parent.smallest.within(child.smallest);
-        parent.largest_task += child.largest_task - parent.largest_task;
-    }
-    shapes
 }

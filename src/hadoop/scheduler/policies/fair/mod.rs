@@ -10,8 +10,9 @@ use self::levels::Levels;
 use self::starvation::Starvation;
 use super::gate::{Gate, Limit, limits_on};
 use super::leaf::try_jobs;
+use super::load::Load;
 use super::rank::Rank;
-use super::tree::{Load, Tree};
+use super::tree::Tree;
 use crate::engine::state::{Cell, Set, Step};
 use crate::hadoop::scheduler::settings::part_of;
 use crate::hadoop::scheduler::{
