@@ -6,6 +6,10 @@ use super::{Pressure, Resource, Results};
 
 /// A resource that is full for less of the jobs' time than this is no bottleneck.
 const NOTABLE: f64 = 0.2;
+/// An interval of the series is no shorter than this part of the run.
+const LEAST_INTERVAL: f64 = 1.0 / 512.0;
+const SPARSE: &str = "The jobs are short and far apart, so use is averaged with idle time and can hide a bottleneck. \
+    Run a busy stretch alone to see it.";
 
 fn is_hardware(resource: Resource) -> bool {
     matches!(resource, Resource::Cores | Resource::Disks | Resource::HostLinks | Resource::Uplinks)
@@ -36,6 +40,17 @@ impl Results {
     }
 
     pub(super) fn finding_and_evidence(&self) -> (String, String) {
+        let (finding, evidence) = self.measured();
+        (finding, if self.is_sparse() { format!("{evidence} {SPARSE}") } else { evidence })
+    }
+
+    /// Whether the cluster was mostly idle, and a job too short to fill an interval.
+    fn is_sparse(&self) -> bool {
+        let (mean, length) = (self.jobs.duration_s.mean, self.simulated_s);
+        mean > 0.0 && mean < LEAST_INTERVAL * length && mean * (self.jobs.submitted as f64) < NOTABLE * length
+    }
+
+    fn measured(&self) -> (String, String) {
         let time = if self.jobs.submitted > 0 { "the jobs' time" } else { "the time that flows ran" };
         let percent = |share: f64| format!("{:.0}%", 100.0 * share);
         let Some((worst, pressure)) = self.tightest().and_then(|it| Some((it, self.saturation.get(&it)?))) else {
@@ -65,7 +80,8 @@ impl Results {
     }
 
     fn remedy(&self, bottleneck: Resource) -> &'static str {
-        let has_spare_cores = self.saturation.get(&Resource::Cores).is_some_and(|cores| cores.peak_use < 0.75);
+        let has_spare_cores =
+            !self.is_sparse() && self.saturation.get(&Resource::Cores).is_some_and(|cores| cores.peak_use < 0.75);
         match bottleneck {
             Resource::MapSlots | Resource::ReduceSlots if has_spare_cores => {
                 "The cores had time to spare, so try more such slots on each node before more nodes."

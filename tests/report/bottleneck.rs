@@ -122,3 +122,12 @@ fn bare_flows_are_held_by_the_link_that_they_share() {
         );
     }
 }
+
+#[test]
+fn a_verdict_on_short_jobs_that_are_far_apart_says_that_it_sees_little() {
+    let jobs = "[cluster]\nnodes = 2\n[[workload.job]]\nname = 'probe'\ncount = 3\nmaps = 40\nmap_time = '10 s'";
+    let verdict = |interval: &str| results(jobs, &[&format!("workload.job.probe.interval={interval}")]).verdict();
+    let (near, far) = (verdict("1 min"), verdict("10 h"));
+    assert!(!near.contains("far apart"), "{near}");
+    assert!(far.contains("far apart") && !far.contains("time to spare"), "{far}");
+}
