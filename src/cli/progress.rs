@@ -43,7 +43,7 @@ impl<'a, S> Watch<'a, S> {
     }
 
     fn count(&mut self, record: &JobRecord) {
-        self.estimate.work_ended += work(&self.estimate.scenario.jobs[record.job.index()].job);
+        self.estimate.work_ended += work(&self.estimate.scenario.jobs.get(record.job).job);
     }
 
     fn look(&mut self, progress: &Progress) -> ControlFlow<()> {
@@ -134,7 +134,7 @@ struct Estimate<'a> {
 
 impl<'a> Estimate<'a> {
     fn new(scenario: &'a Scenario) -> Self {
-        let last_job = scenario.jobs.last().map(|last| last.job.submit);
+        let last_job = scenario.jobs.submit_times().next_back();
         let last_arrival = last_job.max(scenario.flows.last().map(|last| last.start)).unwrap_or_default();
         Self { scenario, work: scenario.jobs.iter().map(|each| work(&each.job)).sum(), work_ended: 0.0, last_arrival }
     }

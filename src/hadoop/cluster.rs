@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 
 use super::heartbeats::Heartbeats;
 use super::outages::Outages;
-use super::{ClusterSettings, NodeGroup, ResourceModel, Resources, Submission, TaskKind};
+use super::{ClusterSettings, Jobs, NodeGroup, ResourceModel, Resources, TaskKind};
 use crate::engine::{Stream, mix};
 use crate::network::{DiskId, Network};
 use crate::units::{HostId, JobId, LpId, RackId, SimTime};
@@ -24,7 +24,7 @@ struct Node {
 pub(crate) struct Cluster<'s> {
     pub seed: u64,
     pub settings: &'s ClusterSettings,
-    pub jobs: &'s [Submission],
+    pub jobs: &'s Jobs,
     pub network: Network,
     pub heartbeats: Heartbeats,
     pub outages: Outages,
@@ -36,7 +36,7 @@ pub(crate) struct Cluster<'s> {
 }
 
 impl<'s> Cluster<'s> {
-    pub fn new(seed: u64, settings: &'s ClusterSettings, jobs: &'s [Submission], network: Network) -> Self {
+    pub fn new(seed: u64, settings: &'s ClusterSettings, jobs: &'s Jobs, network: Network) -> Self {
         let groups = settings.groups.iter().zip(0..).flat_map(|(group, index)| (0..group.count).map(move |_| index));
         let mut nodes: Vec<_> = groups.map(|group| Node { group, slow: false }).collect();
         let mut order: Vec<_> = (0..nodes.len()).collect();
@@ -46,8 +46,8 @@ impl<'s> Cluster<'s> {
         order.into_iter().take(slow).for_each(|node| nodes[node].slow = true);
 
         let mut dependents = BTreeMap::<_, Vec<_>>::new();
-        for (job, id) in jobs.iter().zip(0..) {
-            job.after.iter().for_each(|&earlier| dependents.entry(earlier).or_default().push(JobId(id)));
+        for (awaited, id) in jobs.awaited().zip(0..) {
+            awaited.iter().for_each(|&earlier| dependents.entry(earlier).or_default().push(JobId(id)));
         }
         Self {
             seed,
@@ -92,11 +92,6 @@ impl<'s> Cluster<'s> {
     #[inline]
     pub fn disk_of(&self, host: HostId, file: u64) -> DiskId {
         DiskId::new(host, (((mix(file, host.0.into()) >> 32) * u64::from(self.node(host).disks)) >> 32) as u8)
-    }
-
-    #[inline]
-    pub fn job(&self, job: JobId) -> &'s Submission {
-        &self.jobs[job.index()]
     }
 
     /// The jobs that wait for this one.

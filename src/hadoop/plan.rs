@@ -2,6 +2,7 @@
 //! two settings that are compared see the same job. It exists from the job's submission until its end commits.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use rand::Rng;
 use rand::seq::SliceRandom;
@@ -10,11 +11,12 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::hdfs::{self, Block};
+use super::jobs::Unpacked;
 use super::recorded::HostMap;
 use super::splits::{InputLayout, Lists};
 use super::task::Spills;
-use super::{Cluster, Gather, JobConf, Locality, TaskKind};
-use crate::engine::{Stream, mix};
+use super::{Cluster, Gather, JobConf, Locality, Submission, TaskKind};
+use crate::engine::{Stream, mix, sharing};
 use crate::traffic::model::JobTraffic;
 use crate::units::{Bytes, HostId, JobId, SimTime};
 use crate::workload::{Job, Recorded, Splitting};
@@ -94,6 +96,8 @@ impl Shares {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct JobPlan {
     pub id: JobId,
+    #[serde(with = "sharing")]
+    pub unpacked: Arc<Unpacked>,
     pub input: InputLayout,
     pub by_node: MapsByPlace,
     pub by_rack: MapsByPlace,
@@ -123,9 +127,11 @@ impl Hash for JobPlan {
 
 impl JobPlan {
     pub fn new(cluster: &Cluster, id: JobId) -> Self {
-        let (job, conf) = (&cluster.job(id).job, &*cluster.job(id).conf);
+        let unpacked = Arc::new(Unpacked::new(id));
+        let submission = unpacked.get(cluster);
+        let (job, conf) = (&submission.job, &*submission.conf);
         let stream = |purpose| Stream::new(cluster.seed, purpose, id.0.into());
-        let stage = cluster.job(id).traffic.as_ref();
+        let stage = submission.traffic.as_ref();
         let traffic = stage.map(|stage| stage.draw(cluster.node_count() as u32, &mut stream("traffic")));
         let drawn = traffic.as_ref().map(|traffic| tasks_of(traffic, job));
         let job = drawn.as_ref().unwrap_or(job);
@@ -157,6 +163,7 @@ impl JobPlan {
         };
         Self {
             id,
+            unpacked: unpacked.clone(),
             by_node: MapsByPlace::new(&input.hosts, |host| host.0),
             by_rack: MapsByPlace::new(&input.hosts, |host| cluster.rack_of(host).0),
             input,
@@ -173,6 +180,11 @@ impl JobPlan {
                 recorded.and_then(|recorded| pins(cluster, recorded, id, kind, count)).unwrap_or_default()
             }),
         }
+    }
+
+    #[inline]
+    pub fn submission(&self, cluster: &Cluster) -> &Submission {
+        self.unpacked.get(cluster)
     }
 
     #[inline]

@@ -13,7 +13,7 @@ use crate::network::Spread;
 pub(crate) use crate::output::cell::{Seconds, Text};
 use crate::scenario::Scenario;
 use crate::simulation::{FlowKind, FlowRecord, JobRecord, LinkRecord, LinkTotals, SeriesRow, TaskRecord};
-use crate::units::{JobId, SimTime};
+use crate::units::SimTime;
 
 // Each opening is the header. New columns go at its end, or older folders would no longer be recognised.
 pub(super) const JOBS: ResultFile = ResultFile {
@@ -81,7 +81,7 @@ impl<'a> Tables<'a> {
     }
 
     pub(super) fn job(&mut self, record: &JobRecord) -> Result<()> {
-        let submission = &self.scenario.jobs[record.job.index()];
+        let submission = self.scenario.jobs.get(record.job);
         self.jobs.row(&[
             &Text(&submission.job.name),
             &Text(&self.scenario.scheduler.queue_names[submission.queue.index()]),
@@ -103,7 +103,7 @@ impl<'a> Tables<'a> {
     pub(super) fn task(&mut self, record: &TaskRecord) -> Result<()> {
         let Some(tasks) = &mut self.tasks else { return Ok(()) };
         tasks.row(&[
-            &job_name(self.scenario, record.job),
+            &Text(&self.scenario.jobs.name(record.job)),
             &record.task,
             &record.attempt,
             &record.kind.name(),
@@ -119,7 +119,7 @@ impl<'a> Tables<'a> {
         let Some(flows) = &mut self.flows else { return Ok(()) };
         flows.row(&[
             &record.flow,
-            &OrEmpty(record.job.map(|job| job_name(self.scenario, job))),
+            &OrEmpty(record.job.map(|job| self.scenario.jobs.name(job)).as_deref().map(Text)),
             &record.kind.name(),
             &record.src,
             &record.dst,
@@ -198,10 +198,6 @@ pub(super) fn write_ports(folder: &ResultFolder, links: &[LinkTotals], end: SimT
         table.row(&Vec::from_iter(counts.into_iter().chain(lengths).chain(delays)))?;
     }
     table.sync().map(drop)
-}
-
-fn job_name(scenario: &Scenario, job: JobId) -> Text<'_> {
-    Text(&scenario.jobs[job.index()].job.name)
 }
 
 pub(super) struct Table {

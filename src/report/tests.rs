@@ -81,7 +81,9 @@ fn a_run_in_which_nothing_happened_has_only_numbers_in_its_summary() {
 #[test]
 fn names_stay_text_and_times_keep_every_nanosecond() {
     let mut scenario = scenario();
-    scenario.jobs[0].job.name = "=1+1, \"two\"\nlines".into();
+    let mut jobs = Vec::from_iter(&scenario.jobs);
+    jobs[0].job.name = "=1+1, \"two\"\nlines".into();
+    scenario.jobs = jobs.into_iter().collect();
     let folder = tempfile::tempdir().unwrap();
     let recording = Recording { flows: true, ..Recording::default() };
     let claimed = ResultFolder::claim(folder.path(), "", recording, &[], false).unwrap();

@@ -61,7 +61,7 @@ fn needs_real_tasks(key: &str) -> bool {
 }
 
 pub(super) fn warn(scenario: &Scenario, record: &Record) {
-    let none = |has: fn(&Submission) -> bool| !scenario.jobs.iter().any(has);
+    let none = |has: fn(&Submission) -> bool| !scenario.jobs.iter().any(|submission| has(&submission));
     let warn_if = |idle: bool, why: &str, keys: &[&str]| {
         if idle {
             record.warn_idle(why, |key| keys.contains(&key));

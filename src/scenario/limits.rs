@@ -8,7 +8,7 @@ use super::workload::Origin;
 use crate::error::InputError;
 use crate::hadoop::{ClusterSettings, JobConf, ResourceModel};
 use crate::units::Bytes;
-use crate::workload::{Job, MAX_JOBS, MAX_TASKS_PER_JOB, Splitting};
+use crate::workload::{Job, MAX_JOBS, MAX_TASKS_PER_JOB, PackedJobs, Splitting};
 
 /// The most that all jobs together may read, shuffle and write, replicas included. It leaves the counters room for
 /// merge passes and repeated attempts.
@@ -76,15 +76,11 @@ pub(super) fn check_job(job: &Job, conf: &JobConf) -> Result<u64, InputError> {
     }
 }
 
-pub(super) fn check_totals(
-    jobs: &[(Job, usize)],
-    origins: &[Origin],
-    cluster: &ClusterSettings,
-) -> Result<(), InputError> {
+pub(super) fn check_totals(jobs: &PackedJobs, origins: &[Origin], cluster: &ClusterSettings) -> Result<(), InputError> {
     let mut total = Bytes::ZERO;
     let mut sizes = BTreeSet::new();
-    for (job, origin) in jobs {
-        let Origin { conf, source, .. } = &origins[*origin];
+    for (job, origin) in jobs.iter() {
+        let Origin { conf, source, .. } = &origins[origin];
         let over = |limit: String| source.error(format_args!("job `{}` brings the workload over {limit}", job.name));
         total += job.input + job.shuffle + job.output * conf.output_replication.into();
         if total > MAX_BYTES {

@@ -5,11 +5,12 @@
 //!
 //! ```
 //! use howdah::scenario::{Overrides, load_str};
+//! use howdah::units::JobId;
 //!
 //! let toml = "[[workload.job]]\nname = 'sort'\ninput = '1 GiB'\nshuffle = '1 GiB'";
 //! let overrides = Overrides::default().with_properties([("mapreduce.job.reduces", "8")]);
 //! let loaded = load_str(toml, "example", ".".as_ref(), &overrides)?;
-//! assert_eq!(loaded.scenario.jobs[0].job.reduces, 8);
+//! assert_eq!(loaded.scenario.jobs.get(JobId(0)).job.reduces, 8);
 //! # Ok::<(), howdah::Error>(())
 //! ```
 
@@ -69,7 +70,7 @@ pub(crate) use spelling::nearest;
 
 use crate::Result;
 use crate::conf::{self, Source};
-use crate::hadoop::{ClusterSettings, SchedulerSettings, Submission};
+use crate::hadoop::{ClusterSettings, Jobs, SchedulerSettings};
 use crate::network::NetworkSettings;
 use crate::workload::Flow;
 
@@ -89,7 +90,7 @@ pub struct Scenario {
     /// The scheduler.
     pub scheduler: SchedulerSettings,
     /// The jobs in order of submit time, ties in the order given. A job's place here is its `JobId`.
-    pub jobs: Vec<Submission>,
+    pub jobs: Jobs,
     /// The bare flows in order of start time, ties in the order given.
     pub flows: Vec<Flow>,
 }

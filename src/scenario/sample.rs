@@ -25,6 +25,6 @@ impl From<&Scenario> for Sample {
             reduces: tasks(job.reduces.into(), job.reduce_time),
             ..Observed::default()
         };
-        Self { jobs: scenario.jobs.iter().map(observe).collect() }
+        Self { jobs: scenario.jobs.iter().map(|submission| observe(&submission)).collect() }
     }
 }

@@ -13,9 +13,9 @@ use super::trace::Trace;
 use super::{Setting, classes, dependencies, idle, keddah, limits};
 use crate::Result;
 use crate::conf::{Rank, Source};
-use crate::hadoop::{JobConf, Submission};
+use crate::hadoop::{JobConf, Jobs, Submission};
 use crate::units::{JobId, QueueId, UserId};
-use crate::workload::{Job, scale_load};
+use crate::workload::{Job, PackedJobs, scale_load};
 
 /// What the jobs of one entry, or of the trace, have in common.
 pub(super) struct Origin {
@@ -47,8 +47,8 @@ impl Origin {
 
 /// The jobs in order of submission.
 pub(super) struct Workload {
-    /// Each with the index of its origin.
-    jobs: Vec<(Job, usize)>,
+    /// Each is tagged with the index of its origin.
+    jobs: PackedJobs,
     origins: Vec<Origin>,
     after: Vec<Vec<JobId>>,
     /// The properties in the jobs' own tables that are not modelled.
@@ -96,11 +96,9 @@ impl Workload {
         };
         recorded.iter().try_for_each(|batch| tally.add(batch.jobs.len(), workload, "jobs"))?;
         traced.iter().try_for_each(|(_, jobs)| tally.add(jobs.len(), workload, "swim"))?;
-        let plain =
-            traced.into_iter().chain(drawn).map(|(source, jobs)| Batch { source, configured: shared.clone(), jobs });
-        for Batch { source, configured, jobs } in recorded.into_iter().chain(plain) {
+        let mut add_unnamed = |source: Source, configured: &Configured, jobs: &mut dyn Iterator<Item = Job>| {
             let queue_source = strongest([&source, &workload.source_of("queue"), &workload.source_of("queues")]);
-            let conf = gathered.share(&configured, &traits);
+            let conf = gathered.share(configured, &traits);
             let origin = Origin {
                 name: None,
                 conf,
@@ -110,7 +108,16 @@ impl Workload {
                 source,
                 replays: None,
             };
-            gathered.add(origin, &configured, jobs)?;
+            gathered.add(origin, configured, jobs)
+        };
+        for Batch { source, configured, jobs } in recorded {
+            add_unnamed(source, &configured, &mut jobs.into_iter())?;
+        }
+        if let Some((source, jobs)) = traced {
+            add_unnamed(source, &shared, &mut jobs.into_iter())?;
+        }
+        if let Some((source, mut jobs)) = drawn {
+            add_unnamed(source, &shared, &mut jobs)?;
         }
         let (mut not_modelled, mut series) = (Vec::new(), Vec::new());
         for (index, section) in entries.iter().enumerate() {
@@ -139,28 +146,30 @@ impl Workload {
 
         let Gathered { jobs, origins, .. } = gathered;
         let names = dependencies::Names::of(&jobs, &origins)?;
-        let mut jobs = multiply(jobs, &names, load, seed);
-        jobs.sort_by_key(|(job, _)| job.submit);
+        let mut jobs = scale_load(jobs, load, seed);
+        jobs.sort_by_submit();
         limits::check_totals(&jobs, &origins, bounds.cluster)?;
         let after = names.awaited(&jobs, &origins)?;
         Ok(Self { jobs, origins, after, not_modelled })
     }
 
     /// Each job with its configuration, and the place that names its queue, for errors.
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&Job, &JobConf, &Source)> {
-        self.jobs.iter().map(|(job, origin)| (job, &*self.origins[*origin].conf, &self.origins[*origin].queue_source))
+    pub(super) fn iter(&self) -> impl Iterator<Item = (Job, &JobConf, &Source)> {
+        self.jobs.iter().map(|(job, origin)| (job, &*self.origins[origin].conf, &self.origins[origin].queue_source))
     }
 
     /// The jobs, each in the queue at the same place in `queues`.
-    pub(super) fn into_submissions(self, queues: Vec<QueueId>) -> Vec<Submission> {
+    pub(super) fn into_submissions(self, queues: Vec<QueueId>) -> Jobs {
         let mut users = HashMap::new();
-        let submissions = self.jobs.into_iter().zip(queues).map(|((job, origin), queue)| {
+        let submissions = self.jobs.iter().zip(queues).map(|((job, origin), queue)| {
             let next = UserId(users.len() as u32);
             let user = *users.entry(job.user.clone()).or_insert(next);
             let (conf, after) = (self.origins[origin].conf.clone(), self.after[origin].clone());
-            (Submission { job, conf, queue, user, after, traffic: None }, self.origins[origin].replays.as_ref())
+            Submission { job, conf, queue, user, after, traffic: None }
         });
-        keddah::expand(submissions.collect())
+        let type_of =
+            |place| Some(self.origins[self.jobs.tag(place)].replays.as_ref()?.type_of(&self.jobs.name(place)));
+        keddah::expand(submissions, (0..self.jobs.len()).map(type_of))
     }
 }
 
@@ -185,25 +194,12 @@ fn strongest(sources: [&Source; 3]) -> Source {
     sources.into_iter().max_by_key(|source| source.rank).unwrap_or(sources[0]).clone()
 }
 
-/// Applies `workload.load`. A copy has the origin of its original.
-fn multiply(jobs: Vec<(Job, usize)>, names: &dependencies::Names, load: f64, seed: u64) -> Vec<(Job, usize)> {
-    if load == 1.0 {
-        return jobs;
-    }
-    let scaled = scale_load(jobs.into_iter().map(|(job, _)| job).collect(), load, seed);
-    let with_origin = |job: Job| {
-        let origin = names.origin_of(&job.name);
-        (job, origin)
-    };
-    scaled.into_iter().map(with_origin).collect()
-}
-
 /// The jobs read so far.
 struct Gathered<'a> {
     bounds: &'a Bounds<'a>,
     load: f64,
     tasks: u64,
-    jobs: Vec<(Job, usize)>,
+    jobs: PackedJobs,
     origins: Vec<Origin>,
     /// By their debug text, since they hold floats and cannot be hashed.
     confs: HashMap<String, Arc<JobConf>>,
@@ -211,7 +207,7 @@ struct Gathered<'a> {
 
 impl<'a> Gathered<'a> {
     fn new(bounds: &'a Bounds<'a>, load: f64) -> Self {
-        Self { bounds, load, tasks: 0, jobs: Vec::new(), origins: Vec::new(), confs: HashMap::new() }
+        Self { bounds, load, tasks: 0, jobs: PackedJobs::default(), origins: Vec::new(), confs: HashMap::new() }
     }
 
     /// One allocation for all the jobs whose configuration is the same.
@@ -233,7 +229,7 @@ impl<'a> Gathered<'a> {
             }
             self.tasks += limits::check_job(&job, &origin.conf).map_err(|error| error.at(&origin.source))?;
             limits::check_tasks(self.tasks as f64 * self.load).map_err(|error| error.at(&origin.source))?;
-            self.jobs.push((job, self.origins.len()));
+            self.jobs.push(&job, self.origins.len());
         }
         self.origins.push(origin);
         Ok(())

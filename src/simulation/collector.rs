@@ -157,7 +157,7 @@ impl Feed<'_> {
         let jobs = &self.model.scenario.jobs;
         let example = first.map_or(String::new(), |job| {
             let lack = if job.master == MasterState::Waiting { "its application master" } else { "its tasks" };
-            format!(": nothing ever gives job {:?} room for {lack}", jobs[job.id.index()].job.name)
+            format!(": nothing ever gives job {:?} room for {lack}", jobs.name(job.id))
         });
         InputError::new(format_args!(
             "{} of {} jobs can never finish{example}",

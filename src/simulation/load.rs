@@ -99,15 +99,16 @@ pub(super) fn expected(model: &ClusterModel) -> LpGraph {
         add(&mut estimate, cluster, flow.src, flow.dst, flow.index.into(), amount as f64);
     }
 
-    let (mut all_tasks, mut all_slices, mut all_requests) = (0.0, 0.0, 0.0);
+    let (mut all_tasks, mut all_slices, mut all_requests, mut traffic) = (0.0, 0.0, 0.0, Bytes::ZERO);
     for (submission, id) in cluster.jobs.iter().zip(0..) {
-        let ((tasks, slices), master) = (tasks_and_slices(cluster, submission), cluster.master_lp(JobId(id)));
+        let ((tasks, slices), master) = (tasks_and_slices(cluster, &submission), cluster.master_lp(JobId(id)));
         estimate.loads[master.index()] += tasks * MASTER_EVENTS_PER_TASK;
         estimate.connect(master.0, scheduler, tasks);
         (all_tasks, all_slices) = (all_tasks + tasks, all_slices + slices);
         let [input, shuffle, output] =
             [submission.job.input, submission.job.shuffle, submission.job.output].map(|bytes| bytes.0 as f64);
         all_requests += (input + shuffle * PASSES_OVER_SHUFFLE + output) / DISK_REQUEST.0 as f64;
+        traffic += submission.expected_traffic();
     }
     estimate.loads[scheduler as usize] += all_tasks * SCHEDULER_EVENTS_PER_TASK;
     for site in 0..cluster.site_count() as u32 {
@@ -115,8 +116,7 @@ pub(super) fn expected(model: &ClusterModel) -> LpGraph {
         estimate.loads[site as usize] += share * (all_tasks * SITE_EVENTS_PER_TASK + all_requests * EVENTS_PER_REQUEST);
         estimate.connect(site, scheduler, share * all_tasks);
     }
-    let traffic = cluster.jobs.iter().map(Submission::expected_traffic);
-    let amount = packets.map_or(all_slices, |packets| packets.segments_for(traffic.sum()) as f64);
+    let amount = packets.map_or(all_slices, |packets| packets.segments_for(traffic) as f64);
     if amount > 0.0 {
         estimate.add_among_all(cluster, add, amount);
     }

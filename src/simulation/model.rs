@@ -189,7 +189,7 @@ impl Model for ClusterModel<'_> {
     /// The jobs and flows, merged by time. A job's plan is made here, so no rollback ever makes it again.
     fn inputs(&self, skip: u64) -> Box<dyn Iterator<Item = Input<Event>> + Send + '_> {
         let cluster = &self.cluster;
-        let mut jobs = self.scenario.jobs.iter().zip(0..).map(|(job, id)| (job.job.submit, JobId(id))).peekable();
+        let mut jobs = self.scenario.jobs.submit_times().zip((0..).map(JobId)).peekable();
         let mut flows = self.scenario.flows.iter().map(|flow| (flow.start - FLOW_NOTICE, flow)).peekable();
         let merged = std::iter::from_fn(move || {
             let next_flow = flows.peek().map_or(SimTime::MAX, |(time, _)| *time);

@@ -19,8 +19,7 @@ pub(super) struct Intervals {
 impl Intervals {
     pub fn new(scenario: &Scenario) -> Self {
         let unit = Self { shortest: if scenario.jobs.is_empty() { SimTime::millis(1) } else { SimTime::secs(1) } };
-        let last_arrival =
-            scenario.jobs.last().map(|job| job.job.submit).max(scenario.flows.last().map(|flow| flow.start));
+        let last_arrival = scenario.jobs.submit_times().next_back().max(scenario.flows.last().map(|flow| flow.start));
         Self { shortest: unit.length_for(last_arrival.unwrap_or_default()) }
     }
 

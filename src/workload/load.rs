@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::Job;
+use super::{Job, PackedJobs};
 use crate::units::SimTime;
 
 /// Keeps these streams apart from the others that come from the scenario's seed.
@@ -16,10 +16,10 @@ const STREAMS: u64 = u64::from_be_bytes(*b"load\0\0\0\0");
 ///
 /// Below 1, a random sample is kept. Above 1, the jobs stay as they are and copies follow them, named `NAME.1`,
 /// `NAME.2` and so on, at times near the original's. With one seed, a higher load holds all the jobs of a lower one.
-/// The caller keeps the product within [`MAX_JOBS`](super::MAX_JOBS).
-pub fn scale_load(jobs: Vec<Job>, load: f64, seed: u64) -> Vec<Job> {
+/// A copy has the tag of its original. The caller keeps the product within [`MAX_JOBS`](super::MAX_JOBS).
+pub fn scale_load(jobs: PackedJobs, load: f64, seed: u64) -> PackedJobs {
     let wanted = ((jobs.len() as f64 * load).round() as usize).max(1);
-    if jobs.is_empty() || wanted == jobs.len() {
+    if jobs.len() == 0 || wanted == jobs.len() {
         return jobs;
     }
     let stream = |number: usize| {
@@ -31,27 +31,30 @@ pub fn scale_load(jobs: Vec<Job>, load: f64, seed: u64) -> Vec<Job> {
     let mut ranks: Vec<usize> = (0..jobs.len()).collect();
     ranks.shuffle(&mut stream(0));
     if wanted < jobs.len() {
-        return jobs.into_iter().zip(ranks).filter(|(_, rank)| *rank < wanted).map(|(job, _)| job).collect();
+        let mut kept = PackedJobs::default();
+        jobs.iter().zip(ranks).filter(|(_, rank)| *rank < wanted).for_each(|((job, tag), _)| kept.push(&job, tag));
+        return kept;
     }
 
     let period = Period::of(&jobs);
-    let original_names: HashSet<&str> = jobs.iter().map(|job| job.name.as_str()).collect();
-    let mut copies = Vec::with_capacity(wanted - jobs.len());
+    let names = (0..jobs.len()).map(|place| jobs.name(place));
+    let names_like_copies: HashSet<String> = names.filter(|name| name.contains('.')).collect();
+    let mut scaled = jobs.clone();
     for round in 1..wanted.div_ceil(jobs.len()) {
         let mut random = stream(round);
-        for (job, &rank) in jobs.iter().zip(&ranks) {
+        for ((job, tag), &rank) in jobs.iter().zip(&ranks) {
             let submit = period.jitter(job.submit, &mut random);
             if round * jobs.len() + rank < wanted {
                 let mut name = format!("{}.{round}", job.name);
-                while original_names.contains(name.as_str()) {
+                while names_like_copies.contains(&name) {
                     name.push('+');
                 }
                 let kill_at = job.kill_at.map(|time| submit + (time - job.submit));
-                copies.push(Job { name, submit, kill_at, ..job.clone() });
+                scaled.push(&Job { name, submit, kill_at, ..job }, tag);
             }
         }
     }
-    jobs.into_iter().chain(copies).collect()
+    scaled
 }
 
 /// The time from the first submission to the last.
@@ -63,9 +66,9 @@ struct Period {
 }
 
 impl Period {
-    fn of(jobs: &[Job]) -> Self {
-        let first = jobs.iter().map(|job| job.submit).min().unwrap_or_default();
-        let last = jobs.iter().map(|job| job.submit).max().unwrap_or_default();
+    fn of(jobs: &PackedJobs) -> Self {
+        let times = || (0..jobs.len()).map(|place| jobs.submit(place));
+        let (first, last) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
         Self { first, last, reach: (last - first) / jobs.len().min(100) as u64 }
     }
 
@@ -77,6 +80,12 @@ impl Period {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn scale_load(jobs: Vec<Job>, load: f64, seed: u64) -> Vec<Job> {
+        let mut packed = PackedJobs::default();
+        jobs.iter().for_each(|job| packed.push(job, 0));
+        super::scale_load(packed, load, seed).iter().map(|(job, _)| job).collect()
+    }
 
     fn jobs() -> Vec<Job> {
         (0..200).map(|index| Job::new(format!("job{index}"), SimTime::secs(50 + 10 * index))).collect()

@@ -7,6 +7,7 @@ pub mod flow_list;
 pub mod history;
 mod job;
 mod load;
+mod packed;
 pub(crate) mod result_format;
 pub mod swim;
 #[doc(hidden)]
@@ -15,6 +16,7 @@ pub(crate) mod table;
 
 pub use job::*;
 pub(crate) use load::scale_load;
+pub(crate) use packed::PackedJobs;
 
 /// The most jobs that a workload may hold.
 #[doc(hidden)]

@@ -58,7 +58,7 @@ fn a_configuration_file_wins_over_the_runs_own_under_either_name() {
     sandbox.succeeds("calibrate run.jsonl --conf site.xml --out fit");
     assert!(sandbox.read("fit/scenario.toml").contains("\ncores = 6 "));
     let scenario = howdah::scenario::load(&sandbox.path("fit/scenario.toml"), &Default::default()).unwrap().scenario;
-    assert_eq!(scenario.jobs[0].conf.sort_buffer, howdah::units::Bytes::mib(300));
+    assert_eq!(scenario.jobs.get(howdah::units::JobId(0)).conf.sort_buffer, howdah::units::Bytes::mib(300));
 }
 
 #[test]
@@ -94,8 +94,8 @@ fn a_jobs_configuration_goes_to_that_job_alone() {
     let stderr = sandbox.succeeds("calibrate run.jsonl --conf stranger.xml --conf j.xml --conf k.xml --out fit").stderr;
     assert!(stderr.contains("stranger.xml is the configuration of none") && !stderr.contains("j.xml"), "{stderr}");
     let scenario = howdah::scenario::load(&sandbox.path("fit/scenario.toml"), &Default::default()).unwrap().scenario;
-    let buffers: Vec<_> = scenario.jobs.iter().map(|it| (&*it.job.name, it.conf.sort_buffer.0 >> 20)).collect();
-    assert_eq!(buffers, [("j", 150), ("k", 170)]);
+    let buffers: Vec<_> = scenario.jobs.iter().map(|it| (it.job.name, it.conf.sort_buffer.0 >> 20)).collect();
+    assert_eq!(buffers, [("j".into(), 150), ("k".into(), 170)]);
     sandbox.refuses("calibrate run.jsonl --conf fit --out other", &["fit", "holds none of core-site.xml"]);
 }
 

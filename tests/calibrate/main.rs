@@ -16,6 +16,7 @@ use std::path::Path;
 use howdah::engine::Engine;
 use howdah::scenario::{Overrides, Scenario, load};
 use howdah::study::calibrate::{Basis, Calibration, Options, calibrate};
+use howdah::units::JobId;
 use tempfile::TempDir;
 
 /// A calibration, and the folder that it wrote.
@@ -52,7 +53,7 @@ fn job_time(scenario: &Scenario) -> f64 {
         let mut scenario = scenario.clone();
         scenario.seed = seed;
         let ran = support::run_on(&scenario, &Engine::Sequential);
-        ran.seconds(&scenario.jobs[0].job.name)
+        ran.seconds(&scenario.jobs.get(JobId(0)).job.name)
     };
     (1..=10).map(time).sum::<f64>() / 10.0
 }

@@ -166,7 +166,9 @@ fn a_run_with_no_files_takes_up_only_its_own_checkpoints() {
     let go = |loaded, log: &mut Log| run(Resumable::in_scratch(loaded, &scratch), loaded, &Engine::Sequential, log);
     let unbroken = go(&loaded, &mut Log::default()).unwrap().results;
     let mut other = loaded.clone();
-    other.scenario.jobs[5].job.reduces += 1;
+    let mut jobs = Vec::from_iter(&loaded.scenario.jobs);
+    jobs[5].job.reduces += 1;
+    other.scenario.jobs = jobs.into_iter().collect();
 
     for (earlier, start) in [(&loaded, "Resuming"), (&other, "starts again")] {
         for _ in 0..4 {

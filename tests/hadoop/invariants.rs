@@ -48,7 +48,7 @@ fn assert_attempts_match_counters(ran: &Ran, job: &JobRecord) {
 }
 
 fn assert_bytes_conserved(ran: &Ran, record: &JobRecord) {
-    let submission = &ran.scenario.jobs[record.job.index()];
+    let submission = &ran.scenario.jobs.get(record.job);
     let (job, conf, tasks) = (&submission.job, &submission.conf, record.tasks.maps + record.tasks.reduces);
     let assert_shrunk = |counted: Bytes, raw: Bytes, factor: f64| {
         let rounding = if factor == 1.0 { 0 } else { tasks };
@@ -78,7 +78,7 @@ fn assert_nodes_within_capacity(ran: &Ran) {
             continue;
         }
         let container = |attempt: &TaskRecord| {
-            let conf = &ran.scenario.jobs[attempt.job.index()].conf;
+            let conf = &ran.scenario.jobs.get(attempt.job).conf;
             if attempt.kind == TaskKind::Map { conf.map.container } else { conf.reduce.container }
         };
         assert!(most(&|attempt| container(attempt).units) <= group.offered.units, "memory of node {node}");

@@ -19,7 +19,7 @@ fn every_job_of_every_built_in_scenario_ends_as_meant() {
         Simulation::new(&scenario).unwrap().run(&Engine::Sequential, Recording::default(), &mut records).unwrap();
         assert_eq!(records.jobs.len(), scenario.jobs.len(), "{}", builtin.name);
         for record in records.jobs {
-            let job = &scenario.jobs[record.job.index()].job;
+            let job = &scenario.jobs.get(record.job).job;
             let meant = if job.kill_at.is_some() { Status::Killed } else { Status::Succeeded };
             assert_eq!(record.status, meant, "{} of {}", job.name, builtin.name);
         }

@@ -21,7 +21,7 @@ fn flows(ran: &Ran, kind: FlowKind) -> Vec<&FlowRecord> {
 
 fn submits(keys: &str, files: &[(&str, &str)]) -> Vec<(String, f64)> {
     let jobs = try_load(&format!("[[workload.keddah]]\n{keys}"), files).unwrap().scenario.jobs;
-    jobs.into_iter().map(|it| (it.job.name, it.job.submit.as_secs_f64())).collect()
+    jobs.iter().map(|it| (it.job.name, it.job.submit.as_secs_f64())).collect()
 }
 
 #[test]

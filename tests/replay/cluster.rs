@@ -1,5 +1,5 @@
 use howdah::hadoop::ResourceModel;
-use howdah::units::{Bytes, SimTime};
+use howdah::units::{Bytes, JobId, SimTime};
 
 use super::*;
 
@@ -52,7 +52,7 @@ fn a_yarn_history_brings_its_containers_unless_the_scenario_has_slots() {
     let scenario = load(&sandbox, "", &[]).scenario;
     assert_eq!(scenario.cluster.resources, ResourceModel::Containers);
     assert_eq!(
-        (scenario.cluster.groups[0].memory, scenario.jobs[0].conf.map.container.units),
+        (scenario.cluster.groups[0].memory, scenario.jobs.get(JobId(0)).conf.map.container.units),
         (Bytes::mib(24576), 10240)
     );
     assert_eq!(load(&sandbox, "cluster.map_slots = 2", &[]).scenario.cluster.resources, ResourceModel::Slots);

@@ -1,5 +1,5 @@
 use howdah::simulation::{FlowKind, Locality, TaskKind};
-use howdah::units::Bytes;
+use howdah::units::{Bytes, JobId};
 
 use super::*;
 
@@ -93,7 +93,7 @@ fn a_jobs_own_settings_win_over_the_scenario_and_lose_to_flags() {
     let sandbox = history(&[own]);
     let tables = "[hadoop]\n'mapreduce.task.io.sort.mb' = 60\n[workload]\nqueue = 'adhoc'";
     let in_force = |loaded: &Loaded| {
-        let submission = &loaded.scenario.jobs[0];
+        let submission = &loaded.scenario.jobs.get(JobId(0));
         (submission.conf.sort_buffer, submission.job.queue.clone().unwrap())
     };
 
@@ -112,7 +112,7 @@ fn a_recorded_value_that_cannot_be_read_is_left_out() {
     let mut own = sort("a");
     own["properties"] = json!({ "io.sort.mb": "lots", "io.sort.factor": "33" });
     let loaded = load(&history(&[own]), "", &[]);
-    let conf = &loaded.scenario.jobs[0].conf;
+    let conf = &loaded.scenario.jobs.get(JobId(0)).conf;
     assert_eq!((conf.sort_buffer, conf.sort_factor), (Bytes::mib(100), 33));
     assert_warns(&loaded, "`lots` is not a whole number");
 }
@@ -138,7 +138,7 @@ fn a_coflow_moves_its_bytes_between_its_racks() {
     let ran = run(&sandbox, "", &[]);
     let mut flows: Vec<_> = ran.records.flows.iter().map(|flow| (flow.src.0, flow.dst.0, flow.bytes)).collect();
     flows.sort();
-    let half = ran.scenario.jobs[0].job.shuffle / 2;
+    let half = ran.scenario.jobs.get(JobId(0)).job.shuffle / 2;
     assert_eq!(flows, [(0, 3, half), (1, 3, half)]);
 }
 

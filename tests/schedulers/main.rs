@@ -86,7 +86,7 @@ impl Case {
 /// Each takes the start of some jobs' names.
 impl Ran {
     fn attempts(&self, jobs: &str) -> impl Iterator<Item = &TaskRecord> {
-        self.records.tasks.iter().filter(move |task| self.scenario.jobs[task.job.index()].job.name.starts_with(jobs))
+        self.records.tasks.iter().filter(move |task| self.scenario.jobs.name(task.job).starts_with(jobs))
     }
 
     /// The attempts that run at a moment, in seconds.

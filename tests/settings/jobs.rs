@@ -13,8 +13,8 @@ fn reduces(loaded: &Loaded) -> Vec<u32> {
     loaded.scenario.jobs.iter().map(|submission| submission.job.reduces).collect()
 }
 
-fn names(loaded: &Loaded) -> Vec<&str> {
-    loaded.scenario.jobs.iter().map(|submission| submission.job.name.as_str()).collect()
+fn names(loaded: &Loaded) -> Vec<String> {
+    loaded.scenario.jobs.iter().map(|submission| submission.job.name).collect()
 }
 
 #[test]
@@ -23,7 +23,7 @@ fn an_entry_gives_every_field_of_its_job() {
                 files = 7\ncombine_splits = true\nreduces = 2\nreduce_time = '1 min'\nkill_at = '1 h'\nskew = 0.5\n\
                 output_replication = 1\nqueue = 'etl'";
     let loaded = load(toml, &[]);
-    let job = &loaded.scenario.jobs[0].job;
+    let job = &loaded.scenario.jobs.get(JobId(0)).job;
     assert_eq!((job.submit, job.user.as_str(), job.priority), (SimTime::secs(5), "ana", Priority::VeryHigh));
     assert_eq!((job.input, job.splitting, job.reduces), (Bytes(3_000_000_000), Splitting::Combined { files: 7 }, 2));
     assert_eq!((job.reduce_time, job.kill_at), (Some(SimTime::secs(60)), Some(SimTime::secs(3_600))));
@@ -44,7 +44,7 @@ fn a_map_only_job_stays_map_only() {
 #[test]
 fn zero_reduces_drop_the_shuffle_with_a_warning() {
     let loaded = load(SORT, &["-Dmapreduce.job.reduces=0"]);
-    let job = &loaded.scenario.jobs[0].job;
+    let job = &loaded.scenario.jobs.get(JobId(0)).job;
     assert_eq!((job.reduces, job.shuffle, job.output), (0, Bytes::ZERO, Bytes(1 << 30)));
     assert_warns(&loaded, &["-D mapreduce.job.reduces=0", "no shuffle"]);
 }
@@ -59,7 +59,7 @@ fn only_an_explicit_reduce_count_replaces_the_swim_rule() {
     assert_eq!(reduces(&with(&["-Dmapreduce.job.reduces=5"])), [5, 0, 5]);
     assert_eq!(reduces(&with(&["-Dmapreduce.job.reduces=0"])), [0, 0, 0]);
     assert_eq!(reduces(&with(&["workload.input_scale=2"])), [9, 0, 6]);
-    assert_eq!(with(&["workload.input_scale=2"]).scenario.jobs[0].job.input, Bytes(2 << 30));
+    assert_eq!(with(&["workload.input_scale=2"]).scenario.jobs.get(JobId(0)).job.input, Bytes(2 << 30));
 }
 
 #[test]
@@ -84,8 +84,8 @@ fn after_names_jobs_or_whole_series_by_their_place_in_time() {
                 [[workload.job]]\nname = 'early'\nsubmit = '1 h'\nafter = 'step-2'";
     let loaded = load(toml, &[]);
     assert_eq!(names(&loaded), ["step-1", "step-2", "last", "step-3", "early"]);
-    assert_eq!(loaded.scenario.jobs[2].after, [JobId(0), JobId(1), JobId(3)]);
-    assert_eq!(loaded.scenario.jobs[4].after, [JobId(1)]);
+    assert_eq!(loaded.scenario.jobs.get(JobId(2)).after, [JobId(0), JobId(1), JobId(3)]);
+    assert_eq!(loaded.scenario.jobs.get(JobId(4)).after, [JobId(1)]);
 }
 
 #[test]
@@ -102,6 +102,29 @@ fn copies_made_by_load_keep_their_settings_and_dependencies() {
 fn jobs_with_equal_settings_share_one_configuration() {
     let toml =
         "[[workload.job]]\n[[workload.job]]\nhadoop.dfs.replication = 3\n[[workload.job]]\nhadoop.dfs.replication = 2";
-    let jobs = load(toml, &[]).scenario.jobs;
+    let jobs = Vec::from_iter(&load(toml, &[]).scenario.jobs);
     assert!(Arc::ptr_eq(&jobs[0].conf, &jobs[1].conf) && !Arc::ptr_eq(&jobs[0].conf, &jobs[2].conf));
+}
+
+#[test]
+fn a_list_made_of_changed_submissions_gives_them_back() {
+    let toml = "[[workload.job]]\nname = 'a'\ncount = 3\ninterval = '1 s'\nuser = 'ann'\nhadoop.dfs.replication = 1\n\
+                [[workload.keddah]]\nmodel = 'kmeans'\nqueue = 'q'\nafter = ['a-2']";
+    let loaded = load(toml, &[]).scenario.jobs;
+    let mut submissions = Vec::from_iter(&loaded);
+    submissions[0].job.name = "renamed-007".into();
+    let changed = howdah::hadoop::Jobs::from_iter(submissions.clone());
+    assert_eq!(Vec::from_iter(&changed), submissions);
+    assert!(changed != loaded && changed.name(JobId(0)) == "renamed-007");
+    assert!(changed.submit_times().eq([0, 0, 0, 1, 2].map(SimTime::secs)));
+}
+
+#[test]
+fn the_names_within_the_longest_series_are_known_like_any_other() {
+    let attempt = |other: &str| {
+        let toml = format!("[[workload.job]]\nname = 'step'\ncount = 9\n[[workload.job]]\n{other}");
+        try_load(Path::new("."), &toml, &[])
+    };
+    assert_refused(attempt("name = 'step-4'"), &["`step-4` is already used"]);
+    assert_refused(attempt("after = ['step-44']"), &["no job named `step-44`", "did you mean `step-4`?"]);
 }

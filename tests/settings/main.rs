@@ -20,6 +20,7 @@ use std::path::Path;
 
 use howdah::hadoop::JobConf;
 use howdah::scenario::{Loaded, Overrides, load_str};
+use howdah::units::JobId;
 use howdah::{Error, Result};
 use tempfile::TempDir;
 
@@ -57,8 +58,8 @@ fn load(toml: &str, given: &[&str]) -> Loaded {
 }
 
 /// The configuration of the first job.
-fn conf(loaded: &Loaded) -> &JobConf {
-    &loaded.scenario.jobs[0].conf
+fn conf(loaded: &Loaded) -> JobConf {
+    JobConf::clone(&loaded.scenario.jobs.get(JobId(0)).conf)
 }
 
 fn source<'a>(loaded: &'a Loaded, key: &str) -> &'a str {

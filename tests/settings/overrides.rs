@@ -1,7 +1,7 @@
 use howdah::engine::state::Step;
 use howdah::hadoop::scheduler::{Admission, Choice, ClusterView, JobView, Offer, Policy};
 use howdah::scenario::Plugins;
-use howdah::units::{Bytes, SimTime};
+use howdah::units::{Bytes, JobId, SimTime};
 
 use super::*;
 
@@ -45,7 +45,7 @@ fn a_key_and_its_property_compete_by_the_same_ranks() {
 #[test]
 fn a_workload_wide_flag_wins_over_a_jobs_key_but_not_over_its_flag() {
     let toml = format!("[workload]\nskew = 1\n{SORT}skew = 2");
-    let skew = |given: &[&str]| load(&toml, given).scenario.jobs[0].job.profile.skew;
+    let skew = |given: &[&str]| load(&toml, given).scenario.jobs.get(JobId(0)).job.profile.skew;
     assert_eq!(skew(&[]), 2.0);
     assert_eq!(skew(&["workload.skew=3"]), 3.0);
     assert_eq!(skew(&["workload.job.sort.skew=4", "workload.skew=3"]), 4.0);
@@ -57,7 +57,7 @@ fn set_takes_values_with_or_without_quotes_and_names_with_dots() {
         assert_eq!(load(SORT, &[slice]).scenario.network.slice, Bytes::mib(4));
     }
     let toml = "[[workload.job]]\nname = 'v1'\n[[workload.job]]\nname = 'v1.2'";
-    let jobs = load(toml, &["workload.job.v1.2.reduces=8"]).scenario.jobs;
+    let jobs = Vec::from_iter(&load(toml, &["workload.job.v1.2.reduces=8"]).scenario.jobs);
     assert_eq!((jobs[0].job.reduces, jobs[1].job.reduces), (0, 8));
 }
 
@@ -78,7 +78,7 @@ fn paths_start_from_the_file_and_in_flags_from_the_working_folder() {
     assert_eq!(loaded.scenario.jobs.len(), 1);
     assert_resolves(&loaded);
     assert_refused(howdah::scenario::load(&path, &flags(&["workload.swim=../day.tsv"])), &["working folder"]);
-    assert_eq!(howdah::scenario::load(&path, &flags(&["workload.swim="])).unwrap().scenario.jobs, []);
+    assert!(howdah::scenario::load(&path, &flags(&["workload.swim="])).unwrap().scenario.jobs.is_empty());
 }
 
 /// Turns every job away.

@@ -1,4 +1,4 @@
-use howdah::units::Bytes;
+use howdah::units::{Bytes, JobId};
 
 use super::*;
 
@@ -123,7 +123,7 @@ fn files_saved_on_windows_read_as_clean_ones() {
     let site = format!("<?xml version='1.0'?>\n<!DOCTYPE configuration>\n{}", xml(&[("io.sort.factor", "2<!-- -->0")]));
     let toml = format!("[hadoop]\nconf_dir = '.'\n{SORT}");
     let expected = try_site(&[("core-site.xml", &site)], &[]).unwrap().scenario;
-    assert_eq!(expected.jobs[0].conf.sort_factor, 20);
+    assert_eq!(expected.jobs.get(JobId(0)).conf.sort_factor, 20);
     let encodings: [fn(String) -> Vec<u8>; 2] =
         [String::into_bytes, |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect()];
     for encode in encodings {

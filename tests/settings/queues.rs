@@ -1,5 +1,7 @@
 //! Queues in a scenario's own tables, and the placement of jobs.
 
+use howdah::units::JobId;
+
 use super::*;
 
 const YARN: &str = "cluster.resources=containers";
@@ -59,7 +61,7 @@ fn a_queue_takes_timeouts_from_its_parent_and_limits_from_the_scheduler_table() 
                   queue = [{ name = 'p', max_jobs = 2, fair_share_timeout = '3 s' }]";
     let leaf = |given: &[&str]| {
         let scenario = attempt(tables, &[given, &["workload.queue=p.new"]].concat()).unwrap().scenario;
-        let queue = &scenario.scheduler.queues[scenario.jobs[0].queue.index()];
+        let queue = &scenario.scheduler.queues[scenario.jobs.get(JobId(0)).queue.index()];
         (queue.max_jobs, queue.fair_share_timeout.map(|timeout| timeout.as_secs_f64()))
     };
     assert_eq!(leaf(&[]), (Some(5), Some(3.0)));

@@ -19,7 +19,7 @@ pub struct Ran {
 
 impl Ran {
     pub fn job(&self, name: &str) -> &JobRecord {
-        let named = |record: &&JobRecord| self.scenario.jobs[record.job.index()].job.name == name;
+        let named = |record: &&JobRecord| self.scenario.jobs.name(record.job) == name;
         self.records.jobs.iter().find(named).unwrap_or_else(|| panic!("no job {name}"))
     }
 

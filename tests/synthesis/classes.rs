@@ -24,7 +24,7 @@ fn jobs(workload: &str, class: &str, flags: &[&str]) -> Vec<Job> {
     let loaded = load(workload, class, flags).unwrap_or_else(|error| panic!("{error}"));
     let again = load_str(&loaded.resolved_toml, "resolved", ".".as_ref(), &Overrides::default()).unwrap();
     assert!(again.scenario == loaded.scenario, "{}", loaded.resolved_toml);
-    loaded.scenario.jobs.into_iter().map(|submission| submission.job).collect()
+    loaded.scenario.jobs.iter().map(|submission| submission.job).collect()
 }
 
 fn inputs(spread: &str) -> Vec<f64> {

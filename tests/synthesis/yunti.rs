@@ -2,6 +2,7 @@
 
 use howdah::scenario::{Overrides, load_builtin};
 use howdah::stats::Family;
+use howdah::units::JobId;
 use howdah::workload::describe::Sample;
 use howdah::workload::history::Outcome;
 
@@ -52,5 +53,9 @@ fn a_fiftieth_of_the_peak_preempts_on_a_fiftieth_of_the_cluster() {
 fn both_have_the_same_cluster() {
     let overrides = Overrides::default().with_keys([("workload.count", "1")]);
     let [day, peak] = ["yunti-day", "yunti-peak"].map(|name| load_builtin(name, &overrides).unwrap().scenario);
-    assert!(day.cluster == peak.cluster && day.network == peak.network && day.jobs[0].conf == peak.jobs[0].conf);
+    assert!(
+        day.cluster == peak.cluster
+            && day.network == peak.network
+            && day.jobs.get(JobId(0)).conf == peak.jobs.get(JobId(0)).conf
+    );
 }

@@ -53,7 +53,7 @@ impl Announcer {
         if !*self.is_booked && !self.listeners.is_empty() {
             self.is_booked.set(cx.step(), true);
             let poll = if cluster.uses_containers() { POLL } else { POLL.max(cluster.settings.heartbeat) };
-            let job = &cluster.job(plan.id).job;
+            let job = &plan.submission(cluster).job;
             // A recorded reduce's work counts from the end of the maps, and so holds its own asking.
             let time = if job.script().is_some() { cx.now() } else { next_tick(job.submit, poll, cx.now()) };
             cx.set_timer(time, Event::Master(plan.id, JobEvent::Announce));

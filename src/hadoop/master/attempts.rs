@@ -144,11 +144,12 @@ impl Job {
                 // The record says which of its own failures was one too many.
                 let scripted = self
                     .scripted_attempt(cluster, &run)
-                    .filter(|it| it.outcome == Outcome::Failed && it.sequel != Sequel::TaskIsOver);
+                    .filter(|it| it.outcome == Outcome::Failed && it.sequel != Sequel::TaskIsOver)
+                    .map(|it| it.sequel);
                 let task = self.task_mut(cx.step(), run.kind, run.task);
                 task.failures += u32::from(scripted.is_none());
-                let may_retry = task.failures < cluster.job(self.plan.id).conf.of(run.kind).max_attempts;
-                match may_retry && scripted.is_none_or(|scripted| scripted.sequel != Sequel::JobFails) {
+                let may_retry = task.failures < self.plan.submission(cluster).conf.of(run.kind).max_attempts;
+                match may_retry && scripted != Some(Sequel::JobFails) {
                     true => self.run_again(cluster, &run, Ask::Retry, cx),
                     false => self.end(cluster, Status::Failed, cx),
                 }
@@ -172,7 +173,7 @@ impl Job {
             tally.done_time += finish - run.start;
             counters.bytes += bytes;
             if run.kind == TaskKind::Map && self.plan.reduces > 0 && self.plan.traffic.is_none() {
-                let submission = cluster.job(self.plan.id);
+                let submission = self.plan.submission(cluster);
                 let emitted = self.plan.share(run.kind, run.task, submission.job.shuffle);
                 let size = Spills::new(emitted, &submission.conf, &submission.job.profile).output;
                 self.announcer.add(cluster, &self.plan, location, size, cx);
@@ -236,7 +237,7 @@ impl Job {
         if cluster.records_tasks {
             let (job, Run { kind, task, number, node, locality, start }) = (self.plan.id, *run);
             // A history times an attempt from its launch on the node.
-            let is_scripted = cluster.job(job).job.script().is_some();
+            let is_scripted = self.plan.submission(cluster).job.script().is_some();
             let launch = cluster.settings.task_launch - cluster.handoff;
             let start = if is_scripted { (start + launch).min(finish) } else { start };
             cx.emit(Effect::Task(TaskRecord {

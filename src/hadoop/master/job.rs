@@ -76,7 +76,7 @@ crate::rewindable!(Job { life, counters, tasks, attempts, announcer, speculator,
 
 impl Job {
     pub fn new(cluster: &Cluster, plan: Arc<JobPlan>, cx: &mut Cx) -> Self {
-        let kill_at = cluster.job(plan.id).job.kill_at;
+        let kill_at = plan.submission(cluster).job.kill_at;
         let kill = kill_at.map(|time| cx.set_timer(time.max(cx.now()), Event::Master(plan.id, JobEvent::Kill)));
         let tallies = [plan.maps, plan.reduces].map(|idle| Tally { idle, ..Tally::default() });
         Self {
@@ -136,7 +136,7 @@ impl Job {
         }
         cx.send(cluster.scheduler_lp(), cluster.handoff, SchedulerEvent::Submit(self.plan.clone()));
         if !cluster.uses_containers() {
-            let setup = cluster.job(self.plan.id).job.profile.setup_time;
+            let setup = self.plan.submission(cluster).job.profile.setup_time;
             let time = self.scripted_startup(cluster).max(setup.unwrap_or(self.housekeeping_time(cluster)));
             self.set_timer(cx.now() + time, JobEvent::Started(None), cx);
         }
@@ -145,7 +145,7 @@ impl Job {
     /// An MRv1 setup or cleanup task launches, does nothing, and is reported on its node's next heartbeat.
     fn housekeeping_time(&self, cluster: &Cluster) -> SimTime {
         let settings = cluster.settings;
-        match !cluster.uses_containers() && cluster.job(self.plan.id).conf.setup_and_cleanup {
+        match !cluster.uses_containers() && self.plan.submission(cluster).conf.setup_and_cleanup {
             true if settings.out_of_band_heartbeat => settings.task_launch,
             true => next_tick(settings.heartbeat, settings.heartbeat, settings.task_launch),
             false => SimTime::ZERO,
@@ -173,12 +173,12 @@ impl Job {
         if self.tally(last).done == self.plan.count(last) && !awaits_maps {
             self.life.get_mut(cx.step()).phase = Phase::CleaningUp;
             self.kill_all(cluster, cx);
-            let commit = self.scripted_cleanup(cluster).or(cluster.job(self.plan.id).job.profile.commit_time);
+            let commit = self.scripted_cleanup(cluster).or(self.plan.submission(cluster).job.profile.commit_time);
             self.set_timer(cx.now() + commit.unwrap_or(self.housekeeping_time(cluster)), JobEvent::CleanedUp, cx);
             return;
         }
         // The margin keeps 5% of 100 maps at 5, where floating point makes it a hair more.
-        let slowstart = cluster.job(self.plan.id).conf.slowstart * f64::from(self.plan.maps) - 1e-9;
+        let slowstart = self.plan.submission(cluster).conf.slowstart * f64::from(self.plan.maps) - 1e-9;
         if last == TaskKind::Reduce
             && !self.life.reduces_asked
             && f64::from(self.tally(TaskKind::Map).done) >= slowstart
@@ -204,7 +204,7 @@ impl Job {
         }
         let life = self.life.get_mut(cx.step());
         life.masters_lost += 1;
-        if life.masters_lost >= cluster.job(self.plan.id).conf.master_attempts {
+        if life.masters_lost >= self.plan.submission(cluster).conf.master_attempts {
             return self.end(cluster, Status::Failed, cx);
         }
         self.suspend(cluster, cx);

@@ -52,7 +52,7 @@ impl JobMaster {
         job.handle(cluster, event, cx);
         if job.phase() == Phase::Held {
             let seen = self.prerequisites.get(&id).copied().unwrap_or_default();
-            if seen.ended == cluster.job(id).after.len() {
+            if seen.ended == job.plan.submission(cluster).after.len() {
                 self.prerequisites.remove(step, &id);
                 job.release(cluster, !seen.any_unsuccessful, cx);
             }

@@ -10,12 +10,12 @@ use crate::workload::{ScriptedAttempt, ScriptedTask, TaskBytes};
 
 impl Job {
     #[inline]
-    fn scripted_task<'s>(&self, cluster: &Cluster<'s>, run: &Run) -> Option<&'s ScriptedTask> {
-        cluster.job(self.plan.id).job.scripted_task(run.kind as usize, run.task)
+    fn scripted_task(&self, cluster: &Cluster, run: &Run) -> Option<&ScriptedTask> {
+        self.plan.submission(cluster).job.scripted_task(run.kind as usize, run.task)
     }
 
     #[inline]
-    pub fn scripted_attempt<'s>(&self, cluster: &Cluster<'s>, run: &Run) -> Option<&'s ScriptedAttempt> {
+    pub fn scripted_attempt(&self, cluster: &Cluster, run: &Run) -> Option<&ScriptedAttempt> {
         Some(self.scripted_task(cluster, run)?.attempt(run.number))
     }
 
@@ -29,13 +29,13 @@ impl Job {
     /// The least time from submission until the maps may run.
     #[inline]
     pub fn scripted_startup(&self, cluster: &Cluster) -> SimTime {
-        let Some(script) = cluster.job(self.plan.id).job.script() else { return SimTime::ZERO };
+        let Some(script) = self.plan.submission(cluster).job.script() else { return SimTime::ZERO };
         script.startup + script.setup.map_or(SimTime::ZERO, |work| housekeeping(cluster, work))
     }
 
     #[inline]
     pub fn scripted_cleanup(&self, cluster: &Cluster) -> Option<SimTime> {
-        let script = cluster.job(self.plan.id).job.script()?;
+        let script = self.plan.submission(cluster).job.script()?;
         script.cleanup.map(|work| housekeeping(cluster, work)).or(script.commit)
     }
 
@@ -52,7 +52,7 @@ impl Job {
 
     /// The last map is done, so the reduces that have waited begin their work.
     pub fn begin_scripted_reduces(&self, cluster: &Cluster, cx: &mut Cx) {
-        if cluster.job(self.plan.id).job.script().is_some() {
+        if self.plan.submission(cluster).job.script().is_some() {
             let reduces = self.attempts.values().filter(|attempt| attempt.run.kind == TaskKind::Reduce);
             reduces.for_each(|attempt| self.book_scripted_backup(cluster, &attempt.run, cx));
         }
@@ -69,7 +69,7 @@ impl Job {
 
     /// The job's work is done. One that was killed in reality lasts until that moment.
     pub fn conclude(&mut self, cluster: &Cluster, cx: &mut Cx) {
-        let job = &cluster.job(self.plan.id).job;
+        let job = &self.plan.submission(cluster).job;
         match &job.recorded {
             Some(recorded) if recorded.fails => self.end(cluster, Status::Failed, cx),
             Some(recorded) if recorded.real.is_some() && job.kill_at.is_some() => {}

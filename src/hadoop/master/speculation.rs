@@ -51,7 +51,7 @@ impl Job {
         let has_its_input = kind == TaskKind::Map || (maps.done == self.plan.maps && maps.idle == 0);
         let has_a_mean = tally.done > 0 && u64::from(tally.done) * 20 >= self.plan.count(kind).into();
         self.speculator.suspects[kind as usize]
-            && cluster.job(self.plan.id).conf.of(kind).speculative
+            && self.plan.submission(cluster).conf.of(kind).speculative
             && tally.idle == 0
             && has_its_input
             && (has_a_mean || cluster.settings.version == Version::Hadoop1)

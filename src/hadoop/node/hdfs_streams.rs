@@ -100,7 +100,7 @@ impl Running<'_, '_> {
         {
             return;
         }
-        let (conf, now) = (&self.cluster.job(self.work.job).conf, self.cx.now());
+        let (conf, now) = (&self.work.unpacked.get(self.cluster).conf, self.cx.now());
         let bytes = (conf.block_size - Bytes(output.requested.0 % conf.block_size.0)).min(total - output.requested);
         let replicas = hdfs::place(self.cluster, self.cx.rng(), Some(node), conf.output_replication, now);
         self.recopier.note_block(self.cx.step(), self.cluster, &replicas, bytes);

@@ -7,9 +7,10 @@ use super::attempt::Running;
 use super::hardware::cache_of;
 use crate::engine::mix;
 use crate::hadoop::Cluster;
+use crate::hadoop::jobs::Unpacked;
 use crate::hadoop::task::{map_output_compression, seeks_for};
 use crate::network::{DiskId, Disks};
-use crate::units::{Bytes, HostId, JobId, SimTime};
+use crate::units::{Bytes, HostId, SimTime};
 
 /// Where `host` writes the file named by `file`.
 #[inline]
@@ -19,19 +20,19 @@ pub(super) fn target_of(cluster: &Cluster, host: HostId, file: u64) -> DiskId {
 
 /// Whether the job's local file named by `file` is still in the memory of `host`.
 #[inline]
-pub(super) fn is_cached(cluster: &Cluster, job: JobId, host: HostId, file: u64) -> bool {
+pub(super) fn is_cached(cluster: &Cluster, job: &Unpacked, host: HostId, file: u64) -> bool {
     let share = cached_share(cluster, job, host);
     share > 0.0 && ((mix(file, host.0.into()) >> 32) as f64) < share * (1u64 << 32) as f64
 }
 
 /// A node holds its part of the map output, and of the same bytes again as the reduces merge them.
 #[inline]
-fn cached_share(cluster: &Cluster, job: JobId, host: HostId) -> f64 {
+fn cached_share(cluster: &Cluster, job: &Unpacked, host: HostId) -> f64 {
     let cache = cluster.node(host).page_cache;
     if cache == Bytes::ZERO {
         return 0.0;
     }
-    let (submission, nodes) = (cluster.job(job), cluster.node_count() as f64);
+    let (submission, nodes) = (job.get(cluster), cluster.node_count() as f64);
     let job = &submission.job;
     let stored = job.shuffle.0 as f64 * job.profile.combine * map_output_compression(submission);
     let on_a_node = stored / nodes + stored / nodes.min(job.reduces.max(1).into());
@@ -46,7 +47,7 @@ impl Running<'_, '_> {
         self.state.bytes.local_written += written;
         let mut done = self.cx.now();
         if read > Bytes::ZERO {
-            let (file, missed) = (self.next_file(), read.scale(1.0 - cached_share(cluster, self.work.job, node)));
+            let (file, missed) = (self.next_file(), read.scale(1.0 - cached_share(cluster, &self.work.unpacked, node)));
             done = done.max(self.use_disk(file, missed));
         }
         if written > Bytes::ZERO {

@@ -117,13 +117,13 @@ impl<'a> Running<'a, '_> {
     /// Requests go on during a merge until they end or the buffer is full, and are on average half done when it
     /// starts. Gathered fetches may be shorter than requests, and then must go on for as long.
     fn has_unfinished_requests(&self, shuffle: &Shuffle, to_flush: Bytes) -> bool {
-        let (plan, copies) = (self.plan(), self.cluster.job(self.work.job).conf.parallel_copies);
+        let (plan, copies) = (self.plan(), self.work.unpacked.get(self.cluster).conf.parallel_copies);
         let rest = shuffle.window.typical_request(self.cluster, plan) * copies.into() / 2;
         let reserved = shuffle.requested - shuffle.merger.flushed;
         reserved < plan.files.buffer && reserved - to_flush < rest
     }
 
     fn stager(&self) -> Stager<'a> {
-        Stager::new(self.cluster, self.cluster.job(self.work.job), self.work.node, 1.0)
+        Stager::new(self.cluster, self.work.unpacked.get(self.cluster), self.work.node, 1.0)
     }
 }

@@ -102,7 +102,7 @@ impl<'a> Running<'a, '_> {
         let (step, key, plan) = (self.cx.step(), self.state.shuffle?, self.plan());
         let mut shuffle = self.shuffles.states[key];
         self.merge_in_background(&mut shuffle);
-        let copies = self.cluster.job(self.work.job).conf.parallel_copies;
+        let copies = self.work.unpacked.get(self.cluster).conf.parallel_copies;
         let mut is_exhausted = false;
         while shuffle.fetchers_busy < copies && !self.is_stalled(&shuffle) {
             let Shuffles { lists, outputs, .. } = &mut *self.shuffles;
@@ -145,7 +145,7 @@ impl<'a> Running<'a, '_> {
         let seeks = crossings(DISK_REQUEST);
         let file = mix(self.work.job.0.into(), fetch.segments[0].0.into());
         let source = match crossings(READ_AHEAD) {
-            _ if is_cached(cluster, self.work.job, fetch.host, mix(file, self.work.name)) => None,
+            _ if is_cached(cluster, &self.work.unpacked, fetch.host, mix(file, self.work.name)) => None,
             0 => Some(cache_of(fetch.host)),
             // The outputs that it stands for lie on up to as many disks.
             _ if fetch.run > 1 => Some(cluster.disk_of(fetch.host, mix(file, self.work.name % u64::from(fetch.run)))),

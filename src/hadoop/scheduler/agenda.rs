@@ -60,7 +60,7 @@ impl Agenda {
         if is_starved != demand.standing.starved_since.is_some() {
             demand.standing.get_mut(step).starved_since = is_starved.then_some(now);
             if is_starved {
-                let conf = &cluster.job(job.id).conf;
+                let conf = &demand.plan.submission(cluster).conf;
                 let delay = conf.reduce_preemption_delay.min(conf.unconditional_preemption_delay);
                 let check = now + delay.max(cluster.settings.master_heartbeat).max(SHORTEST_CHECK);
                 self.items.insert(step, (check, Item::StarvedMaps(job.id, now)));
@@ -163,7 +163,7 @@ impl Scheduler {
         let Some(demand) = self.jobs.get(id).filter(|demand| demand.standing.starved_since == Some(since)) else {
             return;
         };
-        let (job, conf) = (*demand.view, &*cluster.job(id).conf);
+        let (job, conf) = (*demand.view, demand.plan.submission(cluster).conf.clone());
         let (headroom, waited) = (self.policy.headroom(&self.view, &job), self.books.clock - since);
         let fits_a_node = self.room.nodes_fitting(self.room.class_of(Lane::Containers, job.maps.size)) > 0;
         let has_room = fits_a_node && job.maps.size.fits_in(headroom - job.reduces.size * job.reduces.waiting.into());
@@ -172,7 +172,7 @@ impl Scheduler {
             let reduces = own.filter(|container| container.kind == RequestKind::Reduce && !container.preempted);
             let mut newest_last: Vec<_> = reduces.map(|container| container.id).collect();
             newest_last.sort_unstable();
-            let victims = reduces_to_preempt(&job, headroom, conf);
+            let victims = reduces_to_preempt(&job, headroom, &conf);
             let room_for = (job.reduces.size * victims as u64).holds(job.maps.size).clamp(1, job.maps.waiting.into());
             let demand = self.jobs.get_mut(cx.step(), id).expect("the job is starved");
             demand.standing.get_mut(cx.step()).maps_owed = room_for as u32;

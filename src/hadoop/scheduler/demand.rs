@@ -11,7 +11,7 @@ use crate::engine::state::{Cell, Queue, Step, Table};
 use crate::hadoop::events::Ask;
 use crate::hadoop::plan::{JobPlan, MapsByPlace};
 use crate::hadoop::{Cluster, JobConf, Locality, Resources, TaskKind};
-use crate::units::{HostId, SimTime};
+use crate::units::{Bytes, HostId, SimTime};
 
 /// Since when a job has been passing nodes over: the time, and the count of offers then.
 pub(super) type WaitingSince = (SimTime, u64);
@@ -65,7 +65,7 @@ crate::rewindable!(Demand { view, standing, taken, cursors, retries, backups } c
 
 impl Demand {
     pub fn new(cluster: &Cluster, plan: Arc<JobPlan>, now: SimTime) -> Self {
-        let submission = cluster.job(plan.id);
+        let submission = plan.submission(cluster);
         let size = |kind| request_size(cluster, &submission.conf, kind).1;
         let tasks = |total, kind| TaskCounts { total, waiting: 0, running: 0, size: size(kind) };
         let view = JobView {
@@ -91,6 +91,13 @@ impl Demand {
             backups: Default::default(),
             plan,
         }
+    }
+
+    /// The heap of a map and of a reduce.
+    #[inline]
+    pub fn heaps(&self, cluster: &Cluster) -> [Bytes; 2] {
+        let conf = &self.plan.submission(cluster).conf;
+        [conf.map.heap, conf.reduce.heap]
     }
 
     pub fn ask(&mut self, step: Step, cluster: &Cluster, ask: Ask) {

@@ -18,7 +18,7 @@ use crate::hadoop::events::{Ask, Cx, Event, Grant, JobEvent, SchedulerEvent};
 use crate::hadoop::heartbeats::next_tick;
 use crate::hadoop::plan::JobPlan;
 use crate::hadoop::{Cluster, Locality, SchedulerSettings, TaskKind, Usage};
-use crate::units::{HostId, JobId, SimTime};
+use crate::units::{Bytes, HostId, JobId, SimTime};
 
 /// Counts that the series shows, and their integrals up to `since`.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -144,12 +144,12 @@ impl Scheduler {
 
     fn submit(&mut self, cluster: &Cluster, plan: &std::sync::Arc<JobPlan>, cx: &mut Cx) {
         let demand = Demand::new(cluster, plan.clone(), self.books.clock);
-        let job = *demand.view;
+        let (job, heaps) = (*demand.view, demand.heaps(cluster));
         if self.policy.submit(cx.step(), self.books.clock, &self.view, &job) == Admission::Rejected {
             return cx.send(cluster.master_lp(job.id), cluster.handoff, Event::Master(job.id, JobEvent::Rejected));
         }
         self.jobs.insert(cx.step(), job.id, demand);
-        self.account(cluster, None, Some(&job), cx);
+        self.account(cluster, heaps, None, Some(&job), cx);
         self.gauges.get_mut(cx.step()).levels[0] += 1;
     }
 
@@ -176,10 +176,10 @@ impl Scheduler {
         self.books.get_mut(step).jobs_ended += 1;
         self.unpark(step, job);
         let Some(demand) = self.jobs.get(job) else { return };
-        let (view, standing) = (*demand.view, *demand.standing);
+        let (view, standing, heaps) = (*demand.view, *demand.standing, demand.heaps(cluster));
         self.skipping.want_all(step, cluster, demand, -1);
         self.jobs.remove(step, job);
-        self.account(cluster, Some(&view), None, cx);
+        self.account(cluster, heaps, Some(&view), None, cx);
         self.gauges.get_mut(step).levels[if standing.started { 3 } else { 0 }] -= 1;
         self.policy.finish(step, self.books.clock, &self.view, &view);
         if let Some((master, _)) = standing.master {
@@ -298,8 +298,9 @@ impl Scheduler {
 
     /// Brings the view of a job up to date after any change to its demand, and tells the policy.
     pub(super) fn refresh(&mut self, cluster: &Cluster, job: JobId, cx: &mut Cx) {
-        let (step, conf) = (cx.step(), &*cluster.job(job).conf);
+        let step = cx.step();
         let Some(demand) = self.jobs.get_mut(step, job) else { return };
+        let (conf, heaps) = (&*demand.plan.submission(cluster).conf, demand.heaps(cluster));
         let (before, after) = (*demand.view, demand.current_view(conf, |job| self.policy.headroom(&self.view, job)));
         if before == after {
             return;
@@ -308,12 +309,19 @@ impl Scheduler {
         if cluster.uses_containers() {
             self.agenda.watch_for_starved_maps(step, self.books.clock, cluster, demand);
         }
-        self.account(cluster, Some(&before), Some(&after), cx);
+        self.account(cluster, heaps, Some(&before), Some(&after), cx);
         self.policy.update(step, self.books.clock, &self.view, &before, &after);
     }
 
     /// Moves a job's part of every total from one view of it to the next.
-    fn account(&mut self, cluster: &Cluster, before: Option<&JobView>, after: Option<&JobView>, cx: &Cx) {
+    fn account(
+        &mut self,
+        cluster: &Cluster,
+        heaps: [Bytes; 2],
+        before: Option<&JobView>,
+        after: Option<&JobView>,
+        cx: &Cx,
+    ) {
         let step = cx.step();
         self.view.get_mut(step).account(before, after);
         for &lane in self.view.lanes() {
@@ -325,10 +333,9 @@ impl Scheduler {
         (gauges.integrals, gauges.since) = (gauges.integrals_at(now), now);
         for (job, sign) in [(before, -1), (after, 1)] {
             let Some(job @ JobView { maps, reduces, .. }) = job else { continue };
-            let conf = &cluster.job(job.id).conf;
             let memory = match cluster.uses_containers() {
                 true => job.held(Lane::Containers).units << 20,
-                false => (conf.map.heap * maps.running.into() + conf.reduce.heap * reduces.running.into()).0,
+                false => (heaps[0] * maps.running.into() + heaps[1] * reduces.running.into()).0,
             };
             for (gauge, count) in [(1, maps.waiting), (2, reduces.waiting), (4, maps.running), (5, reduces.running)] {
                 gauges.levels[gauge] += sign * i64::from(count);

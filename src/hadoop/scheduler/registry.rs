@@ -11,7 +11,7 @@ use crate::Result;
 use crate::engine::state::{Rewind, Step};
 use crate::engine::{decode, encode};
 use crate::error::InputError;
-use crate::hadoop::{ClusterSettings, SchedulerSettings, Submission};
+use crate::hadoop::{ClusterSettings, Jobs, SchedulerSettings};
 
 /// What a policy is made from.
 #[derive(Debug, Clone, Copy)]
@@ -24,7 +24,7 @@ pub struct PolicySetup<'a> {
     /// The cluster at the start.
     pub cluster: &'a ClusterView,
     /// Every job of the run, by `JobId`.
-    pub jobs: &'a [Submission],
+    pub jobs: &'a Jobs,
 }
 
 pub(crate) trait Saveable: Policy {

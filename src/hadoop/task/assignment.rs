@@ -10,9 +10,10 @@ use smallvec::SmallVec;
 use super::shuffle_files::ShuffleFiles;
 use super::stages::{Stage, Stager, Stages, map_output_compression};
 use super::{Replayed, Spills};
-use crate::engine::{Stream, digest_of};
+use crate::engine::{Stream, digest_of, sharing};
 use crate::hadoop::events::{ContainerId, Grant};
 use crate::hadoop::hdfs::{Block, Replicas};
+use crate::hadoop::jobs::Unpacked;
 use crate::hadoop::map_outputs::MapOutputs;
 use crate::hadoop::plan::JobPlan;
 use crate::hadoop::{AttemptId, Cluster, Status, TaskKind};
@@ -53,6 +54,8 @@ pub(crate) struct FetchPlan {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Assignment {
     pub job: JobId,
+    #[serde(with = "sharing")]
+    pub unpacked: Arc<Unpacked>,
     pub container: ContainerId,
     pub node: HostId,
     pub id: AttemptId,
@@ -83,7 +86,7 @@ impl Hash for Assignment {
 impl Assignment {
     pub fn new(cluster: &Cluster, plan: &JobPlan, grant: &Grant, attempt: u32, outputs: &Arc<MapOutputs>) -> Self {
         let Grant { container, node, kind, task, .. } = *grant;
-        let submission = cluster.job(plan.id);
+        let submission = plan.submission(cluster);
         let (job, conf) = (&submission.job, &*submission.conf);
         let stager = Stager::new(cluster, submission, node, plan.effort(kind, task));
         let (mut reads, mut fetch) = (SmallVec::<[Read; 1]>::new(), None);
@@ -132,6 +135,7 @@ impl Assignment {
         let reports = conf.of(kind).speculative && plan.count(kind) > 1 && script.is_none();
         Self {
             job: plan.id,
+            unpacked: plan.unpacked.clone(),
             container,
             node,
             id: AttemptId { kind, task, attempt },

@@ -20,7 +20,7 @@ use crate::conf::Source;
 use crate::error::InputError;
 use crate::units::{Bytes, SimTime};
 use crate::workload::synthesis::{Burst, Class, Classes, Pattern};
-use crate::workload::{Job, MAX_JOBS};
+use crate::workload::{Job, MAX_JOBS, PackedJobs};
 
 const MAX_CLASSES: usize = 2_000;
 const MAX_BURSTS: usize = 1_000;
@@ -37,7 +37,7 @@ pub(super) fn read(
     properties: &Properties,
     seed: u64,
     tally: &mut JobTally,
-) -> Result<Option<(Source, Vec<Job>)>> {
+) -> Result<Option<(Source, impl Iterator<Item = Job> + use<>)>> {
     let entries = workload.entries("class")?;
     let Some(classes) = read_classes(workload, &entries)? else { return Ok(None) };
     tally.add(classes.jobs_with_bursts(), workload, "count")?;
@@ -47,19 +47,26 @@ pub(super) fn read(
         entry.finish()?;
     }
     let source = entries[0].source.clone();
-    let mut jobs = Vec::new();
-    for drawn in classes.drawn(seed).map_err(|error| error.at(&source))? {
-        let refusal = |cause| entries[drawn.class].source.error(format_args!("job `{}`: {cause}", drawn.name));
-        jobs.push(plannings[drawn.class].job(&drawn, scale).map_err(refusal)?);
-    }
-    if jobs.iter().any(|job| job.reduces > 0)
-        && let Some(reduces) = forced_reduces(properties)?
-    {
-        for job in jobs.iter_mut().filter(|job| job.reduces > 0) {
-            (job.reduces, job.shuffle) = (reduces, if reduces == 0 { Bytes::ZERO } else { job.shuffle });
+    let (mut jobs, mut has_reduces, mut refusal) = (PackedJobs::default(), false, None);
+    let drawing = classes.draw_each(seed, |drawn| match plannings[drawn.class].job(&drawn, scale) {
+        Ok(job) => {
+            has_reduces |= job.reduces > 0;
+            jobs.push(&job, 0);
         }
-    }
-    Ok(Some((source, jobs)))
+        Err(cause) => {
+            let entry = &entries[drawn.class];
+            refusal.get_or_insert_with(|| entry.source.error(format_args!("job `{}`: {cause}", drawn.name)));
+        }
+    });
+    drawing.map_err(|error| error.at(&source))?;
+    refusal.map_or(Ok(()), Err)?;
+    jobs.sort_by_submit();
+    let forced = if has_reduces { forced_reduces(properties)? } else { None };
+    let with_forced_reduces = move |job: Job| match forced.filter(|_| job.reduces > 0) {
+        Some(reduces) => Job { reduces, shuffle: if reduces == 0 { Bytes::ZERO } else { job.shuffle }, ..job },
+        None => job,
+    };
+    Ok(Some((source, (0..jobs.len()).map(move |place| with_forced_reduces(jobs.get(place).0)))))
 }
 
 impl super::Loaded {

@@ -4,14 +4,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::hadoop::{JobConf, Submission};
+use crate::hadoop::{JobConf, Jobs, Submission};
 use crate::traffic::capture::Kind;
 use crate::traffic::model::Stage;
 use crate::units::JobId;
 use crate::workload::{Job, Splitting};
 
 /// The stages of one model.
-pub(super) struct JobType(Vec<(Arc<Stage>, Arc<JobConf>)>);
+pub(in crate::scenario) struct JobType(Vec<(Arc<Stage>, Arc<JobConf>)>);
 
 impl JobType {
     pub fn new(stages: Vec<Stage>, conf: &JobConf, slowstart: Option<f64>, paced: bool) -> Self {
@@ -60,24 +60,26 @@ impl Replays {
     }
 
     /// A copy that `workload.load` made, named `NAME.ROUND`, has the type of its original.
-    fn type_of(&self, name: &str) -> &JobType {
+    pub fn type_of(&self, name: &str) -> &JobType {
         let original = || name.rsplit_once('.').map_or(name, |(original, _)| original);
         &self.types[self.by_name.get(name).copied().unwrap_or_else(|| self.by_name[original()])]
     }
 }
 
-/// Replaces each job that has `Replays` by its stages, named `NAME/1`, `NAME/2` and so on if there are several.
-pub(in crate::scenario) fn expand(jobs: Vec<(Submission, Option<&Replays>)>) -> Vec<Submission> {
-    let types: Vec<_> = jobs.iter().map(|(it, replays)| Some(&(*replays)?.type_of(&it.job.name).0)).collect();
-    let last_stages = types.iter().scan(0, |end, stages| {
-        *end += stages.map_or(1, Vec::len) as u32;
+/// Replaces each job that has one of the `types` by its stages, named `NAME/1`, `NAME/2` and so on if there are several.
+pub(in crate::scenario) fn expand<'a>(
+    jobs: impl Iterator<Item = Submission>,
+    types: impl Iterator<Item = Option<&'a JobType>> + Clone,
+) -> Jobs {
+    let last_stages = types.clone().scan(0, |end, kind| {
+        *end += kind.map_or(1, JobType::stages) as u32;
         Some(JobId(*end - 1))
     });
     let last_stages: Vec<JobId> = last_stages.collect();
-    let mut expanded = Vec::with_capacity(jobs.len());
-    for ((mut whole, _), stages) in jobs.into_iter().zip(types) {
+    let mut expanded = Jobs::default();
+    for (mut whole, kind) in jobs.zip(types) {
         whole.after.iter_mut().for_each(|awaited| *awaited = last_stages[awaited.index()]);
-        let Some(stages) = stages else {
+        let Some(JobType(stages)) = kind else {
             expanded.push(whole);
             continue;
         };

@@ -3,7 +3,6 @@
 use indicatif::HumanCount;
 
 use super::Result;
-use crate::hadoop::Submission;
 use crate::network::{PacketSettings, Protocols, RedSettings, TcpRules};
 use crate::scenario::form::{ANY_TIME, Choice, Form, Number, SHARE, Size, Switch, Time, Whole, WordOr};
 use crate::scenario::section::Section;
@@ -146,7 +145,7 @@ pub(in crate::scenario) fn warn_if_long(network: &Section, scenario: &Scenario) 
     let Some(settings) = &scenario.network.packets else { return };
     let recopied = scenario.cluster.failures.stored_per_node * scenario.cluster.failures.losses.len() as u64;
     let rows = scenario.flows.iter().filter(|flow| flow.src != flow.dst).map(|flow| flow.bytes);
-    let bytes = scenario.jobs.iter().map(Submission::expected_traffic).chain(rows).chain([recopied]);
+    let bytes = scenario.jobs.iter().map(|job| job.expected_traffic()).chain(rows).chain([recopied]);
     let packets: f64 = bytes.map(|bytes| settings.segments_for(bytes) as f64).sum();
     let hours = packets / DATA_PACKETS_A_SECOND / 3600.0;
     if hours >= HOURS_WORTH_A_WARNING && scenario.network.host_count() > 1 {

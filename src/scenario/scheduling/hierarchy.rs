@@ -31,8 +31,8 @@ pub(super) fn build(mut queues: Queues, jobs: &Workload, cluster: &ClusterSettin
     let (placer, mut chosen) = (Placer::new(&queues, record), HashMap::new());
     let mut first_asked = BTreeMap::new();
     for (job, _, source) in jobs.iter() {
-        if let Entry::Vacant(entry) = chosen.entry((&job.queue, &job.user)) {
-            let path = placer.place(job, source)?;
+        if let Entry::Vacant(entry) = chosen.entry((job.queue.clone(), job.user.clone())) {
+            let path = placer.place(&job, source)?;
             path.iter().for_each(|path| _ = first_asked.entry(path.clone()).or_insert(source));
             entry.insert(path);
         }
@@ -53,14 +53,14 @@ pub(super) fn build(mut queues: Queues, jobs: &Workload, cluster: &ClusterSettin
 
     let (mut spread, mut checked, mut placed) = (tree.spread(), HashSet::new(), Vec::new());
     for (job, conf, source) in jobs.iter() {
-        let index = match &chosen[&(&job.queue, &job.user)] {
+        let index = match &chosen[&(job.queue.clone(), job.user.clone())] {
             Some(path) => tree.paths.partition_point(|other| other < path),
             None => {
                 spread.next().ok_or_else(|| source.error(format_args!("no queue is open to job `{}`", job.name)))?
             }
         };
         if checked.insert((index, std::ptr::from_ref(conf), job.reduces > 0)) {
-            tree.check_job(index, job, conf, source)?;
+            tree.check_job(index, &job, conf, source)?;
         }
         placed.push(QueueId(index as u32));
     }

@@ -111,9 +111,9 @@ type Placed = (Vec<String>, Vec<QueueSettings>, Vec<QueueId>);
 fn one_queue_a_name(jobs: &Workload) -> Placed {
     let (mut names, mut ids) = (Vec::new(), HashMap::new());
     let placed = jobs.iter().map(|(job, ..)| {
-        let name = job.queue.as_deref().unwrap_or("default");
-        *ids.entry(name).or_insert_with(|| {
-            names.push(name.to_owned());
+        let name = job.queue.unwrap_or_else(|| "default".into());
+        *ids.entry(name).or_insert_with_key(|name| {
+            names.push(name.clone());
             QueueId(names.len() as u32 - 1)
         })
     });

@@ -196,13 +196,15 @@ impl Queues {
 
     /// The limit on running jobs of each user of the workload that has one.
     pub fn user_limits(&self, jobs: &Workload, record: &Record) -> Result<BTreeMap<String, u32>> {
-        let users: BTreeSet<&String> = jobs.iter().map(|(job, ..)| &job.user).collect();
+        // Collecting would first hold a name for every job.
+        let mut users = BTreeSet::new();
+        users.extend(jobs.iter().map(|(job, ..)| job.user));
         for (name, limit) in
-            self.users.iter().filter(|(name, limit)| limit.source.is_explicit() && !users.contains(name))
+            self.users.iter().filter(|(name, limit)| limit.source.is_explicit() && !users.contains(*name))
         {
             record.warn_no_effect(&limit.source, &format!("scheduler.user.{name}"), "this user has no job");
         }
-        let limited = users.into_iter().filter_map(|user| {
+        let limited = users.iter().filter_map(|user| {
             let Given { value, source } = self.users.get(user).unwrap_or(&self.usual_user);
             Some(match (*value)? {
                 0 => Err(source.error(format_args!("the user `{user}` has jobs, and a limit of 0 running jobs"))),

@@ -130,7 +130,7 @@ pub(super) fn settle(bench: &Bench, runs: &[Run], draft: &mut Draft) -> Result<P
         draft.set(&name, &found.value, Basis::Fitted, "it best explains when the JobTracker heard of tasks' ends");
     }
     let scenario = loaded.scenario;
-    let jobs = bench.in_order(&scenario, scenario.jobs.iter().cloned());
+    let jobs = bench.in_order(&scenario, &scenario.jobs);
     let probe = Probe { cluster: scenario.cluster, racks: scenario.network.racks.to_vec(), jobs };
     if probe.has_containers() {
         allow_containers(runs, &probe, line, draft);

@@ -139,7 +139,7 @@ impl<'s> Replay<'s> {
 
     /// Compares the jobs, once the run has ended.
     pub fn finish(mut self) -> Comparison {
-        let jobs = &self.scenario.jobs;
+        let jobs = Vec::from_iter(&self.scenario.jobs);
         let occupancy = Occupancy::of(jobs.iter().filter_map(|it| Some((it.job.submit, real_run(&it.job)?))));
         self.ended.sort_by_key(|record| record.job);
         let compared = self.ended.iter().filter_map(|record| {
@@ -159,7 +159,7 @@ impl Sink for Replay<'_> {
     }
 
     fn task(&mut self, record: &TaskRecord) -> Result<()> {
-        let job = &self.scenario.jobs[record.job.index()].job;
+        let job = &self.scenario.jobs.get(record.job).job;
         if real_run(job).is_some() {
             let (start, finish) = (record.start - job.submit, record.finish - job.submit);
             let succeeded = record.status == Status::Succeeded;

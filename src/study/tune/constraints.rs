@@ -82,7 +82,7 @@ impl MemoryRule {
 
     /// The greatest demand of any job.
     pub fn demand(&self, scenario: &Scenario) -> f64 {
-        scenario.jobs.iter().filter_map(|job| (self.demand)(scenario, job)).fold(0.0, f64::max)
+        scenario.jobs.iter().filter_map(|job| (self.demand)(scenario, &job)).fold(0.0, f64::max)
     }
 
     pub fn holds(&self, scenario: &Scenario) -> bool {

@@ -12,6 +12,7 @@ use crate::simulation::{FlowKind, FlowRecord, JobRecord, Recording, Records, Sim
 use crate::traffic::capture::{Flow, FlowTable, Name, Span};
 use crate::traffic::model::{Conditions, KINDS};
 use crate::traffic::runs::{JobFlows, Run};
+use crate::units::JobId;
 
 /// Runs a scenario `count` times, with its own seed and those that follow it. Fetches are never gathered.
 pub fn simulate(loaded: &Loaded, count: u32) -> Result<Vec<Run>> {
@@ -35,8 +36,8 @@ fn run(loaded: &Loaded, seed: u64) -> Result<Run> {
     let jobs = records.jobs.iter().map(|record| job(record, &scenario, nodes, &numbers));
     let mut run = Run::new(FlowTable::new(flows.collect()), jobs.collect())?;
     for job in &mut run.jobs {
-        let number: usize = job.name.parse().expect("every flow has a job");
-        job.name = scenario.jobs[number].job.name.as_str().into();
+        let id = JobId(job.name.parse().expect("every flow has a job"));
+        job.name = scenario.jobs.name(id).as_str().into();
     }
     Ok(run)
 }
@@ -53,7 +54,7 @@ fn flow(record: &FlowRecord, jobs: &[Name], hosts: &[Name]) -> Option<Flow> {
 }
 
 fn job(record: &JobRecord, scenario: &Scenario, nodes: u32, numbers: &[Name]) -> JobFlows {
-    let submission = &scenario.jobs[record.job.index()];
+    let submission = scenario.jobs.get(record.job);
     let (job, conf) = (&submission.job, &submission.conf);
     let conditions = match submission.traffic {
         Some(_) => Conditions { nodes: Some(nodes), ..Conditions::default() },

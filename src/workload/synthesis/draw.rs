@@ -20,6 +20,8 @@ const ARRIVALS: usize = 1 << 23;
 const MAX_SIZE: Bytes = Bytes(1 << 54);
 
 type Values = [Option<f64>; Quantity::ALL.len()];
+/// For each quantity, a number for each job, or none if it is not drawn.
+type Columns = [Vec<f64>; Quantity::ALL.len()];
 
 /// One job.
 pub(crate) struct Drawn<'a> {
@@ -66,19 +68,22 @@ impl Drawn<'_> {
 impl Classes {
     /// The jobs of this `seed`, in order of submission. It is an error if one is too large to simulate.
     pub fn draw(&self, seed: u64) -> Result<impl Iterator<Item = RecordedJob>, InputError> {
-        Ok(self.drawn(seed)?.into_iter().map(Drawn::into_record))
+        let mut jobs = Vec::new();
+        self.draw_each(seed, |job| jobs.push(job))?;
+        jobs.sort_by_key(|job| job.submit);
+        Ok(jobs.into_iter().map(Drawn::into_record))
     }
 
-    pub(crate) fn drawn(&self, seed: u64) -> Result<Vec<Drawn<'_>>, InputError> {
+    /// Gives `take` the jobs class by class, so that they are never all held at once.
+    pub(crate) fn draw_each<'a>(&'a self, seed: u64, mut take: impl FnMut(Drawn<'a>)) -> Result<(), InputError> {
         // Each class of each burst has a stream of its own, so that changing one leaves the others' sizes alone.
         let stream = |burst: usize, class: usize| {
             let mut random = ChaCha8Rng::seed_from_u64(seed);
             random.set_stream(STREAMS + ((burst as u64) << 32) + class as u64);
             random
         };
-        let mut jobs = Vec::new();
         for (place, times) in self.arrivals(&mut stream(ARRIVALS, 0)).into_iter().enumerate() {
-            self.add_jobs(place, "", times, &mut stream(0, place), &mut jobs)?;
+            self.add_jobs(place, "", times, &mut stream(0, place), &mut take)?;
         }
         for (burst, number) in self.bursts.iter().zip(1..) {
             let weight = |(place, class): (_, &Class)| burst.class.map_or(class.share, |only| f64::from(only == place));
@@ -86,11 +91,10 @@ impl Classes {
             for (place, count) in apportion(&weights, burst.jobs, 0.5).enumerate() {
                 let mut random = stream(number, place);
                 let times = (0..count).map(|_| burst.at + burst.duration.scale(open_unit(&mut random))).collect();
-                self.add_jobs(place, &format!("burst{number}-"), times, &mut random, &mut jobs)?;
+                self.add_jobs(place, &format!("burst{number}-"), times, &mut random, &mut take)?;
             }
         }
-        jobs.sort_by_key(|job| job.submit);
-        Ok(jobs)
+        Ok(())
     }
 
     /// Each class's submit times. The classes that share the pattern share one draw of it, so that each step has its due.
@@ -121,25 +125,25 @@ impl Classes {
         prefix: &str,
         mut times: Vec<SimTime>,
         random: &mut ChaCha8Rng,
-        jobs: &mut Vec<Drawn<'a>>,
+        take: &mut impl FnMut(Drawn<'a>),
     ) -> Result<(), InputError> {
         if times.is_empty() {
             return Ok(());
         }
         times.sort_unstable();
         let class = &self.classes[place];
-        let values = class.values(times.len(), random)?;
+        let columns = class.values(times.len(), random)?;
         let mut owners = self.owners_of(place, times.len(), random).into_iter();
-        for ((time, values), number) in times.into_iter().zip(values).zip(1..) {
+        for (job, time) in times.into_iter().enumerate() {
             let owner = owners.next();
-            jobs.push(Drawn {
-                name: format!("{prefix}{}-{number}", class.name),
+            take(Drawn {
+                name: format!("{prefix}{}-{}", class.name, job + 1),
                 class: place,
                 submit: SimTime::millis(time.0 / SimTime::millis(1).0),
                 user: owner.and_then(|owner| owner.user.as_deref()),
                 queue: owner.and_then(|owner| owner.queue.as_deref()).or(class.queue.as_deref()),
                 priority: owner.and_then(|owner| owner.priority).or(class.priority),
-                values,
+                values: columns.each_ref().map(|column| column.get(job).copied()),
             });
         }
         Ok(())
@@ -161,22 +165,30 @@ impl Classes {
 
 impl Class {
     /// A Latin hypercube: each quantity has one job in each of its strata, and the correlations decide which.
-    fn values(&self, count: usize, random: &mut ChaCha8Rng) -> Result<Vec<Values>, InputError> {
-        let scores: Vec<_> = (0..count).map(|_| self.correlations.scores(random)).collect();
-        let mut jobs = vec![Values::default(); count];
+    fn values(&self, count: usize, random: &mut ChaCha8Rng) -> Result<Columns, InputError> {
+        let (mut scores, mut columns) = (Columns::default(), Columns::default());
+        self.spreads.keys().for_each(|&quantity| scores[quantity as usize].reserve_exact(count));
+        for _ in 0..count {
+            let of_job = self.correlations.scores(random);
+            self.spreads.keys().for_each(|&quantity| scores[quantity as usize].push(of_job[quantity as usize]));
+        }
         let mut order: Vec<usize> = (0..count).collect();
         for (&quantity, spread) in &self.spreads {
-            order.sort_by(|&a, &b| scores[a][quantity as usize].total_cmp(&scores[b][quantity as usize]));
+            // The values take the place of the scores.
+            let mut column = std::mem::take(&mut scores[quantity as usize]);
+            order.sort_by(|&a, &b| column[a].total_cmp(&column[b]));
             for (rank, &job) in order.iter().enumerate() {
-                let tasks = spread.per.and_then(|per| jobs[job][per as usize]).unwrap_or(1.0);
+                let tasks = spread.per.and_then(|per| columns[per as usize].get(job).copied()).unwrap_or(1.0);
                 let value = tasks * spread.stratum(rank, count, random.random_range(-1.0..=1.0));
-                jobs[job][quantity as usize] = Some(self.whole(quantity, value)?);
+                column[job] = self.whole(quantity, value)?;
             }
+            columns[quantity as usize] = column;
         }
-        for job in jobs.iter_mut().filter(|job| job[Quantity::Reduces as usize] == Some(0.0)) {
-            job[Quantity::Shuffle as usize] = job[Quantity::Shuffle as usize].map(|_| 0.0);
-        }
-        Ok(jobs)
+        let mut shuffles = std::mem::take(&mut columns[Quantity::Shuffle as usize]);
+        let jobs = shuffles.iter_mut().zip(&columns[Quantity::Reduces as usize]);
+        jobs.filter(|(_, reduces)| **reduces == 0.0).for_each(|(shuffle, _)| *shuffle = 0.0);
+        columns[Quantity::Shuffle as usize] = shuffles;
+        Ok(columns)
     }
 
     /// Rounds a value as its quantity needs, and checks it against the limits.

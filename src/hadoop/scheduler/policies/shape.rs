@@ -41,8 +41,8 @@ pub(super) fn shapes(setup: &PolicySetup) -> Vec<Shape> {
             shape.largest_task += size(task.container) - shape.largest_task;
         }
     }
-    shapes[ROOT.index()].masters_alike =
-        setup.jobs.windows(2).all(|pair| pair[0].conf.master_container == pair[1].conf.master_container);
+    let masters = || setup.jobs.confs().map(|conf| conf.master_container);
+    shapes[ROOT.index()].masters_alike = masters().zip(masters().skip(1)).all(|(one, next)| one == next);
     for (index, parent) in queues.iter().enumerate().rev().filter_map(|(index, queue)| Some((index, queue.parent?))) {
         let (child, parent) = (shapes[index], &mut shapes[parent.index()]);
         parent.children += 1;
