@@ -9,10 +9,12 @@ use crate::workload::history::Outcome;
 
 /// How a job or an attempt ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[allow(missing_docs)]
 pub enum Status {
+    /// It did all its work.
     Succeeded,
+    /// It ended with a fault.
     Failed,
+    /// It was stopped through no fault of its own.
     Killed,
 }
 
@@ -40,9 +42,10 @@ impl From<Outcome> for Status {
 
 /// The two kinds of task.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[allow(missing_docs)]
 pub enum TaskKind {
+    /// Processes a split of the input.
     Map,
+    /// Fetches and processes a partition of the maps' output.
     Reduce,
 }
 
@@ -76,10 +79,12 @@ impl std::fmt::Display for AttemptId {
 
 /// How near a map ran to its input.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[allow(missing_docs)]
 pub enum Locality {
+    /// On a node with a replica.
     NodeLocal,
+    /// On another node in a rack with a replica.
     RackLocal,
+    /// In a rack with no replica.
     OffRack,
 }
 
@@ -96,11 +101,14 @@ impl Locality {
 
 /// What a flow carries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[allow(missing_docs)]
 pub enum FlowKind {
+    /// Data that is read from HDFS.
     HdfsRead,
+    /// Map output on its way to a reduce.
     Shuffle,
+    /// Data on one hop of an HDFS write pipeline.
     HdfsWrite,
+    /// Anything else.
     Other,
 }
 
@@ -118,13 +126,17 @@ impl FlowKind {
 
 /// Bytes that tasks moved, as Hadoop's counters count them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub struct ByteCounters {
+    /// Bytes read from HDFS.
     pub input: Bytes,
+    /// Bytes shuffled.
     pub shuffle: Bytes,
+    /// Bytes written to HDFS, before replication.
     pub output: Bytes,
+    /// Bytes read from local disks, outside HDFS.
     pub local_read: Bytes,
+    /// Bytes written to local disks, outside HDFS.
     pub local_written: Bytes,
 }
 

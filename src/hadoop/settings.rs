@@ -77,11 +77,13 @@ pub struct NodeGroup {
 
 /// A line of Hadoop releases.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Version {
+    /// Hadoop 1, with MRv1's slots.
     Hadoop1,
+    /// Hadoop 2, with YARN's containers.
     Hadoop2,
+    /// Hadoop 3, also with YARN's containers.
     Hadoop3,
 }
 

@@ -28,19 +28,22 @@ pub struct ProfileSummary {
 /// See [`Profile::speed_up_bound`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct SpeedUpBound {
+    /// The number of threads.
     pub threads: usize,
+    /// How many times as fast as one thread they could be at best.
     pub bound: f64,
 }
 
 /// See [`LpProfile`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct LpSummary {
+    /// What the model calls it.
     pub name: String,
+    /// The events that it handled.
     pub events: u64,
+    /// Those of them that are on the critical path.
     pub critical_events: u64,
 }
 

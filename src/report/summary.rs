@@ -55,11 +55,14 @@ pub struct Results {
 /// How the jobs ended and how long they took.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct JobSummary {
+    /// The jobs in the workload.
     pub submitted: u64,
+    /// Those that succeeded.
     pub succeeded: u64,
+    /// Those that failed.
     pub failed: u64,
+    /// Those that were killed.
     pub killed: u64,
     /// From submission to the end, over the jobs that succeeded. All zero if none did.
     pub duration_s: Durations,
@@ -68,38 +71,52 @@ pub struct JobSummary {
 /// The mean and the maximum are exact, and the percentiles within 0.1%.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct Durations {
+    /// The mean, in seconds.
     pub mean: f64,
+    /// The median, in seconds.
     pub p50: f64,
+    /// The 95th percentile, in seconds.
     pub p95: f64,
+    /// The 99th percentile, in seconds.
     pub p99: f64,
+    /// The greatest, in seconds.
     pub max: f64,
 }
 
 /// The sum of every job's [`TaskCounters`](crate::simulation::TaskCounters).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct TaskSummary {
+    /// Maps that succeeded.
     pub maps: u64,
+    /// Reduces that succeeded.
     pub reduces: u64,
+    /// Attempts that were killed.
     pub killed: u64,
+    /// Attempts that failed.
     pub failed: u64,
+    /// Successful maps whose input was on their node.
     pub node_local: u64,
+    /// Successful maps whose input was elsewhere in their rack.
     pub rack_local: u64,
+    /// Successful maps whose input was in another rack, or that had none.
     pub off_rack: u64,
 }
 
 /// The sum of every job's [`ByteCounters`](crate::simulation::ByteCounters).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct ByteSummary {
+    /// Bytes read from HDFS.
     pub input: u64,
+    /// Bytes shuffled.
     pub shuffle: u64,
+    /// Bytes written to HDFS, before replication.
     pub output: u64,
+    /// Bytes read from local disks, outside HDFS.
     pub local_read: u64,
+    /// Bytes written to local disks, outside HDFS.
     pub local_written: u64,
 }
 
@@ -123,34 +140,44 @@ pub struct NetworkSummary {
 /// Bytes by kind of flow.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct TrafficSummary {
+    /// Bytes read from HDFS on another host.
     pub hdfs_read: u64,
+    /// Bytes of map output fetched from another host.
     pub shuffle: u64,
+    /// Bytes written to HDFS, counted at each hop of a pipeline.
     pub hdfs_write: u64,
+    /// Bytes of any other flows.
     pub other: u64,
 }
 
 /// The share of each resource that was in use, from 0 to 1, as a mean over the whole run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct MeanUse {
+    /// The share of the nodes' cores.
     pub cores: f64,
+    /// The share of their memory.
     pub memory: f64,
+    /// The share of their disks.
     pub disks: f64,
 }
 
 /// The run's [`EngineStats`](crate::simulation::EngineStats).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct EngineSummary {
+    /// `time-warp`, `sequential`, `checking` or `profiling`.
     pub name: String,
+    /// The number of worker threads.
     pub threads: usize,
+    /// Wall time spent running events, in seconds.
     pub wall_s: f64,
+    /// Events that happened.
     pub events_committed: u64,
+    /// Events that were run and undone.
     pub events_rolled_back: u64,
+    /// How often global virtual time was computed.
     pub gvt_rounds: u64,
     /// How often Time Warp stopped to move logical processes between its threads.
     #[serde(default)]
@@ -158,7 +185,9 @@ pub struct EngineSummary {
     /// The events that ran while those were gathered on fewer threads.
     #[serde(default)]
     pub events_on_fewer_threads: u64,
+    /// The most memory that the process had resident, or 0 where the system does not say.
     pub peak_memory_bytes: u64,
+    /// The critical path, if the run was profiled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<super::ProfileSummary>,
     /// Time Warp's threads.
@@ -169,10 +198,11 @@ pub struct EngineSummary {
 /// The load of one thread.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct WorkerSummary {
+    /// Its events that happened.
     pub events_committed: u64,
+    /// Its events that were run and undone.
     pub events_rolled_back: u64,
-    /// Wall time in which it had nothing that it could run.
+    /// Wall time in which it had nothing that it could run, in seconds.
     pub waited_s: f64,
 }

@@ -6,11 +6,14 @@ use crate::Result;
 /// Every record of a run, in the order that they committed.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct Records {
+    /// One for each job.
     pub jobs: Vec<JobRecord>,
+    /// One for each attempt, if tasks are recorded.
     pub tasks: Vec<TaskRecord>,
+    /// One for each hop of a transfer, if flows are recorded.
     pub flows: Vec<FlowRecord>,
+    /// One for each link and interval with traffic, if links are recorded.
     pub links: Vec<LinkRecord>,
 }
 

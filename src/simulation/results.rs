@@ -42,11 +42,13 @@ pub trait Sink {
 /// Which of the large results a run produces. It changes no other result.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub struct Recording {
+    /// A record for each attempt.
     pub tasks: bool,
+    /// A record for each hop of a transfer.
     pub flows: bool,
+    /// A record for each link and interval with traffic.
     pub links: bool,
 }
 
@@ -144,20 +146,31 @@ impl AddAssign for Traffic {
 
 /// Cluster-wide figures for one interval. Counts are means over the interval; uses are shares from 0 to 1.
 #[derive(Debug, Clone, Default, PartialEq)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub struct SeriesRow {
+    /// When the interval starts.
     pub start: SimTime,
+    /// When it ends.
     pub end: SimTime,
+    /// Jobs that have been submitted and have not started.
     pub jobs_waiting: f64,
+    /// Jobs that have started and not ended.
     pub jobs_running: f64,
+    /// Maps that wait for a slot or container.
     pub maps_waiting: f64,
+    /// Maps that hold one.
     pub maps_running: f64,
+    /// Reduces that wait for a slot or container.
     pub reduces_waiting: f64,
+    /// Reduces that hold one.
     pub reduces_running: f64,
+    /// The use of the nodes' cores.
     pub core_use: f64,
+    /// The use of their memory.
     pub memory_use: f64,
+    /// The use of their disks.
     pub disk_use: f64,
+    /// The bytes that crossed the network in the interval.
     pub traffic: Traffic,
 }
 

@@ -8,11 +8,13 @@ use crate::workload::Priority;
 
 /// A kind of capacity that is shared out on its own. MRv1 has the first two, and YARN the third.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Lane {
+    /// MRv1's slots for maps.
     MapSlots,
+    /// MRv1's slots for reduces.
     ReduceSlots,
+    /// YARN's memory and vcores, for tasks and application masters alike.
     Containers,
 }
 
@@ -26,11 +28,13 @@ impl Lane {
 
 /// What a slot or container is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum RequestKind {
+    /// An attempt at a map.
     Map,
+    /// An attempt at a reduce.
     Reduce,
+    /// A job's application master, under YARN.
     Master,
 }
 

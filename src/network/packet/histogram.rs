@@ -25,12 +25,16 @@ fn middle_of(bucket: usize) -> f64 {
 /// Five figures of a distribution, each within 1%. All are zero if it is empty.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct Spread {
+    /// The mean.
     pub mean: f64,
+    /// The median.
     pub p50: f64,
+    /// The 95th percentile.
     pub p95: f64,
+    /// The 99th percentile.
     pub p99: f64,
+    /// The greatest.
     pub max: f64,
 }
 

@@ -31,14 +31,28 @@ impl<F: FnMut(&Progress) -> ControlFlow<()>> Watcher for F {
 /// What has been done with a checkpoint. Its `Display` form is a sentence for people.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Notice {
-    /// One has been written at this simulated time, after this many events.
-    Saved { time: SimTime, events: u64 },
+    /// One has been written.
+    Saved {
+        /// The simulated time of the checkpoint.
+        time: SimTime,
+        /// The events committed before it.
+        events: u64,
+    },
     /// The run carries on from one.
-    Resumed { time: SimTime, events: u64 },
+    Resumed {
+        /// The simulated time of the checkpoint.
+        time: SimTime,
+        /// The events committed before it.
+        events: u64,
+    },
     /// One cannot be used, and is removed.
-    Unusable { path: PathBuf, reason: String },
+    Unusable {
+        /// The checkpoint's file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// None holds a state that can be used, so the run is made from its start.
     Restarted,
 }

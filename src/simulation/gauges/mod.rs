@@ -84,11 +84,12 @@ pub struct Pressure {
 /// What a queue held in an interval.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct QueueRow {
     /// `None` stands for all the queues that have no rows of their own.
     pub queue: Option<QueueId>,
+    /// When the interval starts.
     pub start: SimTime,
+    /// When it ends.
     pub end: SimTime,
     /// Its mean share of the cluster's map slots, reduce slots and container memory, where it has them.
     pub uses: [Option<f64>; 3],
@@ -97,11 +98,14 @@ pub struct QueueRow {
 /// How busy the links of some neighbouring racks were in an interval.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct RackRow {
+    /// The first of the racks.
     pub first_rack: RackId,
+    /// The last of them, which may be the first.
     pub last_rack: RackId,
+    /// When the interval starts.
     pub start: SimTime,
+    /// When it ends.
     pub end: SimTime,
     /// The share in use of the links out of a rack, into it, out of its hosts and into them, where there are any.
     pub uses: [Option<f64>; 4],

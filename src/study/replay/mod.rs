@@ -41,9 +41,10 @@ const LOCAL_OVERHEAD: Bytes = Bytes::mib(1);
 
 /// A figure of the real run and of the simulated one.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[allow(missing_docs)]
 pub struct Pair {
+    /// As it was recorded.
     pub real: f64,
+    /// As it was replayed, in the same unit.
     pub simulated: f64,
 }
 

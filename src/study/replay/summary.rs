@@ -68,15 +68,22 @@ pub struct Summary {
 /// Errors as shares of the real figure. All but `bias` take no notice of their sign.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct Errors {
+    /// How many figures were compared.
     pub count: usize,
+    /// The mean with signs: above 0 if the simulated figures are too high.
     pub bias: f64,
+    /// The mean.
     pub mean: f64,
+    /// The median.
     pub p50: f64,
+    /// The 95th percentile.
     pub p95: f64,
+    /// The greatest.
     pub max: f64,
+    /// The share of the errors that are at most 10%, from 0 to 1.
     pub within_10_percent: f64,
+    /// The same for 15%.
     pub within_15_percent: f64,
 }
 

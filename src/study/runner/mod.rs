@@ -21,9 +21,10 @@ use crate::{Error, Result};
 
 /// One run: the changes to the scenario, and the seed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[allow(missing_docs)]
 pub struct Trial {
+    /// The settings that differ from the scenario's.
     pub changes: Vec<Change>,
+    /// The run's seed.
     pub seed: u64,
 }
 

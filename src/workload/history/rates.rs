@@ -11,24 +11,32 @@ use crate::units::{Rate, SimTime};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct Rates {
+    /// Bytes a second that a map processes.
     #[serde(rename = "map_bytes_per_s", deserialize_with = "speed", skip_serializing_if = "Option::is_none")]
     pub map_speed: Option<Rate>,
+    /// Bytes a second that the sort of a spill processes.
     #[serde(rename = "sort_bytes_per_s", deserialize_with = "speed", skip_serializing_if = "Option::is_none")]
     pub sort_speed: Option<Rate>,
+    /// Raw bytes a second that a merge writes.
     #[serde(rename = "merge_bytes_per_s", deserialize_with = "speed", skip_serializing_if = "Option::is_none")]
     pub merge_speed: Option<Rate>,
+    /// Bytes a second that a reduce processes.
     #[serde(rename = "reduce_bytes_per_s", deserialize_with = "speed", skip_serializing_if = "Option::is_none")]
     pub reduce_speed: Option<Rate>,
+    /// How long each map computes before it touches its data.
     #[serde(rename = "map_startup_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
     pub map_startup: Option<SimTime>,
+    /// How long each reduce computes before its first fetch.
     #[serde(rename = "reduce_startup_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
     pub reduce_startup: Option<SimTime>,
+    /// Slots only: from the job's submission until it asks for maps.
     #[serde(rename = "setup_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
     pub setup_time: Option<SimTime>,
+    /// From the end of the job's last task to its own.
     #[serde(rename = "commit_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
     pub commit_time: Option<SimTime>,
+    /// The coefficient of variation of a log-normal factor on each task's computing time.
     #[serde(deserialize_with = "variation", skip_serializing_if = "Option::is_none")]
     pub variation: Option<f64>,
 }

@@ -150,12 +150,15 @@ pub struct Master {
 /// What a task does. Only MRv1 has tasks for a job's setup and cleanup.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[allow(missing_docs)]
 pub enum TaskKind {
+    /// Processes a split of the input.
     #[default]
     Map,
+    /// Fetches and processes a partition of the maps' output.
     Reduce,
+    /// Prepares the job's output, before the maps.
     Setup,
+    /// Commits or discards the job's output, after the other tasks.
     Cleanup,
 }
 
@@ -206,10 +209,12 @@ pub struct Location {
 /// How near a map ran to its split.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[allow(missing_docs)]
 pub enum Locality {
+    /// On a node with a replica.
     NodeLocal,
+    /// On another node in a rack with a replica.
     RackLocal,
+    /// In a rack with no replica.
     OffRack,
 }
 
