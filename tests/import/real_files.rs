@@ -145,7 +145,8 @@ fn rumen_traces_have_their_published_counts() {
     );
     assert_eq!(nineteen.iter().filter(|job| job.status == Some(Outcome::Failed)).count(), 5);
     assert_eq!(read("history/rumen/59-jobs.trace.json.gz").jobs.len(), 59);
-    let hosts = history::hosts(&data("history/rumen/19-jobs.topology.json.gz")).unwrap();
+    let files = ["topology", "trace"].map(|part| data(&format!("history/rumen/19-jobs.{part}.json.gz")));
+    let hosts = history::collect(&files, Options::default()).unwrap().hosts;
     assert_eq!((hosts.len(), BTreeSet::from_iter(hosts.iter().map(|host| &host.rack)).len()), (1_545, 41));
 }
 

@@ -1,7 +1,7 @@
 //! Traces and lists of hosts.
 
 use howdah::units::{Bytes, SimTime};
-use howdah::workload::history::{self, Host, TaskKind};
+use howdah::workload::history::{self, Host, Options, TaskKind};
 
 use crate::{Sandbox, assert_says, file, jobs, samples};
 
@@ -12,7 +12,8 @@ fn places(hosts: &[Host]) -> Vec<String> {
 fn hosts(content: &str) -> Vec<Host> {
     let sandbox = Sandbox::new();
     sandbox.write("hosts", content);
-    history::hosts(&sandbox.path("hosts")).unwrap()
+    sandbox.write("jobs", samples::SWIM);
+    history::collect(&[sandbox.path("hosts"), sandbox.path("jobs")], Options::default()).unwrap().hosts
 }
 
 #[test]

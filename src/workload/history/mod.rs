@@ -155,22 +155,6 @@ pub fn read(paths: &[impl AsRef<Path>], options: Options, mut each: impl FnMut(I
     .into())
 }
 
-/// The hosts of a topology, a node list or a workload file. There is at least one.
-pub fn hosts(path: &Path) -> Result<Vec<Host>> {
-    let mut hosts = Vec::new();
-    stream::read(&[path], Options { strict: true, threads: 1 }, &mut |item| {
-        if let Item::Host(host) = item {
-            hosts.push(host);
-        }
-        Ok(())
-    })?;
-    if hosts.is_empty() {
-        let error = InputError::new("lists no hosts").at(path.display());
-        return Err(error.remedy("name a Rumen topology or an SLS node list").into());
-    }
-    Ok(hosts)
-}
-
 /// Like [`read`], but keeps everything in memory.
 pub fn collect(paths: &[impl AsRef<Path>], options: Options) -> Result<Trace> {
     let mut trace = Trace::default();
