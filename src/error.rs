@@ -35,6 +35,11 @@ pub enum Error {
     Interrupted,
 }
 
+/// Names the file in an error from using it.
+pub(crate) fn io_error(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
+    move |source| Error::Io { path: path.to_owned(), source }
+}
+
 /// Bad input: where it is, what is wrong, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub struct InputError {

@@ -1,6 +1,7 @@
 //! Files that appear whole or not at all, and replace nothing by accident.
 
 pub(crate) mod cell;
+pub(crate) mod words;
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};

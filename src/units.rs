@@ -8,7 +8,9 @@ use std::ops::{Add, AddAssign, Div, Mul, Sub, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::digits::{count, significant};
+#[doc(hidden)]
+pub use self::digits::count;
+pub(crate) use self::digits::significant;
 
 /// Defines a whole-number quantity. Its arithmetic saturates, so "never" plus anything is still "never".
 macro_rules! quantity {

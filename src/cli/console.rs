@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use howdah::{Error, Result};
+use howdah::{Error, Result, units};
 
 /// Prints a result. A reader that has had enough, such as `head`, is not a failure.
 pub(super) fn print(text: impl Display) -> Result<()> {
@@ -21,12 +21,7 @@ pub(super) fn note(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-/// A number of things, with their noun in the singular or the plural.
+/// [`units::count`] for a length.
 pub(super) fn count(number: usize, noun: &str) -> String {
-    let ending = match number {
-        1 => "",
-        _ if noun.ends_with('s') => "es",
-        _ => "s",
-    };
-    format!("{} {noun}{ending}", indicatif::HumanCount(number as u64))
+    units::count(number as u64, noun)
 }

@@ -13,6 +13,15 @@ impl Display for Seconds {
     }
 }
 
+/// A value, or an empty cell for none.
+pub(crate) struct OrEmpty<T>(pub Option<T>);
+
+impl<T: Display> Display for OrEmpty<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().map_or(Ok(()), |value| value.fmt(f))
+    }
+}
+
 /// A user's text. An apostrophe goes before any that a spreadsheet would run as a formula.
 pub(crate) struct Text<'a>(pub &'a str);
 

@@ -10,7 +10,9 @@ use super::run_page::WIDE;
 use super::run_page::jobs::{Times, by_queue, by_size, distribution};
 use super::run_page::network::{MAPS, darkest, rack_map, rate};
 use super::stored::{Interval, Job};
+use crate::output::words::capitalised;
 use crate::plot::{Axis, Chart, Unit};
+use crate::units::count;
 
 /// A smaller change than this is called none.
 const NOTICEABLE: f64 = 0.005;

@@ -6,10 +6,11 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::tables::{FLOWS, Seconds};
+use super::tables::FLOWS;
 use crate::Result;
 use crate::error::InputError;
 use crate::output::OutputFile;
+use crate::output::cell::Seconds;
 use crate::simulation::FlowKind;
 use crate::traffic::capture::{FlowTable, Name, Span};
 use crate::units::{Bytes, SimTime};

@@ -5,7 +5,6 @@ use indicatif::HumanCount;
 use super::StoredRun;
 use super::page::Cell;
 use crate::plot::Unit;
-pub(super) use crate::units::count;
 
 /// A field of the summary.
 #[derive(Debug, Clone, Copy)]
@@ -108,13 +107,6 @@ fn spelt(number: &serde_json::Number, unit: Unit) -> String {
         Some(count) if unit == Unit::Number => HumanCount(count).to_string(),
         _ => unit.format(number.as_f64().unwrap_or_default()),
     }
-}
-
-/// `text` with a capital.
-pub(super) fn capitalised(text: impl std::fmt::Display) -> String {
-    let mut text = text.to_string();
-    text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    text
 }
 
 /// A user's text, cut so that no name can make a page large.

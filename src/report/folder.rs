@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use super::checkpoint::store::{Store, remove};
 use super::tables::{FLOWS, JOBS, LINKS, PORTS, SERIES, TASKS};
 use super::use_tables::{QUEUE_USE, RACK_USE};
-use super::{Summary, io_error, page};
+use super::{Summary, page};
 use crate::Result;
-use crate::error::InputError;
+use crate::error::{InputError, io_error};
 use crate::simulation::Recording;
 
 const STAGING: &str = ".howdah-partial";

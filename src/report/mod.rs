@@ -33,7 +33,6 @@ pub use profile::{LpSummary, ProfileSummary, SpeedUpBound};
 #[doc(hidden)]
 pub use stored::StoredRun;
 pub use summary::*;
-pub(crate) use tables::{OrEmpty, Text};
 
 use self::tables::Tables;
 use self::tally::Tally;
@@ -99,9 +98,4 @@ impl Sink for Report<'_> {
     fn link(&mut self, record: &LinkRecord) -> Result<()> {
         self.write(|tables| tables.link(record))
     }
-}
-
-/// Names the file in an error from writing it.
-fn io_error(path: &std::path::Path) -> impl FnOnce(std::io::Error) -> crate::Error {
-    move |source| crate::Error::Io { path: path.to_owned(), source }
 }

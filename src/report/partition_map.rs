@@ -6,10 +6,9 @@ use std::path::Path;
 
 use toml_edit::{Item, Value};
 
-use super::io_error;
 use crate::Result;
 use crate::conf::{text, toml_text};
-use crate::error::InputError;
+use crate::error::{InputError, io_error};
 use crate::simulation::Partition;
 use crate::units::LpId;
 

@@ -9,10 +9,11 @@ use serde::de::DeserializeOwned;
 
 use super::Summary;
 use super::folder::{ResultFile, SCENARIO, SUMMARY};
-use super::tables::{JOBS, SERIES, Text};
+use super::tables::{JOBS, SERIES};
 use super::use_tables::{QUEUE_USE, RACK_USE};
 use crate::Result;
 use crate::error::InputError;
+use crate::output::cell::Text;
 
 const AGAIN: &str = "restore the file as `howdah run` wrote it, or run the scenario again";
 

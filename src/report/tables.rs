@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 use super::checksum::Checksum;
 use super::folder::{ResultFile, ResultFolder};
-use super::io_error;
 use crate::Result;
+use crate::error::io_error;
 use crate::network::Spread;
-pub(crate) use crate::output::cell::{Seconds, Text};
+use crate::output::cell::{OrEmpty, Seconds, Text};
 use crate::scenario::Scenario;
 use crate::simulation::{FlowKind, FlowRecord, JobRecord, LinkRecord, LinkTotals, SeriesRow, TaskRecord};
 use crate::units::SimTime;
@@ -255,13 +255,5 @@ pub(super) struct Mean(pub f64);
 impl Display for Mean {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{:.6}", self.0)
-    }
-}
-
-pub(crate) struct OrEmpty<T>(pub Option<T>);
-
-impl<T: Display> Display for OrEmpty<T> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.as_ref().map_or(Ok(()), |value| value.fmt(f))
     }
 }

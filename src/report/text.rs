@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use indicatif::{BinaryBytes, DecimalBytes, HumanCount};
 
 use super::summary::{EngineSummary, JobSummary, NetworkSummary, Results, Summary};
+use crate::units::count;
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -38,7 +39,7 @@ fn write_jobs(f: &mut Formatter<'_>, jobs: &JobSummary) -> fmt::Result {
 
 fn write_tasks(f: &mut Formatter<'_>, results: &Results) -> fmt::Result {
     let Results { tasks, bytes, mean_use, .. } = results;
-    write!(f, "Tasks      {}, {}", Count(tasks.maps, "map"), Count(tasks.reduces, "reduce"))?;
+    write!(f, "Tasks      {}, {}", count(tasks.maps, "map"), count(tasks.reduces, "reduce"))?;
     write_mishaps(f, [(tasks.failed, "failed"), (tasks.killed, "killed")])?;
     // Maps that are drawn from a traffic model have no locality.
     let placed = tasks.node_local + tasks.rack_local + tasks.off_rack;
@@ -64,7 +65,7 @@ fn write_network(f: &mut Formatter<'_>, network: &NetworkSummary) -> fmt::Result
     let bytes = &network.bytes;
     let total =
         [bytes.hdfs_read, bytes.shuffle, bytes.hdfs_write, bytes.other].into_iter().fold(0, u64::saturating_add);
-    write!(f, "Network    {} in {}", DecimalBytes(total), Count(network.flows, "flow"))?;
+    write!(f, "Network    {} in {}", DecimalBytes(total), count(network.flows, "flow"))?;
     if total > 0 {
         let (across, megabits) = (percent(network.cross_rack_bytes, total), network.mean_flow_throughput_bps / 1e6);
         write!(f, ", {across:.1}% across racks, mean {megabits:.1} Mbit/s a flow")?;
@@ -74,11 +75,11 @@ fn write_network(f: &mut Formatter<'_>, network: &NetworkSummary) -> fmt::Result
     let (sent, dropped) = (HumanCount(packets.packets_sent), HumanCount(packets.packets_dropped));
     write!(f, "Packets    {sent} sent, {dropped} dropped ({:.3}%)", 100.0 * packets.loss_rate)?;
     let (marked, resent) = (HumanCount(packets.packets_marked), HumanCount(packets.retransmissions));
-    writeln!(f, ", {marked} marked, {resent} sent again, {}", Count(packets.timeouts, "timeout"))
+    writeln!(f, ", {marked} marked, {resent} sent again, {}", count(packets.timeouts, "timeout"))
 }
 
 fn write_engine(f: &mut Formatter<'_>, engine: &EngineSummary) -> fmt::Result {
-    let (threads, events) = (Count(engine.threads as u64, "thread"), Count(engine.events_committed, "event"));
+    let (threads, events) = (count(engine.threads as u64, "thread"), count(engine.events_committed, "event"));
     write!(f, "Engine     {} on {threads}: {events} in {}", engine.name, Span(engine.wall_s))?;
     if engine.events_rolled_back > 0 {
         write!(f, ", {} rolled back", HumanCount(engine.events_rolled_back))?;
@@ -91,15 +92,6 @@ fn write_engine(f: &mut Formatter<'_>, engine: &EngineSummary) -> fmt::Result {
 
 fn percent(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
-}
-
-/// A number of things, with their noun in the singular or the plural.
-struct Count(u64, &'static str);
-
-impl Display for Count {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}{}", HumanCount(self.0), self.1, if self.0 == 1 { "" } else { "s" })
-    }
 }
 
 /// Seconds, shown in the unit that suits them.

@@ -1,8 +1,9 @@
 //! The two small tables that say what each queue held and how busy each rack's links were.
 
 use super::folder::{ResultFile, ResultFolder};
-use super::tables::{Mean, OrEmpty, Seconds, Table, Text};
+use super::tables::{Mean, Table};
 use crate::Result;
+use crate::output::cell::{OrEmpty, Seconds, Text};
 use crate::scenario::Scenario;
 use crate::simulation::Uses;
 

@@ -2,21 +2,24 @@
 
 use std::fmt::{self, Formatter};
 
-pub(super) fn capitalised(text: &str) -> String {
-    text.chars().take(1).flat_map(char::to_uppercase).chain(text.chars().skip(1)).collect()
-}
-
 /// A user's text, without what a terminal would act on.
 pub(super) fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
+/// A table after an empty line.
 pub(super) fn table(f: &mut Formatter<'_>, rows: Vec<Vec<String>>) -> fmt::Result {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60);
     writeln!(f)?;
+    aligned(f, &rows, "", 60)
+}
+
+/// Aligns the columns. A cell of over `widest` characters, such as a class name, only pushes its own row.
+pub(super) fn aligned(f: &mut Formatter<'_>, rows: &[Vec<String>], indent: &str, widest: usize) -> fmt::Result {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).filter(|&it| it <= widest).max();
+    let columns = rows.first().map_or(0, Vec::len);
+    let widths: Vec<_> = (0..columns).map(|column| width(column).unwrap_or_default()).collect();
     rows.iter().try_for_each(|row| {
-        let cells: Vec<_> =
-            row.iter().enumerate().map(|(column, cell)| format!("{:1$}", plain(cell), width(column))).collect();
-        writeln!(f, "{}", cells.join("  ").trim_end())
+        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| format!("{:width$}", plain(cell))).collect();
+        writeln!(f, "{indent}{}", cells.join("  ").trim_end())
     })
 }

@@ -8,6 +8,11 @@ pub(crate) fn significant(value: f64, digits: usize) -> f64 {
 }
 
 /// A number of things, with their noun in the singular or the plural.
-pub(crate) fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(number), if number == 1 { "" } else { "s" })
+pub fn count(number: u64, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", HumanCount(number))
 }

@@ -6,9 +6,9 @@ use super::file::{Checkpoint, Header};
 use super::fingerprint::Fingerprint;
 use super::store::Store;
 use crate::Result;
-use crate::error::InputError;
+use crate::error::{InputError, io_error};
 use crate::report::folder::{INPUTS_NOTE, SCENARIO};
-use crate::report::{ResultFolder, Summary, io_error};
+use crate::report::{ResultFolder, Summary};
 use crate::scenario::{Loaded, Overrides, Plugins, load_str};
 use crate::simulation::Recording;
 

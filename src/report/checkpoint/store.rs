@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::Header;
 use crate::Result;
-use crate::report::io_error;
+use crate::error::io_error;
 
 /// The file that is being written. Its name is fixed, so that runs that are killed do not pile them up.
 const UNFINISHED: &str = ".howdah-checkpoint";

@@ -2,8 +2,9 @@
 
 use crate::plot::Unit;
 use crate::report::StoredRun;
-use crate::report::figures::{Figure, clipped, count, figure};
+use crate::report::figures::{Figure, clipped, figure};
 use crate::report::page::{Cell, Page, Table};
+use crate::units::count;
 
 const ON_FEWER: Figure = figure("Events on fewer threads", "engine.events_on_fewer_threads", Unit::Number);
 const FIGURES: [Figure; 7] = [

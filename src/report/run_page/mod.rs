@@ -11,6 +11,7 @@ use super::page::{Cell, Page, Table};
 use super::stored::Interval;
 use super::{Resource, StoredRun};
 use crate::plot::{Axis, Chart, Unit};
+use crate::units::count;
 
 /// The width of a chart that fills a row.
 pub(super) const WIDE: u32 = 1120;

@@ -6,6 +6,7 @@ use crate::report::StoredRun;
 use crate::report::figures::*;
 use crate::report::page::{Cell, Page, Table};
 use crate::report::stored::{Interval, RackUse};
+use crate::units::count;
 
 pub(in crate::report) type RackFigure = fn(&RackUse) -> Option<f64>;
 

@@ -1,8 +1,9 @@
 //! The section on who held the slots or containers, and how each queue's jobs fared.
 
 use super::jobs::{Times, by_queue};
+use crate::output::words::capitalised;
 use crate::plot::{Axis, Unit};
-use crate::report::figures::{capitalised, clipped};
+use crate::report::figures::clipped;
 use crate::report::page::{Cell, Page, Table};
 use crate::report::stored::QueueUse;
 use crate::report::{Resource, StoredRun};

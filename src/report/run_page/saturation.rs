@@ -2,8 +2,8 @@
 
 use super::network::{MAPS, RackFigure};
 use super::queues::LANES;
+use crate::output::words::capitalised;
 use crate::plot::{Axis, Unit};
-use crate::report::figures::capitalised;
 use crate::report::page::{Cell, Page, Table};
 use crate::report::{Resource, StoredRun};
 

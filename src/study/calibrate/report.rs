@@ -10,7 +10,8 @@ use super::draft::{Draft, Quantity};
 use super::rounded;
 use super::runs::{MAP, REDUCE, Run, Runs, Times, attempts};
 use super::tuning::LONGEST_CHORE;
-use crate::units::{Rate, SimTime};
+use crate::study::text::aligned;
+use crate::units::{Rate, SimTime, count};
 use crate::workload::history::{Outcome, Rates};
 
 /// The version of `fit.json`.
@@ -158,18 +159,17 @@ impl Display for Calibration {
             let quantities = self.quantities.iter().filter(|it| it.basis.is_determined() == is_determined);
             let rows = quantities
                 .map(|it| vec![it.key.clone(), it.value.clone(), format!("{}: {}", it.basis.name(), it.evidence)]);
-            table(f, title, rows.collect())?;
+            section(f, title, rows.collect())?;
         }
         let shown = || self.jobs.iter().take(MOST_JOBS);
         let row = |cells: &[&str]| std::iter::once(cells.iter().map(|&cell| cell.to_owned()).collect::<Vec<_>>());
         let head = row(&["job", "map", "sort", "merge", "reduce", "map startup", "reduce startup"]);
         if shown().any(|job| job.rates.is_some()) {
-            table(f, "Rates on one core", head.chain(shown().map(rates_row)).collect())?;
+            section(f, "Rates on one core", head.chain(shown().map(rates_row)).collect())?;
         }
         let head = row(&["job", "job time", "mean map", "mean reduce", "local bytes"]);
-        let title =
-            format!("Fit, real / simulated (mean of {} seed{})", self.seeds, if self.seeds == 1 { "" } else { "s" });
-        table(f, &title, head.chain(shown().map(fit_row)).collect())?;
+        let title = format!("Fit, real / simulated (mean of {})", count(self.seeds, "seed"));
+        section(f, &title, head.chain(shown().map(fit_row)).collect())?;
         if self.jobs.len() > MOST_JOBS {
             writeln!(f, "fit.json has all {} jobs.\n", self.jobs.len())?;
         }
@@ -185,7 +185,7 @@ impl Display for Calibration {
             [only] => vec![only.escape_debug().to_string(), note.clone()],
             _ => vec![format!("{} jobs", jobs.len()), note.clone()],
         });
-        table(f, "Notes", rows.collect())
+        section(f, "Notes", rows.collect())
     }
 }
 
@@ -220,17 +220,12 @@ fn cells(job: &JobFit, figures: impl Iterator<Item = Option<String>>) -> Vec<Str
     [job.job.escape_debug().to_string()].into_iter().chain(figures.map(|it| it.unwrap_or_else(|| "-".into()))).collect()
 }
 
-/// Aligns the columns. A cell that is far longer than most, such as a class name, only pushes its own row.
-fn table(f: &mut Formatter<'_>, title: &str, rows: Vec<Vec<String>>) -> fmt::Result {
+/// A title over indented rows, or nothing if there are none.
+fn section(f: &mut Formatter<'_>, title: &str, rows: Vec<Vec<String>>) -> fmt::Result {
     if rows.is_empty() {
         return Ok(());
     }
     writeln!(f, "{title}")?;
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).filter(|&it| it <= 32).max();
-    let widths: Vec<_> = (0..rows[0].len()).map(|column| width(column).unwrap_or_default()).collect();
-    for row in &rows {
-        let line: String = row.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}")).collect();
-        writeln!(f, "{}", line.trim_end())?;
-    }
+    aligned(f, &rows, "  ", 32)?;
     writeln!(f)
 }

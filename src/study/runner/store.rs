@@ -3,13 +3,13 @@
 //! A file appears whole or not at all and is never changed, so any number of processes can share the folder.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use crate::error::InputError;
+use crate::error::{InputError, io_error};
 use crate::output::OutputFile;
 use crate::report::Summary;
 use crate::scenario::ContentHash;
@@ -65,7 +65,7 @@ impl Store {
         let path = self.path(key, "json");
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(failed(&path))?,
+            read => read.map_err(io_error(&path))?,
         };
         match serde_json::from_slice(&bytes) {
             Ok(Stored { format: FORMAT, error, summary }) => Ok(summary.map(Ok).or(error.map(Err))),
@@ -93,18 +93,18 @@ impl Store {
     pub(crate) fn forget(&self, key: ContentHash) -> Result<()> {
         let path = self.path(key, "json");
         fs::remove_file(&path)
-            .or_else(|it| if it.kind() == ErrorKind::NotFound { Ok(()) } else { Err(failed(&path)(it)) })
+            .or_else(|it| if it.kind() == ErrorKind::NotFound { Ok(()) } else { Err(io_error(&path)(it)) })
     }
 
     /// The error for an outcome that was stored and is gone.
     pub(super) fn lost(&self, key: ContentHash) -> Error {
-        failed(&self.path(key, "json"))(ErrorKind::NotFound.into())
+        io_error(&self.path(key, "json"))(ErrorKind::NotFound.into())
     }
 
     /// Nothing if another process has the run. Where the file system has no locks, both simulate it.
     pub(super) fn claim(&self, key: ContentHash) -> Result<Option<Claim>> {
         let path = self.path(key, "lock");
-        let file = fs::create_dir_all(&self.folder).and_then(|()| File::create(&path)).map_err(failed(&path))?;
+        let file = fs::create_dir_all(&self.folder).and_then(|()| File::create(&path)).map_err(io_error(&path))?;
         Ok(match file.try_lock() {
             Err(TryLockError::WouldBlock) => None,
             Ok(()) | Err(TryLockError::Error(_)) => Some(Claim { path, _file: file }),
@@ -117,8 +117,4 @@ impl Claim {
     pub(super) fn release(self) {
         let _ = fs::remove_file(&self.path);
     }
-}
-
-fn failed(path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |source| Error::Io { path: path.to_owned(), source }
 }

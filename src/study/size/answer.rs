@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::goal::Goal;
 use super::search::Search;
+use crate::output::words::capitalised;
 use crate::plot::Unit;
 use crate::report::{Pressure, Resource, Results};
 use crate::stats::mean_interval;
 use crate::study::table::{number_cell, to_csv};
 use crate::study::target::{figures, mean_of};
-use crate::study::text::{capitalised, plain, table};
+use crate::study::text::{plain, table};
 use crate::study::{Metric, Outcome};
 
 /// The sizes that a study found. Figures are in seconds or bytes. Its `Display` form is the text for people.

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{Answer, Need, Size};
+use crate::output::words::capitalised;
 use crate::plot::{Axis, Chart, Unit};
 use crate::report::Pressure;
 use crate::report::page::{Cell, Page, Table};
 use crate::study::Metric;
-use crate::study::text::capitalised;
 
 impl Answer {
     /// The page.

@@ -2,9 +2,9 @@
 
 use super::effects::numbers;
 use super::findings::{Effect, Findings};
+use crate::output::words::capitalised;
 use crate::plot::{Axis, Chart, Unit};
 use crate::stats::mean;
-use crate::study::text::capitalised;
 
 /// About how many characters fit under a chart.
 const NAME_ROOM: usize = 68;

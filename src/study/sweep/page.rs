@@ -5,9 +5,9 @@ use std::path::Path;
 use super::charts;
 use super::findings::Findings;
 use crate::Result;
+use crate::output::words::capitalised;
 use crate::report::page::{Cell, Page, Table};
 use crate::study::Metric;
-use crate::study::text::capitalised;
 
 /// What the table of points shows beside the sweep's own metric.
 const BESIDE: [Metric; 4] = [Metric::MEAN_JOB_TIME, Metric::P95_JOB_TIME, Metric::MAKESPAN, Metric::CROSS_RACK_BYTES];

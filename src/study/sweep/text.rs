@@ -3,8 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::findings::{Effect, Estimate, Findings};
+use crate::output::words::capitalised;
 use crate::plot::Unit;
-use crate::study::text::{capitalised, plain, table};
+use crate::study::text::{plain, table};
 
 /// How many points the terminal shows.
 const MOST_ROWS: usize = 20;

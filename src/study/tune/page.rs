@@ -1,10 +1,10 @@
 //! The `report.html` of a search.
 
 use super::{Answer, Gain, Tried, XML_FILE};
+use crate::output::words::capitalised;
 use crate::plot::{Axis, Chart, Unit};
 use crate::report::page::{Cell, Page, Table};
 use crate::study::target::number;
-use crate::study::text::capitalised;
 
 /// How many of the best points are listed.
 const MOST_ROWS: usize = 20;
