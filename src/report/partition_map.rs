@@ -9,6 +9,7 @@ use toml_edit::{Item, Value};
 use crate::Result;
 use crate::conf::{text, toml_text};
 use crate::error::{InputError, io_error};
+use crate::output::OutputFile;
 use crate::simulation::Partition;
 use crate::units::LpId;
 
@@ -44,7 +45,7 @@ pub fn write(path: &Path, partition: &Partition, lp_name: impl Fn(LpId) -> Strin
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder).map_err(io_error(folder))?;
     }
-    fs::write(path, text).map_err(io_error(path))
+    OutputFile::create(path, true)?.finish_with(&text)
 }
 
 /// Reads a map for a simulation of `lps` logical processes.
