@@ -133,6 +133,23 @@ impl<T: Clone + PartialEq> Form for Choice<'_, T> {
     }
 }
 
+/// The name of something that is built in or registered, and the page that tells how to add one.
+pub(crate) struct Pluggable<'a>(pub Vec<&'a str>, pub &'static str);
+
+impl<'a> Form for Pluggable<'a> {
+    type Value = &'a str;
+
+    fn parse(&self, text: &str) -> Result<&'a str, String> {
+        let choices: Vec<_> = self.0.iter().map(|&name| (name, name)).collect();
+        let hint = |cause| format!("{cause}; a Rust program can register its own (see {})", self.1);
+        Choice(&choices).parse(text).map_err(hint)
+    }
+
+    fn show(&self, value: &&'a str) -> String {
+        (*value).into()
+    }
+}
+
 /// A value of another form, or a word such as `never` for none.
 pub(crate) struct WordOr<F>(pub &'static str, pub F);
 

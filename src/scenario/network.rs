@@ -10,7 +10,7 @@ use self::graph::GraphFile;
 pub(super) use self::packets::warn_if_long;
 use super::Overrides;
 use super::cluster::MAX_NODES;
-use super::form::{ANY_TIME, Choice, LinkSpeed, Size, Text, Whole};
+use super::form::{ANY_TIME, Choice, LinkSpeed, Pluggable, Size, Text, Whole};
 use super::section::Section;
 use crate::error::InputError;
 use crate::hadoop::Gather;
@@ -19,6 +19,7 @@ use crate::units::{Bytes, Rate, SimTime};
 
 type Result<T> = std::result::Result<T, InputError>;
 
+const PLUGIN_GUIDE: &str = "docs/guides/extend-the-network.md";
 const TOPOLOGIES: [&str; 7] = ["star", "tree", "leaf-spine", "fat-tree", "camcube", "dcell", "graph"];
 /// The keys that belong to one topology, and why they do nothing for the others.
 const OWN_KEYS: [(&str, &[&str], &str); 5] = [
@@ -64,8 +65,7 @@ impl Chosen {
     /// Reads the topology's name, which may be one of `registered`, and offers `cluster` the nodes that it has.
     pub(super) fn read(network: &Section, cluster: &Section, registered: &[String]) -> Result<Self> {
         let names = TOPOLOGIES.into_iter().chain(registered.iter().map(String::as_str));
-        let names: Vec<_> = names.map(|name| (name, name)).collect();
-        let name = network.get("topology", Choice(&names), "tree")?;
+        let name = network.get("topology", Pluggable(names.collect(), PLUGIN_GUIDE), "tree")?;
         for (_, keys, why) in OWN_KEYS.into_iter().filter(|&(owner, ..)| owner != name) {
             network.disable(keys, why);
             keys.iter().try_for_each(|key| network.peek(key, &Text).map(drop))?;

@@ -2,9 +2,9 @@
 
 use indicatif::HumanCount;
 
-use super::Result;
+use super::{PLUGIN_GUIDE, Result};
 use crate::network::{PacketSettings, Protocols, RedSettings, TcpRules};
-use crate::scenario::form::{ANY_TIME, Choice, Form, Number, SHARE, Size, Switch, Time, Whole, WordOr};
+use crate::scenario::form::{ANY_TIME, Choice, Form, Number, Pluggable, SHARE, Size, Switch, Time, Whole, WordOr};
 use crate::scenario::section::Section;
 use crate::scenario::{Overrides, Scenario};
 use crate::units::{Bytes, SimTime};
@@ -63,7 +63,7 @@ pub(super) fn read(network: &Section, has_packets: bool, overrides: &Overrides) 
     let (usual, built_in) = (PacketSettings::default(), Protocols::default());
     let choose = |key, built_in: Vec<&str>, registered: &[String], usual: &str| {
         let names = built_in.into_iter().chain(registered.iter().map(String::as_str));
-        network.get(key, Choice(&Vec::from_iter(names.map(|name| (name, name)))), usual).map(String::from)
+        network.get(key, Pluggable(names.collect(), PLUGIN_GUIDE), usual).map(String::from)
     };
     let transport =
         choose("transport", built_in.transports().collect(), &overrides.added.transports, &usual.transport)?;

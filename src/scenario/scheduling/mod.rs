@@ -21,7 +21,7 @@ pub(super) use tuning::DECLARED;
 use self::keys::{Offered, Setup};
 use self::queues::Queues;
 use self::tuning::{CALCULATOR, CONTAINER_SCHEDULER, FairTuning, SLOT_SCHEDULER};
-use super::form::{Choice, Switch};
+use super::form::{Pluggable, Switch};
 use super::properties::Properties;
 use super::record::Record;
 use super::section::Section;
@@ -126,9 +126,8 @@ fn read_policy(section: &Section, properties: &Properties, registered: &[String]
     let class = if properties.has_containers() { &CONTAINER_SCHEDULER } else { &SLOT_SCHEDULER };
     section.offer("policy", properties.peek(class)?.map(|given| given.map(policy_of_class)));
     let names = POLICIES.into_iter().chain(registered.iter().map(String::as_str));
-    let choices: Vec<(&str, &str)> = names.map(|name| (name, name)).collect();
     let usual = if properties.has_containers() { "capacity" } else { "fifo" };
-    Ok(section.get("policy", Choice(&choices), usual)?.into())
+    Ok(section.get("policy", Pluggable(names.collect(), "docs/schedulers.md"), usual)?.into())
 }
 
 /// The policy behind a Java class, or else the class's name, for the error that follows.
