@@ -8,8 +8,9 @@
 use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use crate::engine::state::{Heaps, Key, Step, Table};
+use crate::engine::state::{HeapTable, Key, Step};
 use crate::units::SimTime;
 
 /// A point of a server's virtual time. It is never negative, so its bits sort as its value does.
@@ -32,7 +33,8 @@ impl Tag {
 struct Clock {
     virtual_time: f64,
     updated: SimTime,
-    /// All the work done up to `updated`.
+    /// All the work that customers have brought, and how much of it was done by `updated`.
+    offered: f64,
     served: f64,
     /// The nanoseconds that a unit of work takes the whole server, and at the least takes one customer.
     server_pace: f64,
@@ -66,6 +68,23 @@ impl Clock {
             self.served += ahead * customers;
             next = next_out(true);
         }
+    }
+
+    /// All the work done by `time`, if the customers with these tags are there and no more come.
+    fn served_among(mut self, tags: &[Tag], time: SimTime) -> f64 {
+        let elapsed = (time - self.updated).0 as f64;
+        let farthest = Tag::new(self.virtual_time + elapsed / self.customer_pace);
+        let staying = tags.iter().filter(|&&tag| tag > farthest).count();
+        if staying as f64 * self.server_pace >= self.customer_pace {
+            return self.served + elapsed / self.server_pace;
+        }
+        let mut tags = SmallVec::<[Tag; 16]>::from_slice(tags);
+        tags.sort_unstable_by(|a, b| b.cmp(a));
+        self.advance(time, |drop_least| {
+            tags.truncate(tags.len() - usize::from(drop_least));
+            Some((*tags.last()?, tags.len() as u32))
+        });
+        self.served
     }
 }
 
@@ -111,12 +130,11 @@ pub(crate) struct Remainder {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct SharedServers {
-    clocks: Table<Clock>,
-    customers: Heaps<Tag>,
-    watches: Heaps<Watch>,
+    /// Each server's clock, with its customers on the left and its watches on the right.
+    servers: HeapTable<Clock, Tag, Watch>,
 }
 
-crate::rewindable!(SharedServers { clocks, customers, watches });
+crate::rewindable!(SharedServers { servers });
 
 impl SharedServers {
     /// Servers with these capacities and ceilings for one customer, in work a second.
@@ -126,28 +144,28 @@ impl SharedServers {
             customer_pace: 1e9 / ceiling.min(capacity),
             ..Clock::default()
         };
-        let clocks: Vec<_> = speeds.map(clock).collect();
-        Self { customers: Heaps::new(clocks.len()), watches: Heaps::new(clocks.len()), clocks: clocks.into() }
+        Self { servers: HeapTable::new(speeds.map(clock)) }
     }
 
     /// Adds a customer.
     #[inline]
     pub fn offer(&mut self, step: Step, now: SimTime, server: usize, work: f64) -> Tag {
         let tag = Tag::new(self.virtual_time(step, now, server) + work);
-        self.customers.push(step, server, tag);
+        self.servers.head_mut(step, server).offered += work;
+        self.servers.push_left(step, server, tag);
         tag
     }
 
     #[inline]
     pub fn remainder(&mut self, step: Step, now: SimTime, server: usize, tag: Tag) -> Remainder {
-        if tag.value() <= self.clocks[server].virtual_time {
+        if tag.value() <= self.servers[server].head.virtual_time {
             return Remainder::default();
         }
         let work = tag.value() - self.virtual_time(step, now, server);
         if work <= self.rounding(server, tag) {
             return Remainder::default();
         }
-        let time = work * self.clocks[server].pace(f64::from(self.customers.items(server).len() as u32));
+        let time = work * self.servers[server].head.pace(f64::from(self.servers[server].left.len() as u32));
         Remainder { work, time: SimTime(time as u64) + SimTime(1) }
     }
 
@@ -158,66 +176,67 @@ impl SharedServers {
         let due = Tag::new(tag.value() - lead);
         let ripe = Tag::new(tag.value() - (1.5 * lead).max(self.rounding(server, tag) / 2.0));
         let is_first =
-            self.watches.items(server).first().is_none_or(|first| (due, watcher) < (first.due, first.watcher));
+            self.servers[server].right.first().is_none_or(|first| (due, watcher) < (first.due, first.watcher));
         let alarm = is_first.then(|| self.earliest_time_of(server, due));
-        self.watches.push(step, server, Watch { due, watcher, ripe, alarm: alarm.unwrap_or_default() });
+        self.servers.push_right(step, server, Watch { due, watcher, ripe, alarm: alarm.unwrap_or_default() });
         alarm
     }
 
     /// A watcher whose time has come.
     #[inline]
     pub fn take_due(&mut self, step: Step, now: SimTime, server: usize) -> Option<Key> {
-        let ripe = self.watches.items(server).first()?.ripe;
+        let ripe = self.servers[server].right.first()?.ripe;
         let is_due = ripe.value() <= self.virtual_time(step, now, server);
-        is_due.then(|| self.watches.pop(step, server)).flatten().map(|watch| watch.watcher)
+        is_due.then(|| self.servers.pop_right(step, server)).flatten().map(|watch| watch.watcher)
     }
 
     /// The time of a timer to set, if the first watch has none still to come.
     #[inline]
     pub fn rearm(&mut self, step: Step, now: SimTime, server: usize) -> Option<SimTime> {
-        let first = *self.watches.items(server).first().filter(|first| first.alarm <= now)?;
+        let first = *self.servers[server].right.first().filter(|first| first.alarm <= now)?;
         let alarm = self.earliest_time_of(server, first.due);
-        self.watches.replace_least(step, server, Watch { alarm, ..first });
+        self.servers.replace_least_right(step, server, Watch { alarm, ..first });
         Some(alarm)
     }
 
     /// All the work that a server has done by `time`, which is no earlier than its last use. It changes nothing, not
     /// even by rounding, so measuring cannot change a run.
+    #[inline]
     pub fn served_by(&self, server: usize, time: SimTime) -> f64 {
-        let (mut clock, mut tags) = (self.clocks[server], self.customers.items(server).to_vec());
-        tags.sort_unstable_by(|a, b| b.cmp(a));
-        clock.advance(time, |drop_least| {
-            tags.pop_if(|_| drop_least);
-            Some((*tags.last()?, tags.len() as u32))
-        });
-        clock.served
+        let clock = &self.servers[server].head;
+        // A server works no slower than for one customer, and a host's link no faster either.
+        let least = clock.served + (time - clock.updated).0 as f64 / clock.customer_pace;
+        let is_exact = least >= clock.offered || clock.customer_pace == clock.server_pace;
+        if is_exact { least } else { clock.served_among(&self.servers[server].left, time) }.min(clock.offered)
     }
 
     #[inline]
     fn virtual_time(&mut self, step: Step, now: SimTime, server: usize) -> f64 {
-        if self.clocks[server].updated != now {
-            self.clocks.get_mut(step, server).advance(now, |drop_least| {
+        let mut clock = self.servers[server].head;
+        if clock.updated != now {
+            clock.advance(now, |drop_least| {
                 if drop_least {
-                    self.customers.pop(step, server);
+                    self.servers.pop_left(step, server);
                 }
-                let tags = self.customers.items(server);
+                let tags = &self.servers[server].left;
                 Some((*tags.first()?, tags.len() as u32))
             });
+            *self.servers.head_mut(step, server) = clock;
         }
-        self.clocks[server].virtual_time
+        clock.virtual_time
     }
 
     /// Work that counts as none: a thousandth of a nanosecond's, or what floating point cannot tell from none.
     #[inline]
     fn rounding(&self, server: usize, tag: Tag) -> f64 {
-        0.001 / self.clocks[server].customer_pace + tag.value() * (8.0 * f64::EPSILON)
+        0.001 / self.servers[server].head.customer_pace + tag.value() * (8.0 * f64::EPSILON)
     }
 
     /// A time no later than the one at which virtual time reaches `tag`. It is exact if nobody arrives and the
     /// ceiling binds throughout or not at all.
     #[inline]
     fn earliest_time_of(&self, server: usize, tag: Tag) -> SimTime {
-        let (clock, tags) = (&self.clocks[server], self.customers.items(server));
+        let (clock, tags) = (&self.servers[server].head, &self.servers[server].left[..]);
         let ahead = tag.value() - clock.virtual_time;
         let work = ahead * f64::from(tags.len() as u32) - shortfall(tags, 0, tag);
         clock.updated + SimTime((work * clock.server_pace).max(ahead * clock.customer_pace) as u64) + SimTime(1)
@@ -231,5 +250,28 @@ fn shortfall(heap: &[Tag], place: usize, tag: Tag) -> f64 {
             tag.value() - earlier.value() + shortfall(heap, 2 * place + 1, tag) + shortfall(heap, 2 * place + 2, tag)
         }
         _ => 0.0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_work_done_follows_the_ceiling_and_the_capacity_without_any_event() {
+        let mut servers = SharedServers::new([(10.0, 10.0), (20.0, 10.0)].into_iter());
+        for (server, work) in [(0, 10.0), (0, 30.0), (1, 10.0), (1, 20.0), (1, 60.0)] {
+            servers.offer(Step::UNLOGGED, SimTime::ZERO, server, work);
+        }
+        // The second is full until its second customer leaves, at 2.5 s, and then serves the third at the ceiling.
+        for (secs, done) in
+            [(1, [10.0, 20.0]), (2, [20.0, 40.0]), (3, [30.0, 55.0]), (6, [40.0, 85.0]), (7, [40.0, 90.0])]
+        {
+            let served = [0, 1].map(|server| servers.served_by(server, SimTime::secs(secs)));
+            assert!(
+                served.iter().zip(done).all(|(served, done)| (served - done).abs() < 1e-9),
+                "{served:?} at {secs} s"
+            );
+        }
     }
 }

@@ -4,11 +4,12 @@
 //! layout, which `BinaryHeap` cannot do, so equal items come out in the same order after a rollback.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::log::{Log, Rewind, Step};
 
 #[derive(Debug)]
-enum Undo<T> {
+pub(super) enum Undo<T> {
     Pushed { place: u32 },
     Popped { place: u32, item: T },
     Replaced { item: T },
@@ -20,9 +21,9 @@ fn parent(place: usize) -> usize {
 }
 
 #[inline]
-fn push<T: Ord + Copy>(items: &mut Vec<T>, item: T) -> Undo<T> {
-    let mut place = items.len();
+pub(super) fn push<T: Ord + Copy, const N: usize>(items: &mut SmallVec<[T; N]>, item: T) -> Undo<T> {
     items.push(item);
+    let (mut place, items) = (items.len() - 1, items.as_mut_slice());
     while place > 0 && item < items[parent(place)] {
         items[place] = items[parent(place)];
         place = parent(place);
@@ -32,8 +33,8 @@ fn push<T: Ord + Copy>(items: &mut Vec<T>, item: T) -> Undo<T> {
 }
 
 #[inline]
-fn pop<T: Ord + Copy>(items: &mut Vec<T>) -> Option<(T, Undo<T>)> {
-    let last = items.pop()?;
+pub(super) fn pop<T: Ord + Copy, const N: usize>(items: &mut SmallVec<[T; N]>) -> Option<(T, Undo<T>)> {
+    let (last, items) = (items.pop()?, items.as_mut_slice());
     let Some(&item) = items.first() else { return Some((last, Undo::Popped { place: 0, item: last })) };
     let (mut place, mut child) = (0, 1);
     while child < items.len() {
@@ -48,7 +49,7 @@ fn pop<T: Ord + Copy>(items: &mut Vec<T>) -> Option<(T, Undo<T>)> {
     Some((item, Undo::Popped { place: place as u32, item }))
 }
 
-fn undo<T: Copy>(items: &mut Vec<T>, change: Undo<T>) {
+pub(super) fn undo<T: Copy, const N: usize>(items: &mut SmallVec<[T; N]>, change: Undo<T>) {
     match change {
         Undo::Pushed { place } => {
             let mut at = items.len() - 1;
@@ -75,7 +76,7 @@ fn undo<T: Copy>(items: &mut Vec<T>, change: Undo<T>) {
 #[derive(Debug, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Heap<T> {
-    items: Vec<T>,
+    items: SmallVec<[T; 0]>,
     #[serde(skip, default = "Log::default")]
     log: Log<Undo<T>>,
 }
@@ -110,7 +111,7 @@ impl<T: Ord + Copy> Heap<T> {
 
 impl<T> Default for Heap<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), log: Log::default() }
+        Self { items: SmallVec::new(), log: Log::default() }
     }
 }
 
@@ -118,64 +119,6 @@ impl<T: Copy> Rewind for Heap<T> {
     fn rewind(&mut self, step: Step) {
         while let Some(change) = self.log.pop_since(step) {
             undo(&mut self.items, change);
-        }
-    }
-
-    #[inline]
-    fn commit(&mut self, step: Step) {
-        self.log.commit(step);
-    }
-}
-
-/// A fixed number of [`Heap`]s with one log, so that undoing and committing do not visit each.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Heaps<T> {
-    heaps: Vec<Vec<T>>,
-    #[serde(skip, default = "Log::default")]
-    log: Log<(u32, Undo<T>)>,
-}
-
-impl<T: Ord + Copy> Heaps<T> {
-    /// `count` empty heaps.
-    pub fn new(count: usize) -> Self {
-        Self { heaps: vec![Vec::new(); count], log: Log::default() }
-    }
-
-    /// The items of one heap, in heap order: the least is first, and the children of `i` are `2i + 1` and `2i + 2`.
-    #[inline]
-    pub fn items(&self, heap: usize) -> &[T] {
-        &self.heaps[heap]
-    }
-
-    /// Adds an item to one heap.
-    #[inline]
-    pub fn push(&mut self, step: Step, heap: usize, item: T) {
-        let change = push(&mut self.heaps[heap], item);
-        self.log.record(step, || (heap as u32, change));
-    }
-
-    /// Replaces the least item of one heap with another that is also no greater than the rest.
-    #[inline]
-    pub fn replace_least(&mut self, step: Step, heap: usize, item: T) {
-        let items = &mut self.heaps[heap];
-        assert!(items.iter().skip(1).take(2).all(|child| item <= *child), "the new item is not the least");
-        let item = std::mem::replace(&mut items[0], item);
-        self.log.record(step, || (heap as u32, Undo::Replaced { item }));
-    }
-
-    /// Takes the least item of one heap.
-    #[inline]
-    pub fn pop(&mut self, step: Step, heap: usize) -> Option<T> {
-        let (item, change) = pop(&mut self.heaps[heap])?;
-        self.log.record(step, || (heap as u32, change));
-        Some(item)
-    }
-}
-
-impl<T: Copy> Rewind for Heaps<T> {
-    fn rewind(&mut self, step: Step) {
-        while let Some((heap, change)) = self.log.pop_since(step) {
-            undo(&mut self.heaps[heap as usize], change);
         }
     }
 

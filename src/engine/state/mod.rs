@@ -9,6 +9,7 @@
 
 mod cell;
 mod heap;
+mod heap_table;
 mod log;
 mod map;
 mod nest;
@@ -17,7 +18,8 @@ mod slab;
 mod table;
 
 pub use cell::Cell;
-pub use heap::{Heap, Heaps};
+pub use heap::Heap;
+pub(crate) use heap_table::HeapTable;
 pub use log::{Rewind, Step};
 pub use map::{Map, Set};
 pub use nest::Nest;

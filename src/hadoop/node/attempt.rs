@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::hardware::{Hardware, place_of};
+use super::hardware::Hardware;
 use super::hdfs_streams::HdfsStream;
 use super::recopy::Recopier;
 use super::shuffle::Shuffles;
@@ -29,6 +29,8 @@ pub(super) enum Waits {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Attempt {
     pub waits: Waits,
+    /// Its node's place in the site.
+    place: u32,
     /// The current step ends no sooner than this, and once the cores have served these.
     pub not_before: SimTime,
     computing: [Tag; 2],
@@ -52,9 +54,10 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    pub fn new(launched: SimTime, ready: SimTime) -> Self {
+    pub fn new(place: usize, launched: SimTime, ready: SimTime) -> Self {
         Self {
             waits: Waits::Shuffle,
+            place: place as u32,
             not_before: ready,
             computing: Default::default(),
             stage: 0,
@@ -140,8 +143,8 @@ impl Running<'_, '_> {
     fn must_wait(&mut self) -> bool {
         let (step, now, place) = (self.cx.step(), self.cx.now(), self.place());
         self.state.not_before = self.state.not_before.max(self.state.input.ready()).max(self.state.output.ready());
-        let left = self.state.computing.map(|tag| (self.hardware.cores.remainder(step, now, place, tag).time, tag));
-        let (computing, tag) = left[0].max(left[1]);
+        let mut left = |tag| (self.hardware.cores.remainder(step, now, place, tag).time, tag);
+        let (computing, tag) = left(self.state.computing[0]).max(left(self.state.computing[1]));
         if self.state.input.is_behind() || self.state.output.is_behind() {
             self.state.waits = Waits::Hdfs;
         } else if now + computing > self.state.not_before && computing > SimTime::ZERO {
@@ -197,6 +200,6 @@ impl Running<'_, '_> {
     }
 
     fn place(&self) -> usize {
-        place_of(self.cluster, self.work.node)
+        self.state.place as usize
     }
 }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use self::attempt::{Attempt, Running, Waits};
-use self::hardware::Hardware;
+use self::hardware::{Hardware, place_of};
 use self::recopy::Recopier;
 use self::shuffle::Shuffles;
 use super::events::{ContainerId, Cx, Ending, Event, JobEvent, NodeEvent, Purpose, SchedulerEvent, Ticket, Usage};
@@ -163,7 +163,7 @@ impl Site {
     fn launch(&mut self, cluster: &Cluster, assignment: &Arc<Assignment>, cx: &mut Cx) {
         let (travelled, left) = cluster.launch_times(assignment.id.kind, assignment.replayed.is_some());
         let started = cx.now() - (travelled - cluster.handoff);
-        self.attempts.insert(cx.step(), Attempt::new(started, cx.now() + left));
+        self.attempts.insert(cx.step(), Attempt::new(place_of(cluster, assignment.node), started, cx.now() + left));
         let key = self.assignments.insert(cx.step(), assignment.clone());
         // The node may have been lost during the launch, and be back already.
         match cluster.outages.keeps(assignment.node, started, cx.now()) {

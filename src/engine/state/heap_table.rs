@@ -1,0 +1,153 @@
+//! A rewindable array whose rows each have a head and two priority queues.
+//!
+//! A row keeps its first few items in itself, so using it touches one place in memory and not five, and all the rows
+//! share one log.
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::heap;
+use super::log::{Log, Rewind, Step};
+
+/// One row. Each queue is in heap order: the least is first, and the children of `i` are `2i + 1` and `2i + 2`.
+#[derive(Debug, Serialize, Deserialize)]
+#[repr(C, align(64))]
+pub(crate) struct HeapRow<H, L, R> {
+    pub left: SmallVec<[L; 8]>,
+    pub head: H,
+    pub right: SmallVec<[R; 2]>,
+}
+
+#[derive(Debug)]
+enum Undo<H, L, R> {
+    Head(H),
+    Left(heap::Undo<L>),
+    Right(heap::Undo<R>),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct HeapTable<H, L, R> {
+    rows: Vec<HeapRow<H, L, R>>,
+    #[serde(skip, default = "Log::default")]
+    log: Log<(u32, Undo<H, L, R>)>,
+}
+
+impl<H: Copy, L: Ord + Copy, R: Ord + Copy> HeapTable<H, L, R> {
+    /// A row with empty queues for each head.
+    pub fn new(heads: impl Iterator<Item = H>) -> Self {
+        let row = |head| HeapRow { left: SmallVec::new(), head, right: SmallVec::new() };
+        Self { rows: heads.map(row).collect(), log: Log::default() }
+    }
+
+    #[inline]
+    pub fn head_mut(&mut self, step: Step, row: usize) -> &mut H {
+        let head = &mut self.rows[row].head;
+        let covers = |(logged, undo): &(u32, _)| *logged as usize == row && matches!(undo, Undo::Head(_));
+        self.log.record_once(step, covers, || (row as u32, Undo::Head(*head)));
+        head
+    }
+
+    #[inline]
+    pub fn push_left(&mut self, step: Step, row: usize, item: L) {
+        let change = heap::push(&mut self.rows[row].left, item);
+        self.log.record(step, || (row as u32, Undo::Left(change)));
+    }
+
+    #[inline]
+    pub fn push_right(&mut self, step: Step, row: usize, item: R) {
+        let change = heap::push(&mut self.rows[row].right, item);
+        self.log.record(step, || (row as u32, Undo::Right(change)));
+    }
+
+    #[inline]
+    pub fn pop_left(&mut self, step: Step, row: usize) -> Option<L> {
+        let (item, change) = pop(&mut self.rows[row].left)?;
+        self.log.record(step, || (row as u32, Undo::Left(change)));
+        Some(item)
+    }
+
+    #[inline]
+    pub fn pop_right(&mut self, step: Step, row: usize) -> Option<R> {
+        let (item, change) = pop(&mut self.rows[row].right)?;
+        self.log.record(step, || (row as u32, Undo::Right(change)));
+        Some(item)
+    }
+
+    /// Replaces the least item of the right queue with one that is also no greater than the others.
+    #[inline]
+    pub fn replace_least_right(&mut self, step: Step, row: usize, item: R) {
+        let items = &mut self.rows[row].right;
+        assert!(items.iter().skip(1).take(2).all(|child| item <= *child), "the new item is not the least");
+        let item = std::mem::replace(&mut items[0], item);
+        self.log.record(step, || (row as u32, Undo::Right(heap::Undo::Replaced { item })));
+    }
+}
+
+/// A queue that has outgrown its row moves back once it is empty.
+#[inline]
+fn pop<T: Ord + Copy, const N: usize>(items: &mut SmallVec<[T; N]>) -> Option<(T, heap::Undo<T>)> {
+    let popped = heap::pop(items);
+    if items.spilled() && items.is_empty() {
+        *items = SmallVec::new();
+    }
+    popped
+}
+
+impl<H, L, R> std::ops::Index<usize> for HeapTable<H, L, R> {
+    type Output = HeapRow<H, L, R>;
+
+    #[inline]
+    fn index(&self, row: usize) -> &Self::Output {
+        &self.rows[row]
+    }
+}
+
+impl<H, L: Copy, R: Copy> Rewind for HeapTable<H, L, R> {
+    fn rewind(&mut self, step: Step) {
+        while let Some((row, undo)) = self.log.pop_since(step) {
+            let row = &mut self.rows[row as usize];
+            match undo {
+                Undo::Head(head) => row.head = head,
+                Undo::Left(change) => heap::undo(&mut row.left, change),
+                Undo::Right(change) => heap::undo(&mut row.right, change),
+            }
+        }
+    }
+
+    #[inline]
+    fn commit(&mut self, step: Step) {
+        self.log.commit(step);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::engine::Stream;
+
+    #[test]
+    fn rewinding_restores_every_row_exactly_also_past_its_inline_room() {
+        let (mut rng, mut next) = (Stream::new(1, "heap table", 0), Step::FIRST);
+        let (mut table, mut earlier) = (HeapTable::<u8, u8, u8>::new(0..2), Vec::new());
+        for round in 0..600 {
+            let (step, grows) = (next.take(), round / 100 % 2 == 0);
+            earlier.push((step, format!("{:?}", table.rows)));
+            let (row, item) = (rng.random_range(0..2), rng.random_range(0..20));
+            *table.head_mut(step, row) = item;
+            if rng.random_bool(if grows { 0.8 } else { 0.1 }) {
+                table.push_left(step, row, item);
+                table.push_right(step, row, item);
+                table.replace_least_right(step, row, table[row].right[0] / 2);
+            } else {
+                let least = [&table[row].left[..], &table[row].right].map(|items| items.iter().min().copied());
+                assert_eq!([table.pop_left(step, row), table.pop_right(step, row)], least);
+            }
+        }
+        for (step, rows) in earlier.into_iter().rev() {
+            table.rewind(step);
+            assert_eq!(format!("{:?}", table.rows), rows);
+        }
+    }
+}
