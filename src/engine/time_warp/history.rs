@@ -10,7 +10,7 @@ use crate::units::SimTime;
 
 const NO_ENTRY: u32 = u32::MAX;
 /// Trimming visits each of an LP's logs, which does not pay for fewer events than this.
-const EVENTS_BETWEEN_TRIMS: u8 = 8;
+const EVENTS_BETWEEN_TRIMS: u8 = 32;
 
 /// An LP on its worker.
 #[repr(C)]

@@ -7,12 +7,18 @@ const LEADS: std::ops::RangeInclusive<usize> = 8..=4096;
 /// Of the events, the share that is undone. Each costs its running, its undoing and often an anti-message.
 const SHRINKS_ABOVE_ONE_IN: usize = 16;
 const GROWS_BELOW_ONE_IN: usize = 50;
+const BATCHES: std::ops::RangeInclusive<usize> = 4..=64;
+/// An exchange of mail costs a few tenths of a microsecond, so a longer batch saves nothing worth the stragglers.
+const LONGEST_BATCH_NANOS: f64 = 8_000.0;
 const SAFE_BATCH: usize = 16;
 const EVENTS_BETWEEN_ADJUSTMENTS: usize = 512;
 
 pub(super) struct Optimism {
     lead: usize,
     adapts: bool,
+    /// The recent mean time of an event, and the longest batch that it allows.
+    event_nanos: f64,
+    longest_batch: usize,
     processed: usize,
     rolled_back: usize,
     held_back: bool,
@@ -21,7 +27,15 @@ pub(super) struct Optimism {
 impl Optimism {
     pub fn new(fixed_lead: Option<usize>) -> Self {
         let lead = fixed_lead.unwrap_or(64).max(1);
-        Self { lead, adapts: fixed_lead.is_none(), processed: 0, rolled_back: 0, held_back: false }
+        Self {
+            lead,
+            event_nanos: 0.0,
+            longest_batch: *BATCHES.end(),
+            adapts: fixed_lead.is_none(),
+            processed: 0,
+            rolled_back: 0,
+            held_back: false,
+        }
     }
 
     /// How many events the worker may have run beyond the slowest worker's clock.
@@ -33,13 +47,20 @@ impl Optimism {
     /// How many events to run between two exchanges of mail. Mail that waits longer arrives late more often.
     #[inline]
     pub fn batch(&self) -> usize {
-        (self.lead / 4).clamp(4, 64)
+        (self.lead / 4).clamp(*BATCHES.start(), self.longest_batch)
     }
 
     /// The same, while they are all safe. Others then wait for this worker, and each exchange holds it up.
     #[inline]
     pub fn safe_batch(&self) -> usize {
         self.batch().max(SAFE_BATCH)
+    }
+
+    /// Takes the time of one event.
+    pub fn note_cost(&mut self, nanos: u64) {
+        self.event_nanos += (nanos as f64 - self.event_nanos) / 64.0;
+        self.longest_batch =
+            ((LONGEST_BATCH_NANOS / self.event_nanos) as usize).clamp(*BATCHES.start(), *BATCHES.end());
     }
 
     pub fn note_rollback(&mut self, events: usize) {
@@ -67,6 +88,16 @@ impl Optimism {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn slow_events_go_in_shorter_batches() {
+        let batch = |nanos| {
+            let mut optimism = Optimism::new(Some(1000));
+            (0..1000).for_each(|_| optimism.note_cost(nanos));
+            optimism.batch()
+        };
+        assert_eq!([0, 50, 1000, 100_000].map(batch), [64, 64, 8, 4]);
+    }
 
     #[test]
     fn the_lead_shrinks_under_rollbacks_and_grows_only_when_it_binds() {
