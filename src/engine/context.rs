@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::event::{Envelope, EventKey};
+use super::lookahead::Lookahead;
 use super::process::Kernel;
 use super::state::Step;
 use super::{Model, ModelError, Stream};
@@ -25,12 +26,12 @@ pub(super) struct Output<E, F> {
     /// A send that could not be made. It fails the event, so that `send` need not return a result.
     pub fault: Option<ModelError>,
     lp_count: usize,
-    lookahead: SimTime,
+    lookahead: Lookahead,
 }
 
 impl<E, F> Output<E, F> {
     pub fn new(model: &impl Model<Event = E, Effect = F>) -> Self {
-        let (lp_count, lookahead) = (model.lp_count(), model.lookahead());
+        let (lp_count, lookahead) = (model.lp_count(), Lookahead::of(model));
         Self { sent: Vec::new(), effects: Vec::new(), fault: None, lp_count, lookahead }
     }
 
@@ -128,7 +129,7 @@ impl<E, F> Context<'_, E, F> {
     fn post(&mut self, to: LpId, time: SimTime, rank: u16, event: E) -> EventKey {
         let depth = if time == self.now() { self.key.depth + 1 } else { rank.into() };
         let key = EventKey { time, depth, sender: self.lp.0, count: self.kernel.sent };
-        let least_delay = if to == self.lp { SimTime::ZERO } else { self.output.lookahead };
+        let least_delay = self.output.lookahead.between(self.lp, to);
         if time < self.now() + least_delay || time > SimTime::LIMIT || to.index() >= self.output.lp_count {
             self.refuse(to, time);
         }

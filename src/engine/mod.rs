@@ -55,6 +55,7 @@ mod context;
 mod digest;
 mod event;
 mod input;
+mod lookahead;
 mod model;
 mod observer;
 mod panics;

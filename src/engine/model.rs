@@ -36,6 +36,12 @@ pub trait Model: Sync {
         SimTime::ZERO
     }
 
+    /// The first of the *distant* LPs, which are numbered last, and the least delay of any event between one of them and
+    /// another LP. It is their own longer [`lookahead`](Self::lookahead), and helps when they have workers of their own.
+    fn distant_lps(&self) -> Option<(LpId, SimTime)> {
+        None
+    }
+
     /// Makes the LP `cx.lp()` at time zero, and sends its first events. It may not emit an effect.
     fn start(&self, cx: &mut Context<Self::Event, Self::Effect>) -> Self::Lp;
 

@@ -110,6 +110,12 @@ impl<'s> ClusterModel<'s> {
         }
     }
 
+    /// Hadoop's messages take half a handoff or more, except the news of a node that is lost at the very start.
+    fn hadoop_lookahead(&self) -> SimTime {
+        let starts = self.cluster.outages.all().iter().map(|outage| outage.start);
+        starts.fold(self.cluster.handoff, SimTime::min) / 2
+    }
+
     #[cold]
     fn close_intervals(&self, lp: &mut Lp, cx: &mut Cx) {
         let mut end = *lp.interval_end;
@@ -141,15 +147,16 @@ impl Model for ClusterModel<'_> {
         }
     }
 
-    /// The flow model's messages have no least delay. Hadoop's take half a handoff or more, except the news of a node
-    /// that is lost at the very start.
+    /// The flow model's messages have no least delay.
     fn lookahead(&self) -> SimTime {
-        let cluster = &self.cluster;
-        if self.scenario.network.packets.is_none() {
-            return SimTime::ZERO;
+        match self.scenario.network.packets {
+            None => SimTime::ZERO,
+            Some(_) => self.cluster.network.signal_delay().min(self.hadoop_lookahead()),
         }
-        let losses = cluster.outages.all().iter().map(|outage| outage.start.min(cluster.handoff) / 2);
-        losses.fold(cluster.network.signal_delay().min(cluster.handoff / 2), SimTime::min)
+    }
+
+    fn distant_lps(&self) -> Option<(LpId, SimTime)> {
+        Some((LpId(self.cluster.site_count() as u32), self.hadoop_lookahead()))
     }
 
     fn start(&self, cx: &mut Cx) -> Lp {

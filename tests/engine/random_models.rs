@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use howdah::engine::state::{Cell, Heap, Heaps, Map, Nest, Queue, Set, Slab, Table};
+use howdah::engine::state::{Cell, Heap, Map, Nest, Queue, Set, Slab, Table};
 use howdah::engine::{Context, Engine, Input, Model, ModelError, Observer, Progress, Run, Stream, TimeWarp, Timer};
 use howdah::units::{LpId, SimTime};
 use rand::Rng;
@@ -16,7 +16,7 @@ struct State {
     slab: Slab<u64>,
     queue: Queue<u64>,
     heap: Heap<u64>,
-    heaps: Heaps<u64>,
+    heaps: [Heap<u64>; 5],
     map: Map<u64, u64>,
     set: Set<u64>,
     nest: Nest<u64, Queue<u64>>,
@@ -39,8 +39,8 @@ impl State {
             6 => return self.queue.pop(step),
             7 => (0..2).for_each(|extra| self.heap.push(step, value % 50 + extra)),
             8 => return self.heap.pop(step).map(|least| least + self.heap.items().last().unwrap_or(&0)),
-            9 => self.heaps.push(step, small as usize, value),
-            10 => return self.heaps.pop(step, small as usize),
+            9 => self.heaps[small as usize].push(step, value),
+            10 => return self.heaps[small as usize].pop(step),
             11 => *self.map.get_or_default(step, small) ^= value,
             12 => return self.map.remove(step, &small),
             13 => self.set.set(step, small, value.is_multiple_of(2)),
@@ -68,6 +68,8 @@ struct Tangle {
     longest_delay: u64,
     local: f64,
     lookahead: u64,
+    /// The LPs from this one on are this much farther from every other.
+    distant: (u32, u64),
 }
 
 impl Tangle {
@@ -81,7 +83,13 @@ impl Tangle {
             longest_delay: 1 << rng.random_range(0..12),
             local: rng.random_range(0.0..0.9),
             lookahead: (seed % 2) << rng.random_range(0..12),
+            distant: (rng.random_range(1..12), (seed / 2 % 2) << rng.random_range(0..14)),
         }
+    }
+
+    fn least_delay(&self, from: LpId, to: LpId) -> u64 {
+        let farther = if from.max(to).0 >= self.distant.0 { self.distant.1 } else { 0 };
+        if from == to { 0 } else { self.lookahead + farther }
     }
 }
 
@@ -98,10 +106,14 @@ impl Model for Tangle {
         SimTime(self.lookahead)
     }
 
+    fn distant_lps(&self) -> Option<(LpId, SimTime)> {
+        Some((LpId(self.distant.0), SimTime(self.lookahead + self.distant.1)))
+    }
+
     fn start(&self, cx: &mut Context<Token, u64>) -> State {
         cx.set_timer(SimTime::ZERO, Token { hops_left: self.hops, value: cx.lp().0.into() });
         let (sum, timer, slab, queue, heap, map, set, nest) = Default::default();
-        State { sum, timer, table: vec![0].into(), slab, queue, heap, heaps: Heaps::new(5), map, set, nest }
+        State { sum, timer, table: vec![0].into(), slab, queue, heap, heaps: Default::default(), map, set, nest }
     }
 
     fn handle(&self, lp: &mut State, token: &Token, cx: &mut Context<Token, u64>) -> Result<(), ModelError> {
@@ -115,7 +127,7 @@ impl Model for Tangle {
 
         let delay = if cx.rng().random_bool(self.zero_delays) { 0 } else { 1 + value % self.longest_delay };
         let to = if cx.rng().random_bool(self.local) { cx.lp() } else { LpId((value >> 20) as u32 % self.lps) };
-        cx.send(to, SimTime(delay + if to == cx.lp() { 0 } else { self.lookahead }), Token { hops_left, value });
+        cx.send(to, SimTime(delay + self.least_delay(cx.lp(), to)), Token { hops_left, value });
         if value.is_multiple_of(5) {
             lp.timer.into_iter().for_each(|timer| cx.cancel(timer));
             let timer = cx.set_timer(cx.now() + SimTime(3 * delay), Token { hops_left: hops_left / 8, value });
@@ -147,7 +159,10 @@ fn unbroken(model: &Tangle, seed: u64, engine: &Engine) -> ((u64, u64, Vec<u64>,
 fn scattered(model: &Tangle, seed: u64) -> TimeWarp {
     let mut rng = Stream::new(seed, "partition", 0);
     let threads = rng.random_range(2..9);
-    TimeWarp::new(threads as usize).with_assignment((0..model.lps).map(|_| rng.random_range(0..threads)).collect())
+    // A worker that has all the near LPs, or none, may count on the longer lookahead.
+    let together = if seed.is_multiple_of(3) { model.distant.0 } else { 0 };
+    let home = |lp| if lp < together { 1 } else { rng.random_range(0..threads) };
+    TimeWarp::new(threads as usize).with_assignment((0..model.lps).map(home).collect())
 }
 
 #[test]
@@ -189,7 +204,9 @@ fn processes_that_start_on_one_worker_spread_and_gather_without_changing_a_resul
 
 #[test]
 fn an_event_that_breaks_the_lookahead_is_an_error() {
-    struct Hasty;
+    struct Hasty {
+        is_distant: bool,
+    }
     impl Model for Hasty {
         type Lp = ();
         type Event = ();
@@ -200,7 +217,11 @@ fn an_event_that_breaks_the_lookahead_is_an_error() {
         }
 
         fn lookahead(&self) -> SimTime {
-            SimTime(10)
+            SimTime(if self.is_distant { 0 } else { 10 })
+        }
+
+        fn distant_lps(&self) -> Option<(LpId, SimTime)> {
+            self.is_distant.then_some((LpId(1), SimTime(10)))
         }
 
         fn start(&self, cx: &mut Context<(), ()>) {
@@ -213,8 +234,10 @@ fn an_event_that_breaks_the_lookahead_is_an_error() {
         }
     }
     for engine in [Engine::Sequential, Engine::TimeWarp(TimeWarp::new(2))] {
-        let Err(error) = Run::new(&Hasty, 1).unwrap().finish(&engine, &mut ()) else { panic!("it ended") };
-        assert!(error.to_string().contains("sooner than the model's lookahead"), "{error}");
+        for model in [false, true].map(|is_distant| Hasty { is_distant }) {
+            let Err(error) = Run::new(&model, 1).unwrap().finish(&engine, &mut ()) else { panic!("it ended") };
+            assert!(error.to_string().contains("sooner than the model's lookahead"), "{error}");
+        }
     }
 }
 

@@ -32,6 +32,7 @@ use self::shared::{Home, Shared, Station};
 use self::worker::Worker;
 use super::event::EventKey;
 use super::input::InputFeed;
+use super::lookahead::Lookahead;
 use super::{Model, Observer, Run, WorkerStats};
 use crate::Result;
 use crate::error::InputError;
@@ -149,7 +150,7 @@ fn stretch<'m, M: Model>(
         sleepers: Default::default(),
         stop: AtomicBool::new(false),
     };
-    let mut workers = scatter(run, &shared, settings);
+    let mut workers = scatter(run, &shared, settings, lead.balancer.assignment());
     workers.iter_mut().for_each(|worker| worker.until = until);
     lead.start();
     match settings.interleaving {
@@ -157,7 +158,7 @@ fn stretch<'m, M: Model>(
         None => drive::on_threads(&mut workers, parkers, lead),
     }?;
 
-    if run.model.lookahead() > SimTime::ZERO {
+    if !Lookahead::of(run.model).is_zero() {
         drive::close_ranks(&mut workers)?;
     }
     let (rounds, gvt) = shared.gvt.outcome();
@@ -180,8 +181,10 @@ fn scatter<'a, 'm, M: Model>(
     run: &mut Run<M>,
     shared: &'a Shared<'m, M>,
     settings: &TimeWarp,
+    assignment: &[u32],
 ) -> Vec<Worker<'a, 'm, M>> {
-    let hire = |id| Worker::new(id, shared, run.next_step, settings);
+    let lookahead = Lookahead::of(run.model);
+    let hire = |id| Worker::new(id, shared, run.next_step, settings, lookahead.at_worker(id, assignment));
     let mut workers: Vec<_> = (0..shared.stations.len()).map(hire).collect();
     for (process, home) in std::mem::take(&mut run.state.processes).into_iter().zip(&shared.homes) {
         let worker = &mut workers[home.worker as usize];

@@ -12,6 +12,7 @@ pub(super) struct Outlook {
     pub slowest: SimTime,
     /// Events before this time are safe.
     pub safe: SimTime,
+    /// The least delay of an event that another worker sends to this one.
     lookahead: SimTime,
     workers: usize,
     /// A run on one thread logs everything, since it is made to measure or test the logs.

@@ -66,7 +66,7 @@ pub(super) struct Worker<'a, 'm, M: Model> {
 }
 
 impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
-    pub fn new(id: usize, shared: &'a Shared<'m, M>, next_step: Step, settings: &TimeWarp) -> Self {
+    pub fn new(id: usize, shared: &'a Shared<'m, M>, next_step: Step, settings: &TimeWarp, lookahead: SimTime) -> Self {
         let workers = shared.stations.len();
         Self {
             id,
@@ -90,7 +90,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
             letters: Vec::new(),
             receipts: (0..workers).map(|_| Receipts::default()).collect(),
             participant: Participant::new(),
-            outlook: Outlook::new(workers, settings.threads == 1, shared.model.lookahead()),
+            outlook: Outlook::new(workers, settings.threads == 1, lookahead),
             last_safe: EventKey::default(),
             safe_events: 0,
             has_failed: false,
@@ -169,7 +169,9 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
     #[cold]
     fn note_time(&mut self, lp: LpId, started: Instant) {
         let timed = &mut self.timed[self.shared.homes[lp.index()].index as usize];
-        timed.nanos += started.elapsed().min(LONGEST_TIMED).as_nanos() as u64;
+        let nanos = started.elapsed().min(LONGEST_TIMED).as_nanos() as u64;
+        self.optimism.note_cost(nanos);
+        timed.nanos += nanos;
         timed.samples = timed.samples.saturating_add(1);
         self.events_until_timed = EVENTS_BETWEEN_TIMED;
     }
