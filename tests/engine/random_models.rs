@@ -168,7 +168,7 @@ fn scattered(model: &Tangle, seed: u64) -> TimeWarp {
 #[test]
 fn every_engine_gives_the_same_digest_state_and_effects() {
     let mut runs_rolled_back = 0;
-    for seed in 0..150 {
+    for seed in 0..180 {
         let model = Tangle::new(seed);
         let expected = unbroken(&model, seed, &Engine::Sequential).0;
         let forced = scattered(&model, seed).with_fixed_lead(1 << (seed % 9)).interleaved(seed);
@@ -182,7 +182,7 @@ fn every_engine_gives_the_same_digest_state_and_effects() {
             assert!(unbroken(&model, seed, &Engine::Checking).0 == expected, "seed {seed}, checking");
         }
     }
-    assert!(runs_rolled_back > 130, "only {runs_rolled_back} runs rolled back");
+    assert!(runs_rolled_back > 140, "only {runs_rolled_back} runs rolled back");
 }
 
 #[test]
