@@ -35,6 +35,22 @@ fn a_cluster_saved_at_any_time_ends_with_the_same_digest_on_any_engine() {
 }
 
 #[test]
+fn threads_are_chosen_only_for_many_sites_and_much_work() {
+    let threads = |racks: u32, input: &str, cores| {
+        let toml = format!(
+            "cluster.nodes = {}
+             network.hosts_per_rack = 2
+             workload.job = [{{ input = '{input}', shuffle = '{input}', reduces = 100 }}]",
+            2 * racks
+        );
+        let scenario = load_str(&toml, "test", ".".as_ref(), &Overrides::default()).unwrap().scenario;
+        Simulation::new(&scenario).unwrap().choose_engine(cores).threads()
+    };
+    assert_eq!([threads(15, "50 TiB", 8), threads(50, "1 GiB", 8)], [1, 1]);
+    assert_eq!([threads(50, "50 TiB", 8), threads(50, "50 TiB", 2)], [4, 2]);
+}
+
+#[test]
 fn packets_in_flight_are_saved_too() {
     let toml = "cluster.nodes = 6
         network = { model = 'packet', hosts_per_rack = 2, host_link = '1 Mbit/s', transport = 'dctcp', queue = 'red', \
