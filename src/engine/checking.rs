@@ -17,7 +17,7 @@ pub(super) fn execute<M: Model>(
     let before = image(process)?;
     let mark = process.mark(next_step.take());
     process.execute(model, delivery, mark.step, output)?;
-    let after = image(&(&*process, &output.sent, output.effects.len()))?;
+    let after = outcome::<M>(process, output)?;
 
     output.discard();
     process.rewind(mark);
@@ -26,11 +26,15 @@ pub(super) fn execute<M: Model>(
     }
 
     let executed = process.execute(model, delivery, next_step.take(), output)?;
-    if image(&(&*process, &output.sent, output.effects.len()))? != after {
+    if outcome::<M>(process, output)? != after {
         return Err(ModelError::new("an event did something else when run again: it reads what is not in its state"));
     }
     process.commit(*next_step);
     Ok(executed)
+}
+
+fn outcome<M: Model>(process: &Process<M::Lp>, output: &OutputOf<M>) -> Result<Vec<u8>, ModelError> {
+    image(&(process, output.pending.staged().collect::<Vec<_>>(), output.effects.len()))
 }
 
 fn image(value: &impl Serialize) -> Result<Vec<u8>, ModelError> {

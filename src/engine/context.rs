@@ -1,9 +1,12 @@
 //! All that a handler can do besides changing its own state.
 
+use std::mem::ManuallyDrop;
+
 use serde::{Deserialize, Serialize};
 
-use super::event::{Envelope, EventKey};
+use super::event::EventKey;
 use super::lookahead::Lookahead;
+use super::pending::{PendingEvents, fill};
 use super::process::Kernel;
 use super::state::Step;
 use super::{Model, ModelError, Stream};
@@ -21,7 +24,8 @@ pub struct Context<'a, E, F> {
 
 /// What a handler sent and emitted, for the engine to take.
 pub(super) struct Output<E, F> {
-    pub sent: Vec<Envelope<E>>,
+    /// What it sent is staged here.
+    pub pending: PendingEvents<E>,
     pub effects: Vec<F>,
     /// A send that could not be made. It fails the event, so that `send` need not return a result.
     pub fault: Option<ModelError>,
@@ -32,11 +36,11 @@ pub(super) struct Output<E, F> {
 impl<E, F> Output<E, F> {
     pub fn new(model: &impl Model<Event = E, Effect = F>) -> Self {
         let (lp_count, lookahead) = (model.lp_count(), Lookahead::of(model));
-        Self { sent: Vec::new(), effects: Vec::new(), fault: None, lp_count, lookahead }
+        Self { pending: PendingEvents::new(), effects: Vec::new(), fault: None, lp_count, lookahead }
     }
 
     pub fn discard(&mut self) {
-        self.sent.clear();
+        self.pending.discard_staged();
         self.effects.clear();
         self.fault = None;
     }
@@ -80,26 +84,26 @@ impl<E, F> Context<'_, E, F> {
 
     /// Sends an event that arrives after `delay`, which may be zero. Events that one LP sends with a positive
     /// delay for the same moment, and with the same rank, arrive in the order sent.
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, to: LpId, delay: SimTime, event: impl Into<E>) {
         self.post(to, self.now() + delay, 0, event.into());
     }
 
     /// Sends an event that arrives at `time`, which must not be in the past.
-    #[inline]
+    #[inline(always)]
     pub fn send_at(&mut self, to: LpId, time: SimTime, event: impl Into<E>) {
         self.post(to, time, 0, event.into());
     }
 
     /// Like `send_at`, but of the events that are sent ahead for one moment, those of lower `rank` come first. The
     /// other ways of sending give a rank of zero.
-    #[inline]
+    #[inline(always)]
     pub fn send_ranked(&mut self, to: LpId, time: SimTime, rank: u16, event: impl Into<E>) {
         self.post(to, time, rank, event.into());
     }
 
     /// Sends an event to this LP itself.
-    #[inline]
+    #[inline(always)]
     pub fn set_timer(&mut self, time: SimTime, event: impl Into<E>) -> Timer {
         Timer(self.post(self.lp, time, 0, event.into()))
     }
@@ -125,17 +129,28 @@ impl<E, F> Context<'_, E, F> {
         self.output.effects.push(effect.into());
     }
 
+    /// With nothing to drop on a panic, the compiler builds the event in its slot and not first on the stack.
     #[inline(always)]
     fn post(&mut self, to: LpId, time: SimTime, rank: u16, event: E) -> EventKey {
+        let (event, key) = (ManuallyDrop::new(event), self.next_key(time, rank));
+        fill(self.stage(key, to), ManuallyDrop::into_inner(event));
+        key
+    }
+
+    #[inline(always)]
+    fn next_key(&self, time: SimTime, rank: u16) -> EventKey {
         let depth = if time == self.now() { self.key.depth + 1 } else { rank.into() };
-        let key = EventKey { time, depth, sender: self.lp.0, count: self.kernel.sent };
+        EventKey { time, depth, sender: self.lp.0, count: self.kernel.sent }
+    }
+
+    #[inline(always)]
+    fn stage(&mut self, key @ EventKey { time, .. }: EventKey, to: LpId) -> &mut Option<E> {
         let least_delay = self.output.lookahead.between(self.lp, to);
         if time < self.now() + least_delay || time > SimTime::LIMIT || to.index() >= self.output.lp_count {
             self.refuse(to, time);
         }
         self.kernel.sent += 1;
-        self.output.sent.push(Envelope { key, to, event });
-        key
+        self.output.pending.stage(key, to)
     }
 
     #[cold]

@@ -1,5 +1,7 @@
 //! Where events live, from their sending until they commit or are annihilated.
 
+use std::mem::ManuallyDrop;
+
 use super::calendar::{Calendar, Entry};
 use super::event::{Envelope, EventKey};
 use crate::units::{LpId, SimTime};
@@ -21,23 +23,31 @@ pub(super) struct Slot<E> {
     pub status: Status,
 }
 
-impl<E> Slot<E> {
-    #[inline]
-    pub fn parts(&self) -> (EventKey, LpId, &E) {
-        (self.key, self.to, self.event.as_ref().expect("a slot in use holds an event"))
-    }
+/// An event that a handler has sent, and that has a slot but is not queued yet.
+#[derive(Clone, Copy)]
+pub(super) struct Staged {
+    pub time: SimTime,
+    pub slot: u32,
+    pub to: LpId,
 }
 
 /// An event stays in one slot for its whole life, so the queue and the history move only slot numbers.
 pub(super) struct PendingEvents<E> {
     slots: Vec<Slot<E>>,
     free: Vec<u32>,
+    staged: Vec<Staged>,
     calendar: Calendar,
+}
+
+/// An empty place holds nothing to drop, and looking would wait for the cache.
+#[inline(always)]
+pub(super) fn fill<E>(empty: &mut Option<E>, event: E) {
+    std::mem::forget(empty.replace(event));
 }
 
 impl<E> PendingEvents<E> {
     pub fn new() -> Self {
-        Self { slots: Vec::new(), free: Vec::new(), calendar: Calendar::new() }
+        Self { slots: Vec::new(), free: Vec::new(), staged: Vec::new(), calendar: Calendar::new() }
     }
 
     #[inline]
@@ -46,21 +56,83 @@ impl<E> PendingEvents<E> {
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, Envelope { key, to, event }: Envelope<E>) -> u32 {
-        let filled = Slot { key, to, status: Status::Queued, event: Some(event) };
-        let slot = match self.free.pop() {
-            Some(slot) => {
-                // A free slot holds nothing to drop, and looking would wait for the cache.
-                std::mem::forget(std::mem::replace(&mut self.slots[slot as usize], filled));
-                slot
-            }
-            None => {
-                self.slots.push(filled);
-                self.slots.len() as u32 - 1
-            }
-        };
-        self.calendar.push(Entry { time: key.time.0, slot }, |slot| self.slots[slot as usize].key);
+    fn claim(&mut self, key: EventKey, to: LpId) -> u32 {
+        let slot = self.free.pop().unwrap_or_else(|| self.add_slot());
+        let claimed = &mut self.slots[slot as usize];
+        (claimed.key, claimed.to, claimed.status) = (key, to, Status::Queued);
         slot
+    }
+
+    #[cold]
+    fn add_slot(&mut self) -> u32 {
+        self.slots.push(Slot { key: EventKey::default(), event: None, to: LpId(0), status: Status::Processed });
+        self.slots.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    pub fn insert(&mut self, Envelope { key, to, event }: Envelope<E>) -> u32 {
+        let event = ManuallyDrop::new(event);
+        let slot = self.claim(key, to);
+        self.put_back(slot, ManuallyDrop::into_inner(event));
+        self.enqueue(Staged { time: key.time, slot, to });
+        slot
+    }
+
+    /// Gives the place that a sender must [`fill`]. An event that is built there is never copied.
+    #[inline(always)]
+    pub fn stage(&mut self, key: EventKey, to: LpId) -> &mut Option<E> {
+        let slot = self.claim(key, to);
+        self.staged.push(Staged { time: key.time, slot, to });
+        &mut self.slots[slot as usize].event
+    }
+
+    /// The staged events, in the order sent.
+    pub fn staged(&self) -> impl Iterator<Item = (EventKey, LpId, Option<&E>)> {
+        self.staged.iter().map(|staged| self.slot(staged.slot)).map(|slot| (slot.key, slot.to, slot.event.as_ref()))
+    }
+
+    /// One staged event, to `enqueue` or `withdraw`.
+    #[inline]
+    pub fn pop_staged(&mut self) -> Option<Staged> {
+        self.staged.pop()
+    }
+
+    #[inline(always)]
+    pub fn enqueue(&mut self, Staged { time, slot, .. }: Staged) {
+        self.calendar.push(Entry { time: time.0, slot }, |slot| self.slots[slot as usize].key);
+    }
+
+    #[inline(always)]
+    pub fn enqueue_staged(&mut self) {
+        while let Some(staged) = self.pop_staged() {
+            self.enqueue(staged);
+        }
+    }
+
+    pub fn discard_staged(&mut self) {
+        while let Some(staged) = self.pop_staged() {
+            self.release(staged.slot);
+        }
+    }
+
+    /// Takes an event that is not queued, and frees its slot.
+    #[inline(always)]
+    pub fn withdraw(&mut self, slot: u32) -> Envelope<E> {
+        self.free.push(slot);
+        let Slot { key, to, .. } = *self.slot(slot);
+        Envelope { key, to, event: self.lend(slot) }
+    }
+
+    /// Takes an event out while it runs, since its handler fills other slots.
+    #[inline(always)]
+    pub fn lend(&mut self, slot: u32) -> E {
+        self.slots[slot as usize].event.take().expect("a slot in use holds an event")
+    }
+
+    #[inline(always)]
+    pub fn put_back(&mut self, slot: u32, event: E) {
+        let event = ManuallyDrop::new(event);
+        fill(&mut self.slots[slot as usize].event, ManuallyDrop::into_inner(event));
     }
 
     /// Queues an event again after it was undone.

@@ -83,7 +83,8 @@ impl<'m, M: Model> Run<'m, M> {
         if !output.effects.is_empty() {
             return Err(Error::Simulation("an effect was emitted at the start, outside any event".into()));
         }
-        let state = RunState { processes, pending: output.sent, inputs_taken: 0, events_committed: 0, finished: false };
+        let pending = output.pending.into_queued().collect();
+        let state = RunState { processes, pending, inputs_taken: 0, events_committed: 0, finished: false };
         Ok(Self::with_state(model, state))
     }
 

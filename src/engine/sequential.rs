@@ -1,10 +1,9 @@
 //! The sequential engine: take the earliest event, run it, queue what it sent.
 
 use super::context::Output;
-use super::event::EventKey;
+use super::event::{Envelope, EventKey};
 use super::input::InputFeed;
 use super::observer::ProgressPace;
-use super::pending::PendingEvents;
 use super::process::{Executed, Process};
 use super::state::Step;
 use super::{Model, ModelError, Observer, Progress, Run};
@@ -38,29 +37,25 @@ pub(super) fn advance<M: Model>(
     let mut inputs = InputFeed::new(*model, state.inputs_taken);
     let mut output = Output::new(*model);
     let mut pace = ProgressPace::default();
-    let mut pending = PendingEvents::new();
     for envelope in state.pending.drain(..) {
-        pending.insert(envelope);
+        output.pending.insert(envelope);
     }
     loop {
-        let first = pending.first();
+        let first = output.pending.first();
         let time = first.map_or(SimTime::MAX, |first| SimTime(first.time));
         if inputs.horizon() <= time
             && inputs.horizon() < until
             && let Some(input) = inputs.take()?
         {
-            pending.insert(input);
+            output.pending.insert(input);
             continue;
         }
         let Some(first) = first.filter(|_| time < until) else { break };
-        pending.dequeue(first);
-        let (key, lp, event) = pending.slot(first.slot).parts();
-        let executed = execute(model, &mut state.processes[lp.index()], (key, lp, event), next_step, &mut output)
+        output.pending.dequeue(first);
+        let Envelope { key, to: lp, event } = output.pending.withdraw(first.slot);
+        let executed = execute(model, &mut state.processes[lp.index()], (key, lp, &event), next_step, &mut output)
             .map_err(|error| error.locate(lp, time))?;
-        pending.release(first.slot);
-        while let Some(envelope) = output.sent.pop() {
-            pending.insert(envelope);
-        }
+        output.pending.enqueue_staged();
         if !output.effects.is_empty() {
             output.effects.drain(..).try_for_each(|effect| observer.effect(time, effect))?;
         }
@@ -70,7 +65,7 @@ pub(super) fn advance<M: Model>(
             break;
         }
     }
-    state.pending.extend(pending.into_queued());
+    state.pending.extend(output.pending.into_queued());
     state.inputs_taken = inputs.taken;
     state.finished = state.pending.is_empty() && inputs.horizon() == SimTime::MAX;
     Ok(())

@@ -38,7 +38,7 @@ pub(in crate::engine) fn advance<M: Model>(
     sequential::advance(run, until, observer, |model, process, delivery, step, output| {
         let executed = sequential::execute(model, process, delivery, step, output)?;
         if executed == Executed::Handled {
-            let sent = output.sent.iter().map(|envelope| (envelope.key, envelope.to));
+            let sent = output.pending.staged().map(|(key, to, _)| (key, to));
             tracer.borrow_mut().trace(delivery.0, delivery.1, sent);
         }
         Ok(executed)

@@ -5,6 +5,7 @@ use super::mail::Letter;
 use super::worker::Worker;
 use crate::engine::Model;
 use crate::engine::calendar::Entry;
+use crate::engine::pending::Slot;
 use crate::engine::process::Executed;
 use crate::engine::state::Step;
 
@@ -12,14 +13,14 @@ impl<M: Model> Worker<'_, '_, M> {
     /// Runs the first pending event. If it is a straggler, rolls its LP back instead.
     #[inline(always)]
     pub(super) fn execute(&mut self, first: Entry) {
-        let (key, lp, _) = self.pending.slot(first.slot).parts();
+        let Slot { key, to: lp, .. } = *self.output.pending.slot(first.slot);
         let index = self.shared.homes[lp.index()].index;
         let resident = &mut self.residents[index as usize];
         let newest = self.history.newest_since(resident, key.time);
-        if newest.is_some_and(|newest| self.pending.slot(newest.slot).key > key) {
+        if newest.is_some_and(|newest| self.output.pending.slot(newest.slot).key > key) {
             return self.roll_back_for_straggler(index, key);
         }
-        self.pending.dequeue(first);
+        self.output.pending.dequeue(first);
         debug_assert!(key >= self.last_safe, "a straggler came before a safe event");
 
         let is_safe = key.time < self.outlook.safe;
@@ -28,10 +29,10 @@ impl<M: Model> Worker<'_, '_, M> {
             self.history.visit(resident, step);
         }
         let mark = resident.process.mark(step);
-        let delivery = self.pending.slot(first.slot).parts();
+        let event = self.output.pending.lend(first.slot);
         let executed = match resident.suspended {
             true => Ok(Executed::CancelledTimer),
-            false => resident.process.execute(self.shared.model, delivery, step, &mut self.output),
+            false => resident.process.execute(self.shared.model, (key, lp, &event), step, &mut self.output),
         };
         let fate = match executed {
             Ok(Executed::Handled) => Fate::Handled,
@@ -55,26 +56,27 @@ impl<M: Model> Worker<'_, '_, M> {
         if is_safe {
             self.last_safe = key;
             self.safe_events += u64::from(fate == Fate::Handled);
-            self.pending.release(first.slot);
-            while let Some(envelope) = self.output.sent.pop() {
-                match self.shared.homes[envelope.to.index()].worker as usize {
-                    worker if worker == self.id => drop(self.pending.insert(envelope)),
+            self.output.pending.release(first.slot);
+            while let Some(sent) = self.output.pending.pop_staged() {
+                match self.shared.homes[sent.to.index()].worker as usize {
+                    worker if worker == self.id => self.output.pending.enqueue(sent),
                     worker => {
-                        self.outlook.note_letter(envelope.key.time);
-                        self.outboxes.write(worker, envelope.key.time, Letter::Final(envelope));
+                        self.outlook.note_letter(sent.time);
+                        self.outboxes.write(worker, sent.time, Letter::Final(self.output.pending.withdraw(sent.slot)));
                     }
                 }
             }
             return;
         }
-        while let Some(envelope) = self.output.sent.pop() {
-            let worker = self.shared.homes[envelope.to.index()].worker;
-            let id = match worker as usize == self.id {
-                true => self.pending.insert(envelope).into(),
-                false => {
-                    self.outlook.note_letter(envelope.key.time);
-                    self.outboxes.message(worker as usize, envelope, key.time)
-                }
+        self.output.pending.put_back(first.slot, event);
+        while let Some(sent) = self.output.pending.pop_staged() {
+            let worker = self.shared.homes[sent.to.index()].worker;
+            let id = if worker as usize == self.id {
+                self.output.pending.enqueue(sent);
+                sent.slot.into()
+            } else {
+                self.outlook.note_letter(sent.time);
+                self.outboxes.message(worker as usize, self.output.pending.withdraw(sent.slot), key.time)
             };
             self.history.add_child(Child { worker, id });
         }

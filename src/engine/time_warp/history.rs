@@ -10,7 +10,7 @@ use crate::units::SimTime;
 
 const NO_ENTRY: u32 = u32::MAX;
 /// Trimming visits each of an LP's logs, which does not pay for fewer events than this.
-const EVENTS_BETWEEN_TRIMS: u8 = 32;
+const EVENTS_BETWEEN_TRIMS: u8 = 8;
 
 /// An LP on its worker.
 #[repr(C)]
@@ -67,6 +67,8 @@ pub(super) struct History<F> {
     children: Vec<Child>,
     /// Each with the step of its entry, unless its event was safe. Steps grow along the entries.
     effects: Vec<(Step, Emitted<F>)>,
+    /// Whether an event has been undone since the last collection.
+    has_undone: bool,
     epoch: u64,
     /// How many entries the last collection left.
     survivors: usize,
@@ -74,7 +76,14 @@ pub(super) struct History<F> {
 
 impl<F> History<F> {
     pub fn new() -> Self {
-        Self { entries: Vec::new(), children: Vec::new(), effects: Vec::new(), epoch: 0, survivors: 0 }
+        Self {
+            entries: Vec::new(),
+            children: Vec::new(),
+            effects: Vec::new(),
+            has_undone: false,
+            epoch: 0,
+            survivors: 0,
+        }
     }
 
     #[inline]
@@ -144,6 +153,7 @@ impl<F> History<F> {
         let children = self.children_of(resident.newest as usize);
         let entry = &mut self.entries[resident.newest as usize];
         let undone = *entry;
+        self.has_undone = true;
         (entry.fate, entry.time) = (Fate::Undone, SimTime::ZERO);
         resident.newest = undone.previous;
         resident.newest_time = self.entries.get(undone.previous as usize).map_or(SimTime::ZERO, |entry| entry.time);
@@ -196,11 +206,13 @@ impl<F> History<F> {
 
     /// Also drops the effects of undone events.
     fn take_effects_before(&mut self, gvt: SimTime) -> Vec<Emitted<F>> {
-        let mut entries = self.entries.as_slice();
-        self.effects.retain(|(step, _)| {
-            entries = &entries[entries.partition_point(|entry| entry.mark.step < *step)..];
-            *step == Step::UNLOGGED || entries[0].fate != Fate::Undone
-        });
+        if std::mem::take(&mut self.has_undone) {
+            let mut entries = self.entries.as_slice();
+            self.effects.retain(|(step, _)| {
+                entries = &entries[entries.partition_point(|entry| entry.mark.step < *step)..];
+                *step == Step::UNLOGGED || entries[0].fate != Fate::Undone
+            });
+        }
         self.effects.extract_if(.., |(_, (key, _))| key.time < gvt).map(|(_, effect)| effect).collect()
     }
 }

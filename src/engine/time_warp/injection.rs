@@ -35,7 +35,7 @@ impl<M: Model> Worker<'_, '_, M> {
         if horizon >= self.until {
             return Ok(false);
         }
-        let slowest = SimTime(shared.survey(self.id).slowest).min(self.pending.first_time());
+        let slowest = SimTime(shared.survey(self.id).slowest).min(self.output.pending.first_time());
         let Ok(mut injector) = shared.injector.try_lock() else { return Ok(false) };
         let Injector { feed, ahead } = &mut *injector;
         ahead.drain(..ahead.partition_point(|time| *time <= slowest));
@@ -46,7 +46,7 @@ impl<M: Model> Worker<'_, '_, M> {
             let Some(input) = feed.take()? else { break };
             ahead.push_back(input.key.time);
             match shared.homes[input.to.index()].worker as usize {
-                worker if worker == self.id => drop(self.pending.insert(input)),
+                worker if worker == self.id => drop(self.output.pending.insert(input)),
                 worker => self.outboxes.write(worker, input.key.time, Letter::Final(input)),
             }
         }

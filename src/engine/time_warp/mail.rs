@@ -23,6 +23,8 @@ pub(super) enum Letter<E> {
     Final(Envelope<E>),
 }
 
+/// This and [`Receipts`] are made by one thread for all the workers, and must not share a cache line.
+#[repr(align(64))]
 struct Outbox<E> {
     letters: Vec<Letter<E>>,
     earliest: SimTime,
@@ -84,6 +86,7 @@ impl<E> Outboxes<E> {
 
 /// Where the messages from one worker went, for as long as that worker can cancel them.
 #[derive(Default)]
+#[repr(align(64))]
 pub(super) struct Receipts {
     first_number: u64,
     /// When each was sent, and its slot.

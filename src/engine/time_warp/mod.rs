@@ -193,7 +193,7 @@ fn scatter<'a, 'm, M: Model>(
         worker.timed.push(Activity::default());
     }
     for envelope in std::mem::take(&mut run.state.pending) {
-        workers[shared.homes[envelope.to.index()].worker as usize].pending.insert(envelope);
+        workers[shared.homes[envelope.to.index()].worker as usize].output.pending.insert(envelope);
     }
     workers
 }
@@ -221,7 +221,7 @@ fn gather<M: Model>(run: &mut Run<M>, shared: &Shared<M>, workers: Vec<Worker<M>
         stats.events_rolled_back += worker.rolled_back.iter().sum::<u64>();
         stats.waited_s += shared.stations[worker.id].waited().as_secs_f64();
         run.next_step = run.next_step.max(worker.next_step);
-        run.state.pending.extend(worker.pending.into_queued());
+        run.state.pending.extend(worker.output.pending.into_queued());
         residents.push(worker.residents.into_iter().zip(worker.rolled_back).zip(worker.timed));
     }
     for ((home, total), activity) in shared.homes.iter().zip(&mut run.stats.rolled_back_by_lp).zip(activity) {

@@ -24,11 +24,11 @@ impl<M: Model> Worker<'_, '_, M> {
     /// Annihilates the doomed events, first undoing those that have run. That can doom more, so this is a work list.
     pub(super) fn annihilate_doomed(&mut self) {
         while let Some(slot) = self.doomed.pop() {
-            let doomed = self.pending.slot(slot);
+            let doomed = self.output.pending.slot(slot);
             if doomed.status == Status::Processed {
                 self.roll_back(self.shared.homes[doomed.to.index()].index, doomed.key);
             }
-            self.pending.annihilate(slot);
+            self.output.pending.annihilate(slot);
         }
     }
 
@@ -39,7 +39,7 @@ impl<M: Model> Worker<'_, '_, M> {
         while self
             .history
             .newest_since(resident, key.time)
-            .is_some_and(|entry| self.pending.slot(entry.slot).key >= key)
+            .is_some_and(|entry| self.output.pending.slot(entry.slot).key >= key)
         {
             let (entry, children) = self.history.undo_newest(resident);
             for child in children {
@@ -55,7 +55,7 @@ impl<M: Model> Worker<'_, '_, M> {
                     }
                 }
             }
-            self.pending.requeue(entry.slot);
+            self.output.pending.requeue(entry.slot);
             resident.suspended &= entry.fate != Fate::Failed;
             undone += usize::from(entry.fate != Fate::Skipped);
             oldest = Some(entry.mark);

@@ -14,14 +14,9 @@ use crate::Result;
 use crate::engine::Model;
 use crate::engine::context::Output;
 use crate::engine::event::EventKey;
-use crate::engine::pending::PendingEvents;
 use crate::engine::state::Step;
 use crate::units::{LpId, SimTime};
 
-/// Few enough that the history and the undo logs stay in the cache.
-const EVENTS_BETWEEN_GVT_ROUNDS: usize = 256;
-/// Every worker touches one cache line in a round, so rounds grow apart as workers grow in number.
-const EVENTS_BETWEEN_GVT_ROUNDS_FOR_EACH_WORKER: usize = 32;
 /// Safe events leave only their effects waiting.
 const SAFE_EVENTS_BETWEEN_GVT_ROUNDS: u64 = 4096;
 /// Beyond this many uncommitted events a worker runs only those at GVT, so that memory stays bounded.
@@ -31,11 +26,18 @@ const EVENTS_BETWEEN_TIMED: u32 = 127;
 /// An event that took longer has most likely lost its core meanwhile.
 const LONGEST_TIMED: Duration = Duration::from_micros(200);
 
+/// Few enough that the history and the undo logs stay in the cache. But every worker touches one shared cache line in a
+/// round, so rounds grow apart as workers grow in number.
+fn events_between_gvt_rounds(workers: usize) -> usize {
+    if workers == 1 { 64 } else { (32 * workers).max(256) }
+}
+
+/// Workers lie side by side, and must not share a cache line.
+#[repr(align(128))]
 pub(super) struct Worker<'a, 'm, M: Model> {
     pub id: usize,
     pub shared: &'a Shared<'m, M>,
     pub residents: Vec<Resident<M::Lp>>,
-    pub pending: PendingEvents<M::Event>,
     pub history: History<M::Effect>,
     pub outboxes: Outboxes<M::Event>,
     pub optimism: Optimism,
@@ -72,7 +74,6 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
             id,
             shared,
             residents: Vec::new(),
-            pending: PendingEvents::new(),
             history: History::new(),
             outboxes: Outboxes::new(id, workers),
             optimism: Optimism::new(settings.fixed_lead),
@@ -113,10 +114,10 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         for letter in self.letters.drain(..) {
             match letter {
                 Letter::Message { from, envelope, sent_at } => {
-                    self.receipts[from as usize].add(sent_at, self.pending.insert(envelope))
+                    self.receipts[from as usize].add(sent_at, self.output.pending.insert(envelope))
                 }
                 Letter::AntiMessage { from, number } => self.doomed.push(self.receipts[from as usize].cancel(number)),
-                Letter::Final(envelope) => drop(self.pending.insert(envelope)),
+                Letter::Final(envelope) => drop(self.output.pending.insert(envelope)),
             }
         }
         self.annihilate_doomed();
@@ -129,7 +130,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         let (batch, is_full) = (self.optimism.batch(), self.history.len() >= HISTORY_LIMIT);
         let mut limit = self.optimism.safe_batch();
         while processed < limit {
-            let first = self.pending.first();
+            let first = self.output.pending.first();
             let time = first.map_or(SimTime::MAX, |first| SimTime(first.time));
             let Some(first) = first.filter(|_| time < horizon) else {
                 self.optimism.note_processed(processed);
@@ -155,7 +156,8 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
                 }
             }
             self.events_until_timed -= 1;
-            let timing = (self.events_until_timed == 0).then(|| (self.pending.slot(first.slot).to, Instant::now()));
+            let timing =
+                (self.events_until_timed == 0).then(|| (self.output.pending.slot(first.slot).to, Instant::now()));
             self.execute(first);
             if let Some((lp, started)) = timing {
                 self.note_time(lp, started);
@@ -190,13 +192,13 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
 
     pub fn send(&mut self) {
         self.post();
-        let clock = self.pending.first_time();
+        let clock = self.output.pending.first_time();
         self.shared.stations[self.id].clock().set(clock.0);
         self.shared.wake_up_to(clock.min(SimTime::LIMIT));
     }
 
     fn take_part_in_gvt(&mut self) -> bool {
-        let spacing = EVENTS_BETWEEN_GVT_ROUNDS.max(self.receipts.len() * EVENTS_BETWEEN_GVT_ROUNDS_FOR_EACH_WORKER);
+        let spacing = events_between_gvt_rounds(self.receipts.len());
         if self.history.growth() >= spacing.max(self.history.len() / 2)
             || self.safe_events >= SAFE_EVENTS_BETWEEN_GVT_ROUNDS
             || self.has_failed
@@ -210,7 +212,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
                 let horizon = self.shared.horizon();
                 self.receive();
                 self.post();
-                if self.participant.report(&self.shared.gvt, self.pending.first_time().min(horizon).0) {
+                if self.participant.report(&self.shared.gvt, self.output.pending.first_time().min(horizon).0) {
                     self.shared.wake_up_to(SimTime::MAX);
                 }
             }
@@ -228,7 +230,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         self.gvt = self.gvt.max(gvt);
         self.commits += 1;
         self.receipts.iter_mut().for_each(|receipts| receipts.fossil_collect(gvt));
-        let mut committed = self.history.fossil_collect(self.gvt, &mut self.residents, &mut self.pending);
+        let mut committed = self.history.fossil_collect(self.gvt, &mut self.residents, &mut self.output.pending);
         committed.events += std::mem::take(&mut self.safe_events);
         self.events_committed += committed.events;
         if committed.events > 0 || !committed.effects.is_empty() {
@@ -239,12 +241,12 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
     /// Whether no worker seems to have anything left to run, so that only GVT can end the wait.
     pub fn all_seem_done(&mut self) -> bool {
         let until = self.until;
-        self.pending.first_time() >= until && self.shared.survey(self.id).slowest >= until.0
+        self.output.pending.first_time() >= until && self.shared.survey(self.id).slowest >= until.0
     }
 
     /// The slowest worker's clock at which this idle worker could go on.
     pub fn clock_awaited(&mut self) -> SimTime {
-        match self.pending.first_time() {
+        match self.output.pending.first_time() {
             time if time < self.shared.horizon().min(self.until) => self.clock_needed_for(time),
             _ => SimTime::MAX,
         }
