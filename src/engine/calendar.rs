@@ -15,6 +15,8 @@ const BUCKETS: usize = 1 << DIGIT_BITS;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
 /// A bucket up to this size is sorted rather than spread.
 const SORTED_BUCKET: usize = 24;
+/// A refill takes small buckets until the sorted list is this long.
+const REFILL: usize = 12;
 /// Insertion into the sorted list stops being cheap at this length.
 const NEAR_CAPACITY: usize = 64;
 
@@ -50,6 +52,24 @@ fn digit_of(time: u64, level: usize) -> usize {
 #[inline]
 fn compare(a: &Entry, b: &Entry, key_of: impl Fn(u32) -> EventKey) -> Ordering {
     a.time.cmp(&b.time).then_with(|| key_of(a.slot).cmp(&key_of(b.slot)))
+}
+
+#[inline]
+fn start_of_bucket(time: u64, level: usize) -> u64 {
+    let shift = level as u32 * DIGIT_BITS;
+    time >> shift << shift
+}
+
+/// Puts `entry` before the last entries, as many as `follow` it.
+#[inline(always)]
+fn insert_sorted(list: &mut Vec<Entry>, entry: Entry, follow: impl Fn(&Entry) -> bool) {
+    list.push(entry);
+    let (mut place, list) = (list.len() - 1, list.as_mut_slice());
+    while place > 0 && follow(&list[place - 1]) {
+        list[place] = list[place - 1];
+        place -= 1;
+    }
+    list[place] = entry;
 }
 
 impl Calendar {
@@ -109,13 +129,7 @@ impl Calendar {
             self.spill_after(middle);
             return self.push(entry, key_of);
         }
-        let mut place = self.near.len();
-        self.near.push(entry);
-        while place > 0 && compare(&self.near[place - 1], &entry, key_of).is_lt() {
-            self.near[place] = self.near[place - 1];
-            place -= 1;
-        }
-        self.near[place] = entry;
+        insert_sorted(&mut self.near, entry, |other| compare(other, &entry, key_of).is_lt());
     }
 
     /// Moves the sorted entries later than `time` back to the wheel.
@@ -153,26 +167,49 @@ impl Calendar {
         (digit, std::mem::take(&mut self.buckets[level * BUCKETS + digit]))
     }
 
+    /// Fills the empty list from the first few buckets. Then its slots are warmed together, and the search for a bucket
+    /// is shared.
     #[inline(never)]
     fn refill(&mut self, key_of: impl Fn(u32) -> EventKey + Copy, warm: impl Fn(u32)) {
-        while let Some(level) = self.occupied.iter().position(|&digits| digits != 0) {
-            let (digit, mut bucket) = self.take_first_bucket(level);
-            let shift = level as u32 * DIGIT_BITS;
-            self.base = bucket[0].time >> shift << shift;
-            if level == 0 || bucket.len() <= SORTED_BUCKET {
-                self.near.append(&mut bucket);
-                self.near.iter().for_each(|entry| warm(entry.slot));
-                self.near.sort_unstable_by(|a, b| compare(b, a, key_of));
-                self.near_limit = self.near[0].time;
-            } else {
-                bucket.drain(..).for_each(|entry| self.push_to_wheel(entry));
+        let Some(level) = self.lowest_small_level() else { return };
+        while self.near.len() < REFILL && self.occupied[level] != 0 {
+            let digit = self.occupied[level].trailing_zeros() as usize;
+            let bucket = &mut self.buckets[level * BUCKETS + digit];
+            if bucket.len() > SORTED_BUCKET && !self.near.is_empty() {
+                break;
             }
+            self.occupied[level] &= !(1 << digit);
+            self.base = start_of_bucket(bucket[0].time, level);
+            if bucket.len() > SORTED_BUCKET {
+                // They all have one time, and there may be any number.
+                self.near = std::mem::take(bucket);
+                self.near.sort_unstable_by(|a, b| compare(a, b, key_of));
+                continue;
+            }
+            for entry in bucket.drain(..) {
+                warm(entry.slot);
+                insert_sorted(&mut self.near, entry, |other| compare(other, &entry, key_of).is_gt());
+            }
+        }
+        self.near.reverse();
+        self.near_limit = self.near[0].time;
+    }
+
+    /// Spreads the first bucket over the lower levels until it is small or has one time, and gives its level.
+    #[inline]
+    fn lowest_small_level(&mut self) -> Option<usize> {
+        loop {
+            let level = self.occupied.iter().position(|&digits| digits != 0)?;
+            let first = &self.buckets[level * BUCKETS + self.occupied[level].trailing_zeros() as usize];
+            if level == 0 || first.len() <= SORTED_BUCKET {
+                return Some(level);
+            }
+            let (digit, mut bucket) = self.take_first_bucket(level);
+            self.base = start_of_bucket(bucket[0].time, level);
+            bucket.drain(..).for_each(|entry| self.push_to_wheel(entry));
             // Each bucket takes its turn at holding most of the queue, so large ones give their memory back.
             if bucket.capacity() <= 4096 {
                 self.buckets[level * BUCKETS + digit] = bucket;
-            }
-            if !self.near.is_empty() {
-                return;
             }
         }
     }
