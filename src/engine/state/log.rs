@@ -56,19 +56,25 @@ impl<T: Rewind, const N: usize> Rewind for [T; N] {
 
 /// A log shorter than this is not trimmed in part.
 const SHORT_LOG: usize = 64;
+/// A log keeps this much room, however little of it is used.
+const KEPT_BYTES: usize = 16 << 10;
 
 /// How to undo each change, oldest first.
 #[derive(Debug)]
-pub(super) struct Log<U>(Vec<(Step, U)>);
+pub(super) struct Log<U> {
+    entries: Vec<(Step, U)>,
+    /// No entry is of a later step. It spares looking at the last entry, which has mostly left the cache.
+    newest: Step,
+}
 
 impl<U> Default for Log<U> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { entries: Vec::new(), newest: Step::UNLOGGED }
     }
 }
 
 impl<U> Log<U> {
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, step: Step, undo: impl FnOnce() -> U) {
         if step.logs() {
             self.append(step, undo);
@@ -78,36 +84,61 @@ impl<U> Log<U> {
     /// Records, unless the last entry is of this step and already `covers` the change.
     #[inline]
     pub fn record_once(&mut self, step: Step, covers: impl FnOnce(&U) -> bool, undo: impl FnOnce() -> U) {
-        if step.logs() && !self.0.last().is_some_and(|(last, entry)| *last == step && covers(entry)) {
+        let is_covered = || self.entries.last().is_some_and(|(last, entry)| *last == step && covers(entry));
+        if step.logs() && !(self.newest == step && is_covered()) {
             self.append(step, undo);
         }
     }
 
-    /// Makes room first, so that a large entry is built in its place and not copied there.
+    /// Where it is known that there is room, the compiler builds a large entry in its place and does not copy it there.
     #[inline(always)]
     fn append(&mut self, step: Step, undo: impl FnOnce() -> U) {
-        self.0.extend(std::iter::once_with(|| (step, undo())));
+        self.newest = step;
+        if self.entries.len() < self.entries.capacity() {
+            self.entries.push((step, undo()));
+        } else {
+            self.grow_by(step, undo());
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_by(&mut self, step: Step, undo: U) {
+        self.entries.push((step, undo));
     }
 
     /// Takes the newest entry, if it is of `step` or later.
     #[inline]
     pub fn pop_since(&mut self, step: Step) -> Option<U> {
-        self.0.pop_if(|(logged, _)| *logged >= step).map(|(_, undo)| undo)
+        if self.newest < step {
+            return None;
+        }
+        self.entries.pop_if(|(logged, _)| *logged >= step).map(|(_, undo)| undo)
     }
 
     pub fn drain_before(&mut self, step: Step) -> impl Iterator<Item = U> {
-        let old = self.0.partition_point(|(logged, _)| *logged < step);
-        self.0.drain(..old).map(|(_, undo)| undo)
+        let old = self.entries.partition_point(|(logged, _)| *logged < step);
+        self.entries.drain(..old).map(|(_, undo)| undo)
     }
 
     #[inline]
     pub fn commit(&mut self, step: Step) {
-        match self.0.last() {
-            None => {}
-            Some((newest, _)) if *newest < step => self.0.clear(),
+        if self.newest < step {
+            if self.entries.capacity() > KEPT_BYTES / size_of::<(Step, U)>() {
+                self.give_room_back();
+            }
+            self.entries.clear();
+        } else if self.entries.len() >= SHORT_LOG && self.entries[self.entries.len() / 2].0 < step {
             // Moving the entries that stay pays only once most can go.
-            Some(_) if self.0.len() >= SHORT_LOG && self.0[self.0.len() / 2].0 < step => drop(self.drain_before(step)),
-            Some(_) => {}
+            drop(self.drain_before(step));
+        }
+    }
+
+    /// Otherwise every log would keep the room of its worst moment, and memory would grow with the length of a run.
+    #[cold]
+    fn give_room_back(&mut self) {
+        if self.entries.len() < self.entries.capacity() / 16 {
+            self.entries = Vec::with_capacity(self.entries.capacity() / 2);
         }
     }
 }
