@@ -10,7 +10,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::engine::state::{HeapTable, Key, Step};
+use crate::engine::state::{HeapRow, HeapTable, Key, RowMut, Step};
 use crate::units::SimTime;
 
 /// A point of a server's virtual time. It is never negative, so its bits sort as its value does.
@@ -49,30 +49,37 @@ impl Clock {
         if shared > self.customer_pace { shared } else { self.customer_pace }
     }
 
-    /// Moves on to `now`. `next_out` gives the least tag and the number of customers, after dropping the least if
-    /// asked to.
+    /// Work that counts as none: a thousandth of a nanosecond's, or what floating point cannot tell from none.
     #[inline]
-    fn advance(&mut self, now: SimTime, mut next_out: impl FnMut(bool) -> Option<(Tag, u32)>) {
-        let mut elapsed = (now - std::mem::replace(&mut self.updated, now)).0 as f64;
-        let mut next = next_out(false);
-        while let Some((tag, customers)) = next {
-            let customers = f64::from(customers);
-            let (pace, ahead) = (self.pace(customers), tag.value() - self.virtual_time);
-            if ahead * pace > elapsed {
-                self.virtual_time += elapsed / pace;
-                self.served += elapsed / pace * customers;
-                return;
-            }
-            elapsed -= ahead * pace;
-            self.virtual_time = tag.value();
-            self.served += ahead * customers;
-            next = next_out(true);
+    fn rounding(&self, tag: Tag) -> f64 {
+        0.001 / self.customer_pace + tag.value() * (8.0 * f64::EPSILON)
+    }
+
+    /// Moves on to `now`, and gives the nanoseconds that are to be served.
+    #[inline]
+    fn elapse(&mut self, now: SimTime) -> f64 {
+        (now - std::mem::replace(&mut self.updated, now)).0 as f64
+    }
+
+    /// Spends `elapsed` on so many customers until the one at `least` is done. Says whether it is.
+    #[inline(always)]
+    fn serve(&mut self, elapsed: &mut f64, least: Tag, customers: usize) -> bool {
+        let customers = f64::from(customers as u32);
+        let (pace, ahead) = (self.pace(customers), least.value() - self.virtual_time);
+        if ahead * pace > *elapsed {
+            self.virtual_time += *elapsed / pace;
+            self.served += *elapsed / pace * customers;
+            return false;
         }
+        *elapsed -= ahead * pace;
+        self.virtual_time = least.value();
+        self.served += ahead * customers;
+        true
     }
 
     /// All the work done by `time`, if the customers with these tags are there and no more come.
     fn served_among(mut self, tags: &[Tag], time: SimTime) -> f64 {
-        let elapsed = (time - self.updated).0 as f64;
+        let mut elapsed = self.elapse(time);
         let farthest = Tag::new(self.virtual_time + elapsed / self.customer_pace);
         let staying = tags.iter().filter(|&&tag| tag > farthest).count();
         if staying as f64 * self.server_pace >= self.customer_pace {
@@ -80,10 +87,9 @@ impl Clock {
         }
         let mut tags = SmallVec::<[Tag; 16]>::from_slice(tags);
         tags.sort_unstable_by(|a, b| b.cmp(a));
-        self.advance(time, |drop_least| {
-            tags.truncate(tags.len() - usize::from(drop_least));
-            Some((*tags.last()?, tags.len() as u32))
-        });
+        while let Some(least) = tags.pop()
+            && self.serve(&mut elapsed, least, tags.len() + 1)
+        {}
         self.served
     }
 }
@@ -150,22 +156,24 @@ impl SharedServers {
     /// Adds a customer.
     #[inline]
     pub fn offer(&mut self, step: Step, now: SimTime, server: usize, work: f64) -> Tag {
-        let tag = Tag::new(self.virtual_time(step, now, server) + work);
-        self.servers.head_mut(step, server).offered += work;
-        self.servers.push_left(step, server, tag);
+        let mut server = self.servers.get_mut(step, server);
+        let tag = Tag::new(virtual_time(&mut server, now) + work);
+        server.head_mut().offered += work;
+        server.push_left(tag);
         tag
     }
 
     #[inline]
     pub fn remainder(&mut self, step: Step, now: SimTime, server: usize, tag: Tag) -> Remainder {
-        if tag.value() <= self.servers[server].head.virtual_time {
+        let mut server = self.servers.get_mut(step, server);
+        if tag.value() <= server.head.virtual_time {
             return Remainder::default();
         }
-        let work = tag.value() - self.virtual_time(step, now, server);
-        if work <= self.rounding(server, tag) {
+        let work = tag.value() - virtual_time(&mut server, now);
+        if work <= server.head.rounding(tag) {
             return Remainder::default();
         }
-        let time = work * self.servers[server].head.pace(f64::from(self.servers[server].left.len() as u32));
+        let time = work * server.head.pace(f64::from(server.left.len() as u32));
         Remainder { work, time: SimTime(time as u64) + SimTime(1) }
     }
 
@@ -173,29 +181,31 @@ impl SharedServers {
     /// `remainder`. Returns the time of a timer to set, whose handler calls `take_due` and `rearm`.
     #[inline]
     pub fn watch(&mut self, step: Step, server: usize, tag: Tag, lead: f64, watcher: Key) -> Option<SimTime> {
+        let mut server = self.servers.get_mut(step, server);
         let due = Tag::new(tag.value() - lead);
-        let ripe = Tag::new(tag.value() - (1.5 * lead).max(self.rounding(server, tag) / 2.0));
-        let is_first =
-            self.servers[server].right.first().is_none_or(|first| (due, watcher) < (first.due, first.watcher));
-        let alarm = is_first.then(|| self.earliest_time_of(server, due));
-        self.servers.push_right(step, server, Watch { due, watcher, ripe, alarm: alarm.unwrap_or_default() });
+        let ripe = Tag::new(tag.value() - (1.5 * lead).max(server.head.rounding(tag) / 2.0));
+        let is_first = server.right.first().is_none_or(|first| (due, watcher) < (first.due, first.watcher));
+        let alarm = is_first.then(|| earliest_time_of(&server, due));
+        server.push_right(Watch { due, watcher, ripe, alarm: alarm.unwrap_or_default() });
         alarm
     }
 
     /// A watcher whose time has come.
     #[inline]
     pub fn take_due(&mut self, step: Step, now: SimTime, server: usize) -> Option<Key> {
-        let ripe = self.servers[server].right.first()?.ripe;
-        let is_due = ripe.value() <= self.virtual_time(step, now, server);
-        is_due.then(|| self.servers.pop_right(step, server)).flatten().map(|watch| watch.watcher)
+        let mut server = self.servers.get_mut(step, server);
+        let ripe = server.right.first()?.ripe;
+        let is_due = ripe.value() <= virtual_time(&mut server, now);
+        is_due.then(|| server.pop_right()).flatten().map(|watch| watch.watcher)
     }
 
     /// The time of a timer to set, if the first watch has none still to come.
     #[inline]
     pub fn rearm(&mut self, step: Step, now: SimTime, server: usize) -> Option<SimTime> {
-        let first = *self.servers[server].right.first().filter(|first| first.alarm <= now)?;
-        let alarm = self.earliest_time_of(server, first.due);
-        self.servers.replace_least_right(step, server, Watch { alarm, ..first });
+        let mut server = self.servers.get_mut(step, server);
+        let first = *server.right.first().filter(|first| first.alarm <= now)?;
+        let alarm = earliest_time_of(&server, first.due);
+        server.replace_least_right(Watch { alarm, ..first });
         Some(alarm)
     }
 
@@ -209,48 +219,41 @@ impl SharedServers {
         let is_exact = least >= clock.offered || clock.customer_pace == clock.server_pace;
         if is_exact { least } else { clock.served_among(&self.servers[server].left, time) }.min(clock.offered)
     }
+}
 
-    #[inline]
-    fn virtual_time(&mut self, step: Step, now: SimTime, server: usize) -> f64 {
-        let mut clock = self.servers[server].head;
-        if clock.updated != now {
-            clock.advance(now, |drop_least| {
-                if drop_least {
-                    self.servers.pop_left(step, server);
-                }
-                let tags = &self.servers[server].left;
-                Some((*tags.first()?, tags.len() as u32))
-            });
-            *self.servers.head_mut(step, server) = clock;
+#[inline(always)]
+fn virtual_time(server: &mut RowMut<Clock, Tag, Watch>, now: SimTime) -> f64 {
+    if server.head.updated != now {
+        let mut clock = *server.head_mut();
+        let mut elapsed = clock.elapse(now);
+        while let Some(&least) = server.left.first()
+            && clock.serve(&mut elapsed, least, server.left.len())
+        {
+            server.pop_left();
         }
-        clock.virtual_time
+        let head = server.head_mut();
+        (head.updated, head.virtual_time, head.served) = (clock.updated, clock.virtual_time, clock.served);
     }
+    server.head.virtual_time
+}
 
-    /// Work that counts as none: a thousandth of a nanosecond's, or what floating point cannot tell from none.
-    #[inline]
-    fn rounding(&self, server: usize, tag: Tag) -> f64 {
-        0.001 / self.servers[server].head.customer_pace + tag.value() * (8.0 * f64::EPSILON)
-    }
-
-    /// A time no later than the one at which virtual time reaches `tag`. It is exact if nobody arrives and the
-    /// ceiling binds throughout or not at all.
-    #[inline]
-    fn earliest_time_of(&self, server: usize, tag: Tag) -> SimTime {
-        let (clock, tags) = (&self.servers[server].head, &self.servers[server].left[..]);
-        let ahead = tag.value() - clock.virtual_time;
-        let work = ahead * f64::from(tags.len() as u32) - shortfall(tags, 0, tag);
-        clock.updated + SimTime((work * clock.server_pace).max(ahead * clock.customer_pace) as u64) + SimTime(1)
-    }
+/// A time no later than the one at which virtual time reaches `tag`. It is exact if nobody arrives and the ceiling
+/// binds throughout or not at all.
+#[inline]
+fn earliest_time_of(server: &HeapRow<Clock, Tag, Watch>, tag: Tag) -> SimTime {
+    let (clock, tags) = (&server.head, &server.left[..]);
+    let ahead = tag.value() - clock.virtual_time;
+    let work = ahead * f64::from(tags.len() as u32) - shortfall(tags, 0, tag);
+    clock.updated + SimTime((work * clock.server_pace).max(ahead * clock.customer_pace) as u64) + SimTime(1)
 }
 
 /// How far the tags in the heap below `place` fall short of `tag`, in sum.
+#[inline(always)]
 fn shortfall(heap: &[Tag], place: usize, tag: Tag) -> f64 {
-    match heap.get(place) {
-        Some(&earlier) if earlier < tag => {
-            tag.value() - earlier.value() + shortfall(heap, 2 * place + 1, tag) + shortfall(heap, 2 * place + 2, tag)
-        }
-        _ => 0.0,
+    fn from(heap: &[Tag], place: usize, tag: Tag) -> f64 {
+        tag.value() - heap[place].value() + shortfall(heap, 2 * place + 1, tag) + shortfall(heap, 2 * place + 2, tag)
     }
+    if heap.get(place).is_some_and(|&earlier| earlier < tag) { from(heap, place, tag) } else { 0.0 }
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 //! A row keeps its first few items in itself, so using it touches one place in memory and not five, and all the rows
 //! share one log.
 
+use std::ops::{Deref, Index};
+
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -39,52 +41,78 @@ impl<H: Copy, L: Ord + Copy, R: Ord + Copy> HeapTable<H, L, R> {
         Self { rows: heads.map(row).collect(), log: Log::default() }
     }
 
+    /// A row, to change.
     #[inline]
-    pub fn head_mut(&mut self, step: Step, row: usize) -> &mut H {
-        let head = &mut self.rows[row].head;
-        let covers = |(logged, undo): &(u32, _)| *logged as usize == row && matches!(undo, Undo::Head(_));
-        self.log.record_once(step, covers, || (row as u32, Undo::Head(*head)));
-        head
+    pub fn get_mut(&mut self, step: Step, index: usize) -> RowMut<'_, H, L, R> {
+        RowMut { row: &mut self.rows[index], log: &mut self.log, step, index: index as u32, is_head_logged: false }
     }
+}
+
+/// Logs each change to one row. Read the row by dereferencing.
+pub(crate) struct RowMut<'a, H, L, R> {
+    row: &'a mut HeapRow<H, L, R>,
+    log: &'a mut Log<(u32, Undo<H, L, R>)>,
+    step: Step,
+    index: u32,
+    is_head_logged: bool,
+}
+
+impl<H, L, R> Deref for RowMut<'_, H, L, R> {
+    type Target = HeapRow<H, L, R>;
 
     #[inline]
-    pub fn push_left(&mut self, step: Step, row: usize, item: L) {
-        let change = heap::push(&mut self.rows[row].left, item);
-        self.log.record(step, || (row as u32, Undo::Left(change)));
+    fn deref(&self) -> &Self::Target {
+        self.row
+    }
+}
+
+impl<H: Copy, L: Ord + Copy, R: Ord + Copy> RowMut<'_, H, L, R> {
+    #[inline(always)]
+    pub fn head_mut(&mut self) -> &mut H {
+        if !std::mem::replace(&mut self.is_head_logged, true) {
+            self.log.record(self.step, || (self.index, Undo::Head(self.row.head)));
+        }
+        &mut self.row.head
     }
 
-    #[inline]
-    pub fn push_right(&mut self, step: Step, row: usize, item: R) {
-        let change = heap::push(&mut self.rows[row].right, item);
-        self.log.record(step, || (row as u32, Undo::Right(change)));
+    #[inline(always)]
+    pub fn push_left(&mut self, item: L) {
+        let change = heap::push(&mut self.row.left, item);
+        self.log.record(self.step, || (self.index, Undo::Left(change)));
     }
 
-    #[inline]
-    pub fn pop_left(&mut self, step: Step, row: usize) -> Option<L> {
-        let (item, change) = pop(&mut self.rows[row].left)?;
-        self.log.record(step, || (row as u32, Undo::Left(change)));
+    #[inline(always)]
+    pub fn push_right(&mut self, item: R) {
+        let change = heap::push(&mut self.row.right, item);
+        self.log.record(self.step, || (self.index, Undo::Right(change)));
+    }
+
+    #[inline(always)]
+    pub fn pop_left(&mut self) -> Option<L> {
+        let (item, change) = pop(&mut self.row.left)?;
+        self.log.record(self.step, || (self.index, Undo::Left(change)));
         Some(item)
     }
 
-    #[inline]
-    pub fn pop_right(&mut self, step: Step, row: usize) -> Option<R> {
-        let (item, change) = pop(&mut self.rows[row].right)?;
-        self.log.record(step, || (row as u32, Undo::Right(change)));
+    #[inline(always)]
+    pub fn pop_right(&mut self) -> Option<R> {
+        let (item, change) = pop(&mut self.row.right)?;
+        self.log.record(self.step, || (self.index, Undo::Right(change)));
         Some(item)
     }
 
     /// Replaces the least item of the right queue with one that is also no greater than the others.
-    #[inline]
-    pub fn replace_least_right(&mut self, step: Step, row: usize, item: R) {
-        let items = &mut self.rows[row].right;
-        assert!(items.iter().skip(1).take(2).all(|child| item <= *child), "the new item is not the least");
+    #[inline(always)]
+    pub fn replace_least_right(&mut self, item: R) {
+        let items = &mut self.row.right;
+        debug_assert!(items.iter().skip(1).take(2).all(|child| item <= *child), "the new item is not the least");
         let item = std::mem::replace(&mut items[0], item);
-        self.log.record(step, || (row as u32, Undo::Right(heap::Undo::Replaced { item })));
+        self.log.record(self.step, || (self.index, Undo::Right(heap::Undo::Replaced { item })));
     }
 }
 
 /// A queue that has outgrown its row moves back once it is empty.
-#[inline]
+#[inline(always)]
 fn pop<T: Ord + Copy, const N: usize>(items: &mut SmallVec<[T; N]>) -> Option<(T, heap::Undo<T>)> {
     let popped = heap::pop(items);
     if items.spilled() && items.is_empty() {
@@ -93,7 +121,7 @@ fn pop<T: Ord + Copy, const N: usize>(items: &mut SmallVec<[T; N]>) -> Option<(T
     popped
 }
 
-impl<H, L, R> std::ops::Index<usize> for HeapTable<H, L, R> {
+impl<H, L, R> Index<usize> for HeapTable<H, L, R> {
     type Output = HeapRow<H, L, R>;
 
     #[inline]
@@ -134,15 +162,16 @@ mod tests {
         for round in 0..600 {
             let (step, grows) = (next.take(), round / 100 % 2 == 0);
             earlier.push((step, format!("{:?}", table.rows)));
-            let (row, item) = (rng.random_range(0..2), rng.random_range(0..20));
-            *table.head_mut(step, row) = item;
+            let (mut row, item) = (table.get_mut(step, rng.random_range(0..2)), rng.random_range(0..20));
+            *row.head_mut() = item;
+            *row.head_mut() += 1;
             if rng.random_bool(if grows { 0.8 } else { 0.1 }) {
-                table.push_left(step, row, item);
-                table.push_right(step, row, item);
-                table.replace_least_right(step, row, table[row].right[0] / 2);
+                row.push_left(item);
+                row.push_right(item);
+                row.replace_least_right(row.right[0] / 2);
             } else {
-                let least = [&table[row].left[..], &table[row].right].map(|items| items.iter().min().copied());
-                assert_eq!([table.pop_left(step, row), table.pop_right(step, row)], least);
+                let least = [&row.left[..], &row.right].map(|items| items.iter().min().copied());
+                assert_eq!([row.pop_left(), row.pop_right()], least);
             }
         }
         for (step, rows) in earlier.into_iter().rev() {

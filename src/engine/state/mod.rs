@@ -19,7 +19,7 @@ mod table;
 
 pub use cell::Cell;
 pub use heap::Heap;
-pub(crate) use heap_table::HeapTable;
+pub(crate) use heap_table::{HeapRow, HeapTable, RowMut};
 pub use log::{Rewind, Step};
 pub use map::{Map, Set};
 pub use nest::Nest;
