@@ -74,7 +74,10 @@ impl<'s> Cluster<'s> {
 
     #[inline]
     pub fn node(&self, host: HostId) -> &'s NodeGroup {
-        &self.settings.groups[self.nodes[host.index()].group as usize]
+        match &self.settings.groups[..] {
+            [only] => only,
+            groups => &groups[self.nodes[host.index()].group as usize],
+        }
     }
 
     /// How many times slower than its group the node's cores and disks are.

@@ -1,6 +1,7 @@
 //! The cores and disks of a site's nodes.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::engine::state::{Step, Table};
 use crate::hadoop::Cluster;
@@ -25,13 +26,33 @@ struct Disk {
     booked: SimTime,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct DiskModel {
-    first: usize,
+    per_node: u32,
     nanos_per_byte: f64,
     seek: SimTime,
     /// How far a disk may fall behind those who go through the cache.
     slack: SimTime,
+}
+
+impl DiskModel {
+    fn of(cluster: &Cluster, host: HostId) -> Self {
+        let (node, slowdown) = (cluster.node(host), cluster.slowdown(host));
+        let (nanos_per_byte, seek) = (slowdown * 1e9 / node.disk_speed.0, node.disk_seek.scale(slowdown));
+        let slack = match node.page_cache {
+            Bytes::ZERO => SimTime::MAX,
+            cache => SimTime((cache.0 as f64 * DIRTY_SHARE / f64::from(node.disks) * nanos_per_byte) as u64),
+        };
+        Self { per_node: node.disks, nanos_per_byte, seek, slack }
+    }
+}
+
+/// Neighbouring nodes with the same disks. Most sites are one such run, which stays in the cache.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct AlikeNodes {
+    first_node: usize,
+    first_disk: usize,
+    model: DiskModel,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,27 +60,23 @@ pub(super) struct Hardware {
     /// One server for each node. Work is nanoseconds of one core, and a thread gets at most one core.
     pub cores: SharedServers,
     disks: Table<Disk>,
-    models: Vec<DiskModel>,
+    runs: SmallVec<[AlikeNodes; 1]>,
+    nodes: usize,
 }
 
-crate::rewindable!(Hardware { cores, disks } constant { models });
+crate::rewindable!(Hardware { cores, disks } constant { runs, nodes });
 
 impl Hardware {
     pub fn new(cluster: &Cluster, hosts: &[HostId]) -> Self {
-        let mut count = 0;
-        let mut model = |&host| {
-            let (node, slowdown) = (cluster.node(host), cluster.slowdown(host));
-            count += node.disks as usize;
-            let (nanos_per_byte, seek) = (slowdown * 1e9 / node.disk_speed.0, node.disk_seek.scale(slowdown));
-            let slack = match node.page_cache {
-                Bytes::ZERO => SimTime::MAX,
-                cache => SimTime((cache.0 as f64 * DIRTY_SHARE / f64::from(node.disks) * nanos_per_byte) as u64),
-            };
-            DiskModel { first: count - node.disks as usize, nanos_per_byte, seek, slack }
-        };
-        let models = hosts.iter().map(&mut model).collect();
+        let (mut runs, mut disks) = (SmallVec::<[AlikeNodes; 1]>::new(), 0);
+        for (node, model) in hosts.iter().map(|&host| DiskModel::of(cluster, host)).enumerate() {
+            if runs.last().is_none_or(|run| run.model != model) {
+                runs.push(AlikeNodes { first_node: node, first_disk: disks, model });
+            }
+            disks += model.per_node as usize;
+        }
         let cores = SharedServers::new(hosts.iter().map(|&host| (f64::from(cluster.node(host).cores) * 1e9, 1e9)));
-        Self { cores, disks: vec![Disk::default(); count].into(), models }
+        Self { cores, disks: vec![Disk::default(); disks].into(), runs, nodes: hosts.len() }
     }
 
     pub fn disks<'a>(&'a mut self, cluster: &'a Cluster) -> impl Disks + 'a {
@@ -68,7 +85,7 @@ impl Hardware {
 
     /// The seconds for which each node's cores, and each disk, have been busy by `time`.
     pub fn busy_by(&self, time: SimTime) -> (Vec<f64>, Vec<f64>) {
-        let cores = (0..self.models.len()).map(|node| self.cores.served_by(node, time) / 1e9).collect();
+        let cores = (0..self.nodes).map(|node| self.cores.served_by(node, time) / 1e9).collect();
         (cores, self.disks.iter().map(|disk| (disk.booked - (disk.free_at - time)).as_secs_f64()).collect())
     }
 }
@@ -92,9 +109,12 @@ impl Disks for SiteDisks<'_> {
         }
         let is_cached = disk.number() == CACHE;
         let disk = if is_cached { self.cluster.disk_of(disk.host(), now.0) } else { disk };
-        let model = self.hardware.models[place_of(self.cluster, disk.host())];
+        let (runs, node) = (&self.hardware.runs, place_of(self.cluster, disk.host()));
+        let AlikeNodes { first_node, first_disk, model } =
+            runs[runs[1..].partition_point(|run| run.first_node <= node)];
+        let first = first_disk + (node - first_node) * model.per_node as usize;
         let service = model.seek * seeks.into() + SimTime((bytes.0 as f64 * model.nanos_per_byte) as u64);
-        let disk = self.hardware.disks.get_mut(step, model.first + usize::from(disk.number()));
+        let disk = self.hardware.disks.get_mut(step, first + usize::from(disk.number()));
         disk.booked += service;
         disk.free_at = disk.free_at.max(now) + service;
         if is_cached { now.max(disk.free_at - model.slack) } else { disk.free_at }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::attempt::Running;
 use super::fetching::{Fetch, FetchLists, Fetcher, Window};
@@ -152,8 +153,9 @@ impl<'a> Running<'a, '_> {
             _ => Some(cluster.disk_of(fetch.host, file)),
         };
         let target = plan.files.direct.then(|| target_of(cluster, node, mix(self.work.name, shuffle.requested.0)));
-        let hosts =
-            if fetch.host == node { [node].into_iter().collect() } else { [fetch.host, node].into_iter().collect() };
+        let hosts = SmallVec::from_buf_and_len([fetch.host, node, node, node], if fetch.host == node { 1 } else { 2 });
+        let mut disks = SmallVec::new();
+        [source, target].into_iter().flatten().for_each(|disk| disks.push(disk));
         let slicing =
             if fetch.is_gathered { Slicing::WHOLE } else { Slicing { stream: plan.bytes, finest: FINEST_SLICE } };
         shuffle.requested += bytes;
@@ -163,7 +165,7 @@ impl<'a> Running<'a, '_> {
             hosts,
             bytes,
             start: start.max(shuffle.stalled_until),
-            disks: source.into_iter().chain(target).collect(),
+            disks,
             seeks: seeks as u32,
             least_duration: SimTime::ZERO,
             slicing,
