@@ -60,10 +60,11 @@ impl<'s> Simulation<'s> {
 
     /// Time Warp on as many of `cores` as the model can keep busy, or the sequential engine if that is only one.
     pub fn choose_engine(&self, cores: usize) -> Engine {
-        let by_events = (self.graph().loads.iter().sum::<f64>() / EVENTS_WORTH_A_THREAD) as usize;
-        match cores.min(by_events).min(self.model.cluster.site_count() / SITES_WORTH_A_THREAD) {
+        let (graph, sites) = (self.graph(), self.model.cluster.site_count());
+        let by_events = (graph.loads.iter().sum::<f64>() / EVENTS_WORTH_A_THREAD) as usize;
+        match cores.min(by_events).min(sites / SITES_WORTH_A_THREAD) {
             0 | 1 => Engine::Sequential,
-            threads => self.engine(threads),
+            threads => Engine::TimeWarp(layout::time_warp(&graph, sites, threads)),
         }
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Recording;
 use super::series::Intervals;
 use crate::Result;
-use crate::engine::state::{Cell, Rewind, Step};
+use crate::engine::state::Cell;
 use crate::engine::{Input, Model, ModelError};
 use crate::hadoop::scheduler::{Factory, Scheduler};
 use crate::hadoop::{Cluster, Cx, Effect, Event, JobEvent, JobMaster, JobPlan, Reading, Site};
@@ -43,26 +43,13 @@ pub(super) enum Role {
     Scheduler(Box<Scheduler>),
 }
 
-impl Role {
-    #[inline]
-    fn state(&mut self) -> &mut dyn Rewind {
-        match self {
-            Self::Site(site) => site,
-            Self::Master(master) => master,
-            Self::Scheduler(scheduler) => scheduler,
-        }
+crate::rewindable!(
+    enum Role {
+        Site,
+        Master,
+        Scheduler,
     }
-}
-
-impl Rewind for Role {
-    fn rewind(&mut self, step: Step) {
-        self.state().rewind(step);
-    }
-
-    fn commit(&mut self, step: Step) {
-        self.state().commit(step);
-    }
-}
+);
 
 enum Arrival<'s> {
     Job(JobId),

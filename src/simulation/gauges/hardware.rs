@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::racks::{Places, Racks};
 use super::timeline::{Row, Timeline};
@@ -14,7 +15,7 @@ use crate::simulation::series::MOST_ROWS;
 use crate::units::{SimTime, SiteId};
 
 /// Parts that work passes through side by side. The directions of links are apart, since one is enough to hold a flow.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 enum Bank {
     Cores,
     Disks,
@@ -37,6 +38,7 @@ const SATURATED: usize = 2;
 const COLUMNS: usize = 3;
 
 /// A node's cores, a disk, or one direction of a link.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Part {
     bank: Bank,
     /// The work that it can do in a second.
@@ -45,10 +47,14 @@ struct Part {
     size: f64,
 }
 
+const DISK: Part = Part { bank: Bank::Disks, speed: 1.0, size: 1.0 };
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Hardware {
     /// For each site, the end of its last interval and the work done by then.
     latest: Vec<(SimTime, SiteWork)>,
+    /// For each site, its links with the columns of `racks` that they count in.
+    links: Vec<Vec<(Part, SmallVec<[u16; 4]>)>>,
     /// The size of each bank.
     sizes: [f64; BANKS.len()],
     banks: Timeline,
@@ -58,13 +64,19 @@ pub(super) struct Hardware {
 impl Hardware {
     pub fn new(cluster: &Cluster, shortest: SimTime) -> Self {
         let (racks, mut sizes) = (Racks::new(cluster.network.graph(), shortest), [0.0; BANKS.len()]);
-        for site in (0..cluster.site_count() as u32).map(SiteId) {
-            let links = links(cluster, site).map(|link| link_part(cluster, &racks.places, link));
+        let sites = (0..cluster.site_count() as u32).map(SiteId);
+        let describe = |link| {
+            let columns = racks.places.columns(cluster.network.graph(), link).map(|column| column as u16);
+            (link_part(cluster, &racks.places, link), columns.collect())
+        };
+        let links: Vec<Vec<_>> = sites.clone().map(|site| links(cluster, site).map(describe).collect()).collect();
+        for (site, links) in sites.zip(&links) {
+            let links = links.iter().map(|(part, _)| *part);
             let nodes = cores(cluster, site).chain(disks(cluster, site)).filter(|_| !cluster.jobs.is_empty());
             links.chain(nodes).for_each(|part| sizes[part.bank as usize] += part.size);
         }
         let banks = Timeline::new(shortest, MOST_ROWS, COLUMNS * BANKS.len());
-        Self { latest: vec![Default::default(); cluster.site_count()], sizes, banks, racks }
+        Self { latest: vec![Default::default(); cluster.site_count()], links, sizes, banks, racks }
     }
 
     pub fn add(&mut self, cluster: &Cluster, site: SiteId, end: SimTime, work: SiteWork) {
@@ -77,17 +89,14 @@ impl Hardware {
             sums[ACTIVE] += part.size * seconds;
             sums[SATURATED] += if busy >= FULL * seconds { part.size * seconds } else { 0.0 };
         };
-        let nodes = cores(cluster, site).zip(since(&before.cores, &work.cores));
-        for (part, done) in nodes.chain(disks(cluster, site).zip(since(&before.disks, &work.disks))) {
-            if done > 0.0 {
-                count(part, done);
+        let nodes = since(&before.cores, &work.cores).zip(cores(cluster, site));
+        let disks = since(&before.disks, &work.disks).map(|done| (done, DISK));
+        nodes.chain(disks).filter(|(done, _)| *done > 0.0).for_each(|(done, part)| count(part, done));
+        for ((part, columns), done) in self.links[site.index()].iter().zip(since(&before.links, &work.links)) {
+            if done >= 0.5 {
+                count(*part, done);
+                columns.iter().for_each(|&column| bytes[usize::from(column)] += done);
             }
-        }
-        let places = &self.racks.places;
-        for (link, done) in links(cluster, site).zip(since(&before.links, &work.links)).filter(|(_, done)| *done >= 0.5)
-        {
-            count(link_part(cluster, places, link), done);
-            places.columns(cluster.network.graph(), link).for_each(|column| bytes[column] += done);
         }
         self.latest[site.index()] = (end, work);
     }
@@ -131,7 +140,7 @@ fn cores<'a>(cluster: &'a Cluster, site: SiteId) -> impl Iterator<Item = Part> +
 
 fn disks<'a>(cluster: &'a Cluster, site: SiteId) -> impl Iterator<Item = Part> + 'a {
     let count: u32 = cluster.network.graph().hosts_of(site).iter().map(|&host| cluster.node(host).disks).sum();
-    (0..count).map(|_| Part { bank: Bank::Disks, speed: 1.0, size: 1.0 })
+    std::iter::repeat_n(DISK, count as usize)
 }
 
 fn links<'a>(cluster: &'a Cluster, site: SiteId) -> impl Iterator<Item = &'a Link> {
