@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::{Pressure, Resource, Results};
+use crate::simulation::MOST_SERIES_ROWS;
 
 /// A resource that is full for less of the jobs' time than this is no bottleneck.
 const NOTABLE: f64 = 0.2;
 /// An interval of the series is no shorter than this part of the run.
-const LEAST_INTERVAL: f64 = 1.0 / 512.0;
+const LEAST_INTERVAL: f64 = 1.0 / MOST_SERIES_ROWS as f64;
 const SPARSE: &str = "The jobs are short and far apart, so use is averaged with idle time and can hide a bottleneck. \
     Run a busy stretch alone to see it.";
 

@@ -15,6 +15,7 @@ use self::model::ClusterModel;
 pub use self::partition::{LpGraph, Partition, Quality};
 pub use self::records::Records;
 pub use self::results::*;
+pub(crate) use self::series::MOST_ROWS as MOST_SERIES_ROWS;
 pub(crate) use self::underway::Underway;
 use crate::engine::{Engine, Model};
 use crate::scenario::{Plugins, Scenario};

@@ -7,7 +7,7 @@ use crate::hadoop::{Cluster, NodeGroup, Usage};
 use crate::scenario::Scenario;
 use crate::units::{LpId, SimTime};
 
-pub(super) const MOST_ROWS: u64 = 512;
+pub(crate) const MOST_ROWS: u64 = 512;
 
 /// Cuts time into intervals that double in length whenever there would be too many. Each longer interval is made of
 /// whole earlier ones, so they can all be merged into rows of the last length.

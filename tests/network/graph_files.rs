@@ -35,6 +35,14 @@ fn a_flow_takes_the_speeds_and_delays_of_the_file() {
 }
 
 #[test]
+fn names_stay_text_in_a_written_list_and_come_back_unchanged() {
+    let written = |text: &str| build(&graph_file(text).1).graph().edge_list();
+    let once = written("from,to\nh0,=cmd()\nh1,=cmd()\n\"h,2\",=cmd()\n");
+    assert!(once.contains("\nh0,'=cmd(),") && once.contains("\n'=cmd(),\"h,2\","), "{once}");
+    assert_eq!(edge_list(&*build(&graph_file(&once).1)).matches("\n=cmd(),").count(), 3);
+}
+
+#[test]
 fn a_built_in_network_from_a_file_has_the_same_path_lengths() {
     for network in ["topology = 'fat-tree', k = 4", "topology = 'camcube', torus = '2x3x4'"] {
         let built_in = build(network);

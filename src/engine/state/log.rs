@@ -142,3 +142,23 @@ impl<U> Log<U> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_gives_back_the_room_of_a_burst_but_not_room_in_use() {
+        let (mut log, mut next) = (Log::<u64>::default(), Step::FIRST);
+        let mut room_after = |rounds, entries| {
+            for _ in 0..rounds {
+                (0..entries).for_each(|entry| log.record(next.take(), || entry));
+                log.commit(next);
+            }
+            log.entries.capacity() * size_of::<(Step, u64)>()
+        };
+        let burst = room_after(1, 100_000);
+        assert_eq!(room_after(20, 50_000), burst);
+        assert!(room_after(20, 10) <= KEPT_BYTES);
+    }
+}

@@ -1,6 +1,7 @@
 //! Writes a graph in the form that `network.graph` reads.
 
 use super::Graph;
+use crate::output::cell::Text;
 
 impl Graph {
     /// The links as CSV, one row for each direction: `from,to,rate,delay`.
@@ -29,15 +30,14 @@ impl Graph {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn edge_list(&self) -> String {
-        let mut text = String::from("from,to,rate,delay\n");
-        for link in self.links() {
-            let [from, to] = [link.from, link.to].map(|end| cell(&self.name(end)));
-            text += &format!("{from},{to},{},{} ns\n", link.rate.in_bits(), link.delay.0);
+        let rows = self.links().iter().map(|link| {
+            let [from, to] = [link.from, link.to].map(|end| Text(&self.name(end)).to_string());
+            [from, to, link.rate.in_bits().to_string(), format!("{} ns", link.delay.0)]
+        });
+        let mut table = csv::Writer::from_writer(Vec::new());
+        for row in std::iter::once(["from", "to", "rate", "delay"].map(String::from)).chain(rows) {
+            table.write_record(row).expect("the rows are equally long, and go to memory");
         }
-        text
+        String::from_utf8_lossy(&table.into_inner().expect("memory takes any write")).into_owned()
     }
-}
-
-fn cell(name: &str) -> String {
-    if name.contains([',', '"', '\n']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name.into() }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::{ANY_TIME, LinkSpeed, MAX_LINKS, Result};
 use crate::network::Wire;
+use crate::output::cell::Text;
 use crate::scenario::form::Form;
 use crate::scenario::record::Record;
 use crate::workload::table::cells::{Cells, SEPARATORS, Split};
@@ -62,7 +63,7 @@ impl EdgeList {
                         error(format!("the row has {} columns, more than {}", row.len(), layout.width)).remedy(SHAPE)
                     );
                 }
-                (Some(from), Some(to)) => list.add(from, to, cell(2), cell(3)).map_err(error)?,
+                (Some(from), Some(to)) => list.add(Text::read(from), Text::read(to), cell(2), cell(3)).map_err(error)?,
                 _ if list.wires.is_empty() && layout.header_line == 0 && row.len() == 1 => {
                     let place = format_args!("{}:{}", path.display(), lines.number);
                     record.warn(place, format_args!("{} is taken as a title", excerpt(&lines.text)));
