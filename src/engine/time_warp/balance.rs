@@ -4,6 +4,7 @@
 //! be as fast, because few events can run at once or other programs hold the cores, the LPs gather on half as many.
 //! Nothing shows when that has passed, so they spread again from time to time.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 /// Long enough for a share of time to be told from noise.
@@ -50,15 +51,15 @@ pub(super) struct Activity {
 enum Move {
     Gather,
     Spread,
-    /// With the share of its time that each worker was busy, and the first worker that takes part.
-    EvenOut(Vec<f64>, usize),
+    /// With the share of its time that each worker was busy, and the groups of workers that are uneven.
+    EvenOut(Vec<f64>, Vec<Range<usize>>),
 }
 
 pub(super) struct Balancer {
     pub watch: Watch,
     pub activity: Vec<Activity>,
     threads: usize,
-    /// So many of the first workers, and those that they gather on, neither give nor take LPs.
+    /// So many of the first workers, and those that they gather on, trade LPs only among themselves.
     reserved: usize,
     /// The worker of each LP: on all the threads, on half of them, and so on to those that run now.
     assignments: Vec<Vec<u32>>,
@@ -135,8 +136,11 @@ impl Balancer {
             return Some(Move::Spread);
         }
         let first = self.reserved.div_ceil(1 << (self.assignments.len() - 1));
-        let (busiest, idlest) = extremes(&busy, first)?;
-        (busy[busiest] - busy[idlest] > IMBALANCE).then_some(Move::EvenOut(busy, first))
+        let is_uneven = |group: &Range<usize>| {
+            extremes(&busy, group.clone()).is_some_and(|(busiest, idlest)| busy[busiest] - busy[idlest] > IMBALANCE)
+        };
+        let uneven: Vec<_> = [0..first, first..busy.len()].into_iter().filter(is_uneven).collect();
+        (!uneven.is_empty()).then_some(Move::EvenOut(busy, uneven))
     }
 
     /// Makes the move that is wanted, if any.
@@ -147,7 +151,11 @@ impl Balancer {
         }
         let level = self.assignments.len() - 1;
         match wanted {
-            Move::EvenOut(busy, first) => even_out(&mut self.assignments[level], busy, first, &self.activity),
+            Move::EvenOut(busy, groups) => {
+                for group in groups {
+                    even_out(&mut self.assignments[level], busy.clone(), group, &self.activity);
+                }
+            }
             Move::Gather => self.assignments.push(self.assignment().iter().map(|worker| worker / 2).collect()),
             Move::Spread => self.assignments.truncate(level),
         }
@@ -158,14 +166,14 @@ impl Balancer {
     }
 }
 
-/// The places of the greatest and the least, from `first` on.
-fn extremes(values: &[f64], first: usize) -> Option<(usize, usize)> {
+/// The places of the greatest and the least in a `group`.
+fn extremes(values: &[f64], group: Range<usize>) -> Option<(usize, usize)> {
     let by_value = |a: &usize, b: &usize| values[*a].total_cmp(&values[*b]);
-    (first..values.len()).max_by(by_value).zip((first..values.len()).min_by(by_value))
+    group.clone().max_by(by_value).zip(group.min_by(by_value))
 }
 
-/// Hands LPs from the busiest workers to the idlest, the largest first that fit, until half of the gap is closed.
-fn even_out(assignment: &mut [u32], mut busy: Vec<f64>, first: usize, activity: &[Activity]) {
+/// Hands LPs from a group's busiest workers to its idlest, the largest first that fit, until half of the gap is closed.
+fn even_out(assignment: &mut [u32], mut busy: Vec<f64>, group: Range<usize>, activity: &[Activity]) {
     let mut totals = vec![(1.0, 1.0); busy.len()];
     for (&worker, done) in assignment.iter().zip(activity) {
         let (sent, nanos) = &mut totals[worker as usize];
@@ -182,7 +190,7 @@ fn even_out(assignment: &mut [u32], mut busy: Vec<f64>, first: usize, activity: 
     let mean = busy.iter().sum::<f64>() / busy.len() as f64;
     busy.iter_mut().for_each(|busy| *busy = (*busy + mean) / 2.0);
     let mut may_give = busy.clone();
-    while let Some(((giver, _), (_, taker))) = extremes(&may_give, first).zip(extremes(&busy, first)) {
+    while let Some(((giver, _), (_, taker))) = extremes(&may_give, group.clone()).zip(extremes(&busy, group.clone())) {
         if may_give[giver] <= busy[taker] {
             return;
         }
@@ -207,10 +215,21 @@ mod tests {
         let mut activity = [light; 21];
         activity[0].nanos *= 30;
         let mut assignment: [u32; 21] = std::array::from_fn(|lp| (lp > 10).into());
-        even_out(&mut assignment, vec![1.0, 0.25], 0, &activity);
+        even_out(&mut assignment, vec![1.0, 0.25], 0..2, &activity);
         assert_eq!(assignment[0], 0);
         assert!(assignment[11..].iter().all(|&worker| worker == 1));
         assert_eq!(assignment[1..11].iter().sum::<u32>(), 2);
+    }
+
+    #[test]
+    fn reserved_workers_even_out_among_themselves_and_take_nothing_from_the_rest() {
+        let homes: Vec<u32> = (0..40).map(|lp| lp / 10).collect();
+        let mut balancer = Balancer::new(4, 2, homes.clone(), Watch::Turns(0));
+        balancer.activity.fill(Activity { sent: 100, ..Activity::default() });
+        balancer.wanted = balancer.judge(vec![0.9, 0.3, 1.0, 1.0]);
+        assert!(balancer.apply());
+        let moved = homes.iter().zip(balancer.assignment()).filter(|(before, after)| before != after);
+        assert_eq!(moved.collect::<Vec<_>>(), [(&0, &1)]);
     }
 
     /// The share of the turns that is spent on each size of crew, if there is work for `work` workers.
