@@ -31,7 +31,7 @@ pub(super) struct Staged {
     pub to: LpId,
 }
 
-/// An event stays in one slot for its whole life, so the queue and the history move only slot numbers.
+/// An event has one slot for as long as it is with this worker, so the queue and the history move only slot numbers.
 pub(super) struct PendingEvents<E> {
     slots: Vec<Slot<E>>,
     free: Vec<u32>,
@@ -78,7 +78,7 @@ impl<E> PendingEvents<E> {
         slot
     }
 
-    /// Gives the place that a sender must [`fill`]. An event that is built there is never copied.
+    /// Gives the place that a sender must [`fill`], so that it can build the event there.
     #[inline(always)]
     pub fn stage(&mut self, key: EventKey, to: LpId) -> &mut Option<E> {
         let slot = self.claim(key, to);

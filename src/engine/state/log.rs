@@ -117,6 +117,7 @@ impl<U> Log<U> {
     }
 
     pub fn drain_before(&mut self, step: Step) -> impl Iterator<Item = U> {
+        self.give_room_back();
         let old = self.entries.partition_point(|(logged, _)| *logged < step);
         self.entries.drain(..old).map(|(_, undo)| undo)
     }
@@ -124,9 +125,7 @@ impl<U> Log<U> {
     #[inline]
     pub fn commit(&mut self, step: Step) {
         if self.newest < step {
-            if self.entries.capacity() > KEPT_BYTES / size_of::<(Step, U)>() {
-                self.give_room_back();
-            }
+            self.give_room_back();
             self.entries.clear();
         } else if self.entries.len() >= SHORT_LOG && self.entries[self.entries.len() / 2].0 < step {
             // Moving the entries that stay pays only once most can go.
@@ -135,10 +134,13 @@ impl<U> Log<U> {
     }
 
     /// Otherwise every log would keep the room of its worst moment, and memory would grow with the length of a run.
-    #[cold]
+    #[inline]
     fn give_room_back(&mut self) {
-        if self.entries.len() < self.entries.capacity() / 16 {
-            self.entries = Vec::with_capacity(self.entries.capacity() / 2);
+        let room = self.entries.capacity();
+        if room > KEPT_BYTES / size_of::<(Step, U)>() && self.entries.len() < room / 16 {
+            // A new allocation, since an allocator may keep a block that is only halved.
+            let old = std::mem::replace(&mut self.entries, Vec::with_capacity(room / 2));
+            self.entries.extend(old);
         }
     }
 }

@@ -65,7 +65,7 @@ impl<K: Ord + Hash + Copy, V: Rewind> Nest<K, V> {
         Some(value)
     }
 
-    /// Drops a key's value, once this event commits.
+    /// Drops a key's value, some time after this event commits.
     pub fn remove(&mut self, step: Step, key: K) {
         let old = self.entries.remove(&key);
         self.log.record(step, || Undo::Replaced(key, old));

@@ -24,6 +24,8 @@ pub(super) struct Clock {
 pub(super) struct Survey {
     /// The earliest time that another worker has yet to deal with, or that mail is waiting for.
     pub slowest: u64,
+    /// The worker whose clock that is.
+    pub laggard: usize,
     /// The earliest time that this worker's own mail is waiting for.
     pub own_mail: u64,
     /// If so, no mail for an earlier time can come, except in answer to what this worker has yet to post.
@@ -58,12 +60,20 @@ impl Clock {
         }
     }
 
-    /// For the owner, once it has posted all that it has written.
+    /// For the owner, once it has posted all that it has written. Gives the time that it had set before.
     #[inline]
-    pub fn set(&self, next_event: u64) {
-        if self.next_event.load(Relaxed) != next_event {
+    pub fn set(&self, next_event: u64) -> u64 {
+        let before = self.next_event.load(Relaxed);
+        if before != next_event {
             self.next_event.store(next_event, Release);
         }
+        before
+    }
+
+    /// Roughly how far the owner has come. It can justify waiting, but proves no event safe.
+    #[inline]
+    pub fn glance(&self) -> u64 {
+        self.next_event.load(Relaxed).min(self.earliest_mail.load(Relaxed))
     }
 }
 
@@ -71,19 +81,22 @@ impl Survey {
     /// Reads all the clocks, for the worker that has number `own`.
     #[inline]
     pub fn of<'a>(clocks: impl Iterator<Item = &'a Clock> + Clone, own: usize) -> Self {
-        let (mut slowest, mut own_mail, mut deliveries) = (u64::MAX, NO_MAIL, 0);
+        let (mut slowest, mut laggard, mut own_mail, mut deliveries) = (u64::MAX, own, NO_MAIL, 0);
         for (worker, clock) in clocks.clone().enumerate() {
             deliveries += clock.deliveries.load(Acquire);
-            let mail = clock.earliest_mail.load(Acquire);
-            slowest = slowest.min(mail);
+            let mut time = clock.earliest_mail.load(Acquire);
             if worker == own {
-                own_mail = mail;
+                own_mail = time;
             } else {
-                slowest = slowest.min(clock.next_event.load(Acquire));
+                time = time.min(clock.next_event.load(Acquire));
+            }
+            if time < slowest {
+                (slowest, laggard) = (time, worker);
             }
         }
         Self {
             slowest,
+            laggard,
             own_mail,
             is_certain: clocks.map(|clock| clock.deliveries.load(Acquire)).sum::<u64>() == deliveries,
         }

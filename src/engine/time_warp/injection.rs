@@ -4,7 +4,7 @@
 //! failing that the first to reach it.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::mail::Letter;
 use super::worker::Worker;
@@ -35,7 +35,14 @@ impl<M: Model> Worker<'_, '_, M> {
         if horizon >= self.until {
             return Ok(false);
         }
-        let slowest = SimTime(shared.survey(self.id).slowest).min(self.output.pending.first_time());
+        let (awaited, own) = (SimTime(shared.inputs_wait_for.load(Relaxed)), self.output.pending.first_time());
+        if own < awaited || self.laggard_is_before(awaited) {
+            return Ok(false);
+        }
+        let slowest = SimTime(self.survey().slowest).min(own);
+        if slowest < awaited {
+            return Ok(false);
+        }
         let Ok(mut injector) = shared.injector.try_lock() else { return Ok(false) };
         let Injector { feed, ahead } = &mut *injector;
         ahead.drain(..ahead.partition_point(|time| *time <= slowest));
@@ -50,9 +57,12 @@ impl<M: Model> Worker<'_, '_, M> {
                 worker => self.outboxes.write(worker, input.key.time, Letter::Final(input)),
             }
         }
+        if ahead.len() == INPUTS_AHEAD {
+            shared.inputs_wait_for.store(ahead[0].0, Relaxed);
+        }
         self.send();
         shared.horizon.store(feed.horizon().0, Release);
-        shared.wake_up_to(SimTime::MAX);
+        shared.wake_all();
         Ok(true)
     }
 }

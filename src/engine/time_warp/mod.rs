@@ -146,8 +146,10 @@ fn stretch<'m, M: Model>(
         gvt: Gvt::new(crew).into(),
         horizon: AtomicU64::new(inputs.horizon().0).into(),
         injector: Mutex::new(Injector::new(inputs)).into(),
+        inputs_wait_for: Default::default(),
         committed: Default::default(),
         sleepers: Default::default(),
+        clock_watchers: Default::default(),
         stop: AtomicBool::new(false),
     };
     let mut workers = scatter(run, &shared, settings, lead.balancer.assignment());

@@ -17,30 +17,42 @@ pub(super) struct Outlook {
     workers: usize,
     /// A run on one thread logs everything, since it is made to measure or test the logs.
     logs_all: bool,
-    turns_to_skip: usize,
+    /// The turns and safe events since the last survey.
+    progress: usize,
 }
 
 impl Outlook {
     pub fn new(workers: usize, logs_all: bool, lookahead: SimTime) -> Self {
-        Self { slowest: SimTime::ZERO, safe: SimTime::ZERO, lookahead, workers, logs_all, turns_to_skip: 0 }
+        Self { slowest: SimTime::ZERO, safe: SimTime::ZERO, lookahead, workers, logs_all, progress: workers }
     }
 
-    /// Whether this turn may read the clocks just in the hope of safe events. A survey costs more and finds less as
-    /// workers grow in number, so one that found none is not repeated for a turn for each of them.
+    /// Counts a turn or a safe event.
     #[inline]
-    pub fn may_hope(&mut self) -> bool {
-        self.turns_to_skip = self.turns_to_skip.saturating_sub(1);
-        self.turns_to_skip == 0
+    pub fn note_progress(&mut self) {
+        self.progress += 1;
     }
 
-    /// Takes a survey that began when the next input was due at `horizon`, and this worker's next event at `next`.
+    /// Whether the clocks may be read just in the hope of safe events. That costs as much as there are other workers,
+    /// so it waits for a turn or a safe event for each of them.
     #[inline]
-    pub fn update(&mut self, survey: Survey, horizon: SimTime, next: SimTime) {
+    pub fn may_hope(&self) -> bool {
+        self.progress + 1 >= self.workers
+    }
+
+    /// While any other clock is before this, an event at `time` is not safe.
+    #[inline]
+    pub fn clock_needed_for_safety(&self, time: SimTime) -> SimTime {
+        time + SimTime(1) - self.lookahead
+    }
+
+    /// Takes a survey that began when the next input was due at `horizon`.
+    #[inline]
+    pub fn update(&mut self, survey: Survey, horizon: SimTime) {
         self.slowest = SimTime(survey.slowest);
         if survey.is_certain && !self.logs_all {
             self.safe = (self.slowest + self.lookahead).min(SimTime(survey.own_mail)).min(horizon);
         }
-        self.turns_to_skip = if next < self.safe { 0 } else { self.workers - 1 };
+        self.progress = 0;
     }
 
     /// Notes a letter that can affect nothing before `time`.

@@ -2,6 +2,7 @@
 //!
 //! Results rest on the queues, the clocks and [`Gvt`]. The sleep flags are hints: a stale one costs a short sleep.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -49,8 +50,12 @@ pub(super) struct Shared<'m, M: Model> {
     pub injector: CachePadded<Mutex<Injector<'m, M::Event>>>,
     /// The time of the next input. It is raised only after the earlier inputs are posted.
     pub horizon: CachePadded<AtomicU64>,
+    /// No input is drawn until every clock has reached this time, so waiting workers need not take the lock to ask.
+    pub inputs_wait_for: CachePadded<AtomicU64>,
     pub committed: SegQueue<Committed<M::Effect>>,
     pub sleepers: CachePadded<AtomicUsize>,
+    /// Those of the sleepers that wait for a clock.
+    pub clock_watchers: CachePadded<AtomicUsize>,
     pub stop: AtomicBool,
 }
 
@@ -65,28 +70,37 @@ impl<M: Model> Shared<'_, M> {
         Survey::of(self.stations.iter().map(|station| station.clock()), worker)
     }
 
-    /// Wakes the workers that wait for the slowest clock to reach `clock` or less.
+    /// Wakes the workers that wait for a time that a clock has just passed. The last clock to pass it is the one that
+    /// they wait for.
     #[inline]
-    pub fn wake_up_to(&self, clock: SimTime) {
+    pub fn wake_for_clock(&self, before: SimTime, now: SimTime) {
+        if before < now && self.clock_watchers.load(Relaxed) > 0 {
+            self.stations.iter().for_each(|station| station.wake_if_waiting_in(before.0 + 1..=now.0));
+        }
+    }
+
+    #[inline]
+    pub fn wake_all(&self) {
         if self.sleepers.load(Relaxed) > 0 {
-            self.stations.iter().for_each(|station| station.wake_if_waiting_for(clock));
+            self.stations.iter().for_each(Station::wake);
         }
     }
 
     pub fn halt(&self) {
         self.stop.store(true, Release);
-        self.wake_up_to(SimTime::MAX);
+        self.wake_all();
     }
 
     /// Sleeps until mail comes, GVT needs this worker, or another worker's clock reaches `wake_at`.
     pub fn sleep(&self, worker: usize, parker: &Parker, wake_at: SimTime) {
-        let station = &self.stations[worker];
+        let (station, watches) = (&self.stations[worker], wake_at < SimTime::MAX);
+        let counts = || [&self.sleepers, &self.clock_watchers].into_iter().take(1 + usize::from(watches));
         station.wake_at.store(wake_at.0.max(AWAKE + 1), Relaxed);
-        self.sleepers.fetch_add(1, Release);
+        counts().for_each(|count| _ = count.fetch_add(1, Release));
         if station.letters().is_empty() {
             parker.park_timeout(LONGEST_SLEEP);
         }
-        self.sleepers.fetch_sub(1, Relaxed);
+        counts().for_each(|count| _ = count.fetch_sub(1, Relaxed));
         station.wake_at.store(AWAKE, Relaxed);
     }
 }
@@ -141,7 +155,7 @@ impl<E> Station<E> {
         }
         drop(letters);
         self.clock().note_mail(earliest.0);
-        self.wake_if_waiting_for(SimTime::MAX);
+        self.wake();
     }
 
     /// Moves the waiting mail to `empty`, and says whether there may be any.
@@ -159,9 +173,12 @@ impl<E> Station<E> {
         self.inbox.letters.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn wake_if_waiting_for(&self, clock: SimTime) {
-        let wake_at = self.wake_at.load(Relaxed);
-        if wake_at != AWAKE && wake_at <= clock.0 {
+    fn wake(&self) {
+        self.wake_if_waiting_in(AWAKE + 1..=u64::MAX);
+    }
+
+    fn wake_if_waiting_in(&self, times: RangeInclusive<u64>) {
+        if times.contains(&self.wake_at.load(Relaxed)) {
             self.wake_at.store(AWAKE, Relaxed);
             self.unparker.unpark();
         }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::TimeWarp;
 use super::balance::Activity;
+use super::clock::Survey;
 use super::gvt::{Duty, Participant};
 use super::history::{History, Resident};
 use super::mail::{Letter, Outboxes, Receipts};
@@ -55,6 +56,8 @@ pub(super) struct Worker<'a, 'm, M: Model> {
     pub commits: u64,
     pub events_committed: u64,
     pub outlook: Outlook,
+    /// Whose clock was the slowest in the last survey.
+    laggard: usize,
     pub last_safe: EventKey,
     /// How many safe events have run since the last commit.
     pub safe_events: u64,
@@ -92,6 +95,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
             receipts: (0..workers).map(|_| Receipts::default()).collect(),
             participant: Participant::new(),
             outlook: Outlook::new(workers, settings.threads == 1, lookahead),
+            laggard: id,
             last_safe: EventKey::default(),
             safe_events: 0,
             has_failed: false,
@@ -126,7 +130,8 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
 
     fn process(&mut self) -> Result<bool> {
         let horizon = self.shared.horizon().min(self.until);
-        let (mut processed, mut looked, may_hope) = (0, false, self.outlook.may_hope());
+        let (mut processed, mut looked) = (0, false);
+        self.outlook.note_progress();
         let (batch, is_full) = (self.optimism.batch(), self.history.len() >= HISTORY_LIMIT);
         let mut limit = self.optimism.safe_batch();
         while processed < limit {
@@ -138,11 +143,14 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
             };
             if time < self.outlook.safe {
                 looked = false;
+                self.outlook.note_progress();
             } else {
                 let is_too_far = time > self.outlook.slowest && self.clock_needed_for(time) > self.outlook.slowest;
-                if (is_too_far || may_hope) && !std::mem::replace(&mut looked, true) {
-                    self.outlook.update(self.shared.survey(self.id), horizon, time);
+                if !looked && (if is_too_far { !self.is_still_held(time) } else { self.outlook.may_hope() }) {
+                    let survey = self.survey();
+                    self.outlook.update(survey, horizon);
                     self.outlook.note_letter(self.outboxes.earliest());
+                    looked = true;
                     continue;
                 }
                 if is_too_far {
@@ -184,6 +192,26 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         time.min(self.history.time_back(self.optimism.lead()))
     }
 
+    /// Reads all the clocks.
+    #[inline]
+    pub fn survey(&mut self) -> Survey {
+        let survey = self.shared.survey(self.id);
+        self.laggard = survey.laggard;
+        survey
+    }
+
+    /// Whether the other worker that was last the slowest is still before `time`. A worker that waits reads only this
+    /// one clock, and leaves the others' cache lines alone.
+    #[inline]
+    pub fn laggard_is_before(&self, time: SimTime) -> bool {
+        self.laggard != self.id && self.shared.stations[self.laggard].clock().glance() < time.0
+    }
+
+    #[inline]
+    fn is_still_held(&self, time: SimTime) -> bool {
+        self.laggard_is_before(self.clock_needed_for(time).min(self.outlook.clock_needed_for_safety(time)))
+    }
+
     pub fn post(&mut self) {
         let earliest = self.outboxes.post(&self.shared.stations);
         self.participant.sent(earliest.0);
@@ -193,8 +221,8 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
     pub fn send(&mut self) {
         self.post();
         let clock = self.output.pending.first_time();
-        self.shared.stations[self.id].clock().set(clock.0);
-        self.shared.wake_up_to(clock.min(SimTime::LIMIT));
+        let before = self.shared.stations[self.id].clock().set(clock.0);
+        self.shared.wake_for_clock(SimTime(before), clock.min(SimTime::LIMIT));
     }
 
     fn take_part_in_gvt(&mut self) -> bool {
@@ -213,7 +241,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
                 self.receive();
                 self.post();
                 if self.participant.report(&self.shared.gvt, self.output.pending.first_time().min(horizon).0) {
-                    self.shared.wake_up_to(SimTime::MAX);
+                    self.shared.wake_all();
                 }
             }
         }
@@ -222,7 +250,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
 
     pub fn open_gvt_round(&self) {
         if self.participant.open_round(&self.shared.gvt) {
-            self.shared.wake_up_to(SimTime::MAX);
+            self.shared.wake_all();
         }
     }
 
@@ -241,7 +269,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
     /// Whether no worker seems to have anything left to run, so that only GVT can end the wait.
     pub fn all_seem_done(&mut self) -> bool {
         let until = self.until;
-        self.output.pending.first_time() >= until && self.shared.survey(self.id).slowest >= until.0
+        self.output.pending.first_time() >= until && !self.laggard_is_before(until) && self.survey().slowest >= until.0
     }
 
     /// The slowest worker's clock at which this idle worker could go on.
