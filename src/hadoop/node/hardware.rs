@@ -56,27 +56,47 @@ struct AlikeNodes {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+struct DiskLayout {
+    runs: SmallVec<[AlikeNodes; 1]>,
+    nodes: usize,
+    disks: usize,
+}
+
+impl DiskLayout {
+    fn new(models: impl Iterator<Item = DiskModel>) -> Self {
+        let mut layout = Self { runs: SmallVec::new(), nodes: 0, disks: 0 };
+        for model in models {
+            if layout.runs.last().is_none_or(|run| run.model != model) {
+                layout.runs.push(AlikeNodes { first_node: layout.nodes, first_disk: layout.disks, model });
+            }
+            (layout.nodes, layout.disks) = (layout.nodes + 1, layout.disks + model.per_node as usize);
+        }
+        layout
+    }
+
+    /// The place of a node's first disk among the site's, and what its disks are like.
+    #[inline]
+    fn of(&self, node: usize) -> (usize, DiskModel) {
+        let run = &self.runs[self.runs[1..].partition_point(|run| run.first_node <= node)];
+        (run.first_disk + (node - run.first_node) * run.model.per_node as usize, run.model)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Hardware {
     /// One server for each node. Work is nanoseconds of one core, and a thread gets at most one core.
     pub cores: SharedServers,
     disks: Table<Disk>,
-    runs: SmallVec<[AlikeNodes; 1]>,
-    nodes: usize,
+    layout: DiskLayout,
 }
 
-crate::rewindable!(Hardware { cores, disks } constant { runs, nodes });
+crate::rewindable!(Hardware { cores, disks } constant { layout });
 
 impl Hardware {
     pub fn new(cluster: &Cluster, hosts: &[HostId]) -> Self {
-        let (mut runs, mut disks) = (SmallVec::<[AlikeNodes; 1]>::new(), 0);
-        for (node, model) in hosts.iter().map(|&host| DiskModel::of(cluster, host)).enumerate() {
-            if runs.last().is_none_or(|run| run.model != model) {
-                runs.push(AlikeNodes { first_node: node, first_disk: disks, model });
-            }
-            disks += model.per_node as usize;
-        }
+        let layout = DiskLayout::new(hosts.iter().map(|&host| DiskModel::of(cluster, host)));
         let cores = SharedServers::new(hosts.iter().map(|&host| (f64::from(cluster.node(host).cores) * 1e9, 1e9)));
-        Self { cores, disks: vec![Disk::default(); disks].into(), runs, nodes: hosts.len() }
+        Self { cores, disks: vec![Disk::default(); layout.disks].into(), layout }
     }
 
     pub fn disks<'a>(&'a mut self, cluster: &'a Cluster) -> impl Disks + 'a {
@@ -85,7 +105,7 @@ impl Hardware {
 
     /// The seconds for which each node's cores, and each disk, have been busy by `time`.
     pub fn busy_by(&self, time: SimTime) -> (Vec<f64>, Vec<f64>) {
-        let cores = (0..self.nodes).map(|node| self.cores.served_by(node, time) / 1e9).collect();
+        let cores = (0..self.layout.nodes).map(|node| self.cores.served_by(node, time) / 1e9).collect();
         (cores, self.disks.iter().map(|disk| (disk.booked - (disk.free_at - time)).as_secs_f64()).collect())
     }
 }
@@ -109,14 +129,26 @@ impl Disks for SiteDisks<'_> {
         }
         let is_cached = disk.number() == CACHE;
         let disk = if is_cached { self.cluster.disk_of(disk.host(), now.0) } else { disk };
-        let (runs, node) = (&self.hardware.runs, place_of(self.cluster, disk.host()));
-        let AlikeNodes { first_node, first_disk, model } =
-            runs[runs[1..].partition_point(|run| run.first_node <= node)];
-        let first = first_disk + (node - first_node) * model.per_node as usize;
+        let (first, model) = self.hardware.layout.of(place_of(self.cluster, disk.host()));
         let service = model.seek * seeks.into() + SimTime((bytes.0 as f64 * model.nanos_per_byte) as u64);
         let disk = self.hardware.disks.get_mut(step, first + usize::from(disk.number()));
         disk.booked += service;
         disk.free_at = disk.free_at.max(now) + service;
         if is_cached { now.max(disk.free_at - model.slack) } else { disk.free_at }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_node_has_disks_of_its_own_however_its_neighbours_differ() {
+        let model =
+            |(per_node, nanos_per_byte)| DiskModel { per_node, nanos_per_byte, seek: SimTime(1), slack: SimTime(1) };
+        let models = [(1, 1.0), (3, 1.0), (3, 1.0), (3, 4.0), (2, 1.0), (2, 1.0)].map(model);
+        let layout = DiskLayout::new(models.into_iter());
+        assert!((0..6).map(|node| layout.of(node)).eq([0, 1, 4, 7, 10, 12].into_iter().zip(models)));
+        assert_eq!((layout.runs.len(), layout.disks), (4, 14));
     }
 }
