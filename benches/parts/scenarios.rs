@@ -34,7 +34,7 @@ fn bench(
 /// The cost of a flow, by how many share one rack's uplink at once.
 pub fn links(criterion: &mut Criterion) {
     let (mut group, folder) = (criterion.benchmark_group("links"), tempfile::tempdir().expect("there is a folder"));
-    for (model, bytes) in [("flow", 64 << 20)] {
+    for (model, bytes) in [("flow", 64 << 20), ("packet", 64 << 10)] {
         for sharing in [1, 64, FLOWS] {
             // Each wave has ended before the next starts. No two flows of a wave end together.
             let row =

@@ -49,6 +49,16 @@ def every_job_succeeded(a: Sample, b: Sample) -> bool:
     return all(each["succeeded"] == each["submitted"] for each in jobs)
 
 
+def as_many_jobs(times: int) -> Callable[[Sample, Sample], bool]:
+    """So many times the baseline's jobs, give or take rounding, and all succeeded."""
+
+    def check(a: Sample, b: Sample) -> bool:
+        more, fewer = (it.printed["results"]["jobs"]["submitted"] for it in (a, b))
+        return abs(more - times * fewer) <= times and every_job_succeeded(a, b)
+
+    return check
+
+
 def ten_times_the_bytes(a: Sample, b: Sample) -> bool:
     moved = [it.printed["results"]["network"]["bytes"]["other"] for it in (a, b)]
     return bool(moved[0] == 10 * moved[1])

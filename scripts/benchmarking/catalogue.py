@@ -18,6 +18,7 @@ from .case import (
     TIME,
     Case,
     as_many_events,
+    as_many_jobs,
     bound_at,
     every_job_succeeded,
     ten_times_the_bytes,
@@ -117,7 +118,7 @@ class Catalogue:
                     name,
                     "bound",
                     self.large("profile", name, "--profile"),
-                    None,
+                    sequential,
                     bound_at(64),
                     8,
                 )
@@ -178,12 +179,10 @@ class Catalogue:
             scaled(1),
             TIME,
             13,
-            every_job_succeeded,
+            as_many_jobs(10),
         )
         week, one_day = lasting("7 days", 7 * 24), lasting("1 day", 24)
-        yield Case(
-            "yunti-growth", "week", week, one_day, MEMORY, 1.3, every_job_succeeded
-        )
+        yield Case("yunti-growth", "week", week, one_day, MEMORY, 1.3, as_many_jobs(7))
 
     def networks(self) -> Iterator[Case]:
         scale = self.options.shared / "netref" / "cases" / "scale" / "scenario.toml"
@@ -219,7 +218,8 @@ class Catalogue:
         """Both programs read the same flow list, and write when each flow ended."""
         keys = tomllib.loads(scenario.read_text())
         flows = scenario.parent / keys["workload"]["flows"]
-        results, finishes = self.scratch / work, self.scratch / f"{work}.csv"
+        results = self.scratch / "".join((work, *flags))
+        finishes = self.scratch / f"{work}.csv"
         ours = self.run(
             "Howdah", scenario, "--out", results, "--force", "--record", "flows", *flags
         )

@@ -63,7 +63,9 @@ impl EdgeList {
                         error(format!("the row has {} columns, more than {}", row.len(), layout.width)).remedy(SHAPE)
                     );
                 }
-                (Some(from), Some(to)) => list.add(Text::read(from), Text::read(to), cell(2), cell(3)).map_err(error)?,
+                (Some(from), Some(to)) => {
+                    list.add(Text::read(from), Text::read(to), cell(2), cell(3)).map_err(error)?
+                }
                 _ if list.wires.is_empty() && layout.header_line == 0 && row.len() == 1 => {
                     let place = format_args!("{}:{}", path.display(), lines.number);
                     record.warn(place, format_args!("{} is taken as a title", excerpt(&lines.text)));
