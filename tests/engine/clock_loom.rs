@@ -35,7 +35,7 @@ fn explore(workers: usize, trusts_any_survey: bool) {
     builder.check(move || {
         let clocks = (0..workers).map(|_| Clock::new()).collect();
         let world = Arc::new(World { clocks, mail: (0..workers).map(|_| Mutex::default()).collect() });
-        (0..workers).for_each(|id| world.clocks[id].set(if id == workers - 1 { 1 } else { IDLE }));
+        (0..workers).for_each(|id| _ = world.clocks[id].set(if id == workers - 1 { 1 } else { IDLE }));
         let spawn = |id: usize| {
             let (world, mut pending) = (world.clone(), if id == workers - 1 { vec![1] } else { Vec::new() });
             thread::spawn(move || relay(&world, id, id - 1, &mut pending))
@@ -61,4 +61,19 @@ fn a_certain_survey_misses_no_event_in_flight() {
 #[should_panic(expected = "was missed")]
 fn the_check_fails_if_deliveries_during_a_survey_are_ignored() {
     explore(2, true);
+}
+
+#[test]
+fn a_survey_names_the_clock_to_wait_for_whether_an_event_or_mail_holds_it_back() {
+    loom::model(|| {
+        let clocks = [(); 3].map(|()| Clock::new());
+        clocks.iter().zip([1, 7, 5]).for_each(|(clock, time)| _ = clock.set(time));
+        let awaited = || {
+            let survey = Survey::of(clocks.iter(), 0);
+            (survey.laggard, clocks[survey.laggard].glance())
+        };
+        assert_eq!(awaited(), (2, 5));
+        clocks[1].note_mail(3);
+        assert_eq!(awaited(), (1, 3));
+    });
 }
