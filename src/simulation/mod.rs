@@ -90,6 +90,3 @@ impl<'s> Simulation<'s> {
         Underway::restore(&self.model, saved)
     }
 }
-
-#[cfg(test)]
-mod tests;

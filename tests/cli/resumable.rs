@@ -105,6 +105,47 @@ fn a_run_stopped_amid_rollbacks_goes_on_with_any_number_of_threads() {
     assert!(Summary::read(&sandbox.path("results/summary.json")).unwrap().engine.gvt_rounds > 0);
 }
 
+/// Stops and resumes a scenario again and again to its end, on each engine in turn. Gives the number of stops.
+fn stops_of_a_run_that_ends_as_an_unbroken_one(toml: &str) -> usize {
+    let sandbox = Sandbox::new();
+    sandbox.write("own.toml", toml);
+    sandbox.succeeds("run own.toml --out unbroken --record tasks,flows,links");
+    stop(&sandbox, &scenario::load(&sandbox.path("own.toml"), &Overrides::default()).unwrap(), 1);
+    let reckless =
+        |round: usize| Engine::TimeWarp(TimeWarp::new(round % 5 + 1).with_fixed_lead(100).interleaved(round as u64));
+    let engines = (0..).flat_map(|round| [reckless(round), Engine::Sequential]);
+    let endings = engines.map(|engine| resume(&sandbox, &engine, &mut Log::stopping()));
+    let stops = endings.take_while(|ending| matches!(ending, Err(Error::Interrupted))).count();
+    assert!(sandbox.results("results") == sandbox.results("unbroken"), "{toml}");
+    stops
+}
+
+#[test]
+fn a_cluster_with_failures_is_saved_whole_under_every_policy() {
+    for (policy, resources) in [("fifo", "slots"), ("fair", "containers"), ("capacity", "containers")] {
+        let stops = stops_of_a_run_that_ends_as_an_unbroken_one(&format!(
+            "cluster = {{ nodes = 12, resources = '{resources}' }}
+             network.hosts_per_rack = 3
+             scheduler.policy = '{policy}'
+             failures = {{ attempt_failure = 0.05, loss = [{{ node = 4, at = '20 s' }}] }}
+             workload.job = [{{ name = 'a', input = '4 GiB', shuffle = '4 GiB', output = '1 GiB', reduces = 70 }},
+                             {{ name = 'b', submit = '30 s', input = '1 GiB', shuffle = '1 GiB', reduces = 2 }}]"
+        ));
+        assert!(stops >= 10, "{policy}: {stops}");
+    }
+}
+
+#[test]
+fn packets_in_flight_are_saved_too() {
+    let stops = stops_of_a_run_that_ends_as_an_unbroken_one(
+        "cluster.nodes = 6
+         network = { model = 'packet', hosts_per_rack = 2, host_link = '1 Mbit/s', transport = 'dctcp', queue = 'red', \
+                     red_min_packets = 3, random_loss = 0.01 }
+         workload.job = [{ name = 'a', maps = 4, input = '2 MB', shuffle = '2 MB', output = '2 MB', reduces = 2 }]",
+    );
+    assert!(stops >= 10, "{stops}");
+}
+
 #[test]
 fn a_torn_checkpoint_falls_back_to_the_one_before() {
     let (sandbox, loaded) = prepared();

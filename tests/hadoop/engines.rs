@@ -1,6 +1,7 @@
 //! Every feature of the model survives being rolled back.
 
 use howdah::engine::Engine;
+use howdah::scenario::{Overrides, load_str};
 use howdah::simulation::Simulation;
 use howdah::units::LpId;
 
@@ -86,4 +87,20 @@ fn undoing_any_event_restores_the_state_before_it() {
         assert!(checked.records.jobs.iter().any(|job| job.tasks.killed > 0), "the losses did no harm");
         run_on(&scenario, &Engine::Sequential).assert_same_results(&checked, more);
     }
+}
+
+#[test]
+fn threads_are_chosen_only_for_many_sites_and_much_work() {
+    let threads = |racks: u32, input: &str, cores| {
+        let toml = format!(
+            "cluster.nodes = {}
+             network.hosts_per_rack = 2
+             workload.job = [{{ input = '{input}', shuffle = '{input}', reduces = 100 }}]",
+            2 * racks
+        );
+        let scenario = load_str(&toml, "test", ".".as_ref(), &Overrides::default()).unwrap().scenario;
+        Simulation::new(&scenario).unwrap().choose_engine(cores).threads()
+    };
+    assert_eq!([threads(15, "50 TiB", 8), threads(50, "1 GiB", 8)], [1, 1]);
+    assert_eq!([threads(50, "50 TiB", 8), threads(50, "50 TiB", 2)], [4, 2]);
 }

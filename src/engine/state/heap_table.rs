@@ -105,7 +105,7 @@ impl<H: Copy, L: Ord + Copy, R: Ord + Copy> RowMut<'_, H, L, R> {
     #[inline(always)]
     pub fn replace_least_right(&mut self, item: R) {
         let items = &mut self.row.right;
-        debug_assert!(items.iter().skip(1).take(2).all(|child| item <= *child), "the new item is not the least");
+        assert!(items.iter().skip(1).take(2).all(|child| item <= *child), "the new item is not the least");
         let item = std::mem::replace(&mut items[0], item);
         self.log.record(self.step, || (self.index, Undo::Right(heap::Undo::Replaced { item })));
     }

@@ -21,7 +21,7 @@ impl<M: Model> Worker<'_, '_, M> {
             return self.roll_back_for_straggler(index, key);
         }
         self.output.pending.dequeue(first);
-        debug_assert!(key >= self.last_safe, "a straggler came before a safe event");
+        assert!(key >= self.last_safe, "a straggler came before a safe event");
 
         let is_safe = key.time < self.outlook.safe;
         let step = if is_safe { Step::UNLOGGED } else { self.next_step.take() };
