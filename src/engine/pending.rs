@@ -181,7 +181,7 @@ impl<E> PendingEvents<E> {
         self.free.push(slot);
     }
 
-    /// The queued events, in no particular order.
+    /// The queued and staged events, in no particular order.
     pub fn into_queued(self) -> impl Iterator<Item = Envelope<E>> {
         let queued = self.slots.into_iter().filter(|slot| slot.status == Status::Queued);
         queued.filter_map(|slot| Some(Envelope { key: slot.key, to: slot.to, event: slot.event? }))
