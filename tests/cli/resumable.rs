@@ -105,8 +105,8 @@ fn a_run_stopped_amid_rollbacks_goes_on_with_any_number_of_threads() {
     assert!(Summary::read(&sandbox.path("results/summary.json")).unwrap().engine.gvt_rounds > 0);
 }
 
-/// Stops and resumes a scenario again and again to its end, on each engine in turn. Gives the number of stops.
-fn stops_of_a_run_that_ends_as_an_unbroken_one(toml: &str) -> usize {
+/// Stops and resumes a scenario again and again to its end, on each engine in turn. Gives the number of events.
+fn events_of_a_run_that_ends_as_an_unbroken_one(toml: &str) -> u64 {
     let sandbox = Sandbox::new();
     sandbox.write("own.toml", toml);
     sandbox.succeeds("run own.toml --out unbroken --record tasks,flows,links");
@@ -117,13 +117,16 @@ fn stops_of_a_run_that_ends_as_an_unbroken_one(toml: &str) -> usize {
     let endings = engines.map(|engine| resume(&sandbox, &engine, &mut Log::stopping()));
     let stops = endings.take_while(|ending| matches!(ending, Err(Error::Interrupted))).count();
     assert!(sandbox.results("results") == sandbox.results("unbroken"), "{toml}");
-    stops
+    assert!(stops >= 10, "{stops} stops of {toml}");
+    let events = |folder| Summary::read(&sandbox.path(folder).join("summary.json")).unwrap().engine.events_committed;
+    assert_eq!(events("results"), events("unbroken"), "{toml}");
+    events("results")
 }
 
 #[test]
 fn a_cluster_with_failures_is_saved_whole_under_every_policy() {
     for (policy, resources) in [("fifo", "slots"), ("fair", "containers"), ("capacity", "containers")] {
-        let stops = stops_of_a_run_that_ends_as_an_unbroken_one(&format!(
+        events_of_a_run_that_ends_as_an_unbroken_one(&format!(
             "cluster = {{ nodes = 12, resources = '{resources}' }}
              network.hosts_per_rack = 3
              scheduler.policy = '{policy}'
@@ -131,19 +134,18 @@ fn a_cluster_with_failures_is_saved_whole_under_every_policy() {
              workload.job = [{{ name = 'a', input = '4 GiB', shuffle = '4 GiB', output = '1 GiB', reduces = 70 }},
                              {{ name = 'b', submit = '30 s', input = '1 GiB', shuffle = '1 GiB', reduces = 2 }}]"
         ));
-        assert!(stops >= 10, "{policy}: {stops}");
     }
 }
 
 #[test]
 fn packets_in_flight_are_saved_too() {
-    let stops = stops_of_a_run_that_ends_as_an_unbroken_one(
+    let events = events_of_a_run_that_ends_as_an_unbroken_one(
         "cluster.nodes = 6
          network = { model = 'packet', hosts_per_rack = 2, host_link = '1 Mbit/s', transport = 'dctcp', queue = 'red', \
                      red_min_packets = 3, random_loss = 0.01 }
          workload.job = [{ name = 'a', maps = 4, input = '2 MB', shuffle = '2 MB', output = '2 MB', reduces = 2 }]",
     );
-    assert!(stops >= 10, "{stops}");
+    assert!(events > 10_000, "{events}");
 }
 
 #[test]
