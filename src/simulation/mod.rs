@@ -24,8 +24,7 @@ use crate::{Error, Result};
 
 /// Fewer events than this for each thread do not pay for starting it and keeping in step with it.
 const EVENTS_WORTH_A_THREAD: f64 = 250_000.0;
-/// With fewer sites for each thread, so many messages are stragglers that a thread gains nothing. Two threads lose on
-/// 15 racks, and gain on 30.
+/// With fewer sites for each thread, so many messages are stragglers that a thread gains little, and can lose.
 const SITES_WORTH_A_THREAD: usize = 12;
 
 /// A scenario that is ready to run, as often as wanted and on any engine.
