@@ -15,9 +15,10 @@ pub use self::profile::*;
 pub(crate) use self::real::*;
 pub(crate) use self::recorded::*;
 pub(crate) use self::script::*;
+use super::spark::Application;
 use crate::units::{Bytes, HostId, SimTime};
 
-/// A MapReduce job, as a trace or a scenario describes it.
+/// A MapReduce job or a Spark application, as a trace or a scenario describes it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Job {
@@ -53,6 +54,8 @@ pub struct Job {
     pub kill_at: Option<SimTime>,
     /// Its splits and tasks as a real run had them, if it comes from one.
     pub(crate) recorded: Option<Arc<Recorded>>,
+    /// Its jobs and stages, if it is a Spark application. Its sizes are then their totals, and it has no maps or reduces.
+    pub(crate) spark: Option<Arc<Application>>,
 }
 
 impl Job {
@@ -75,6 +78,7 @@ impl Job {
             profile: Profile::default(),
             kill_at: None,
             recorded: None,
+            spark: None,
         }
     }
 

@@ -7,6 +7,7 @@ pub mod history;
 mod job;
 mod load;
 mod packed;
+pub(crate) mod spark;
 pub mod swim;
 pub(crate) mod synthesis;
 

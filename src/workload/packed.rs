@@ -12,6 +12,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use self::numbers::{Reader, Writer};
+use super::spark::Application;
 use super::{Job, Priority, PriorityNumber, Profile, Recorded, Splitting};
 use crate::units::{Bytes, SimTime};
 
@@ -25,6 +26,7 @@ pub(crate) struct PackedJobs {
     texts: IndexSet<Box<str>>,
     profiles: IndexSet<SharedProfile>,
     recorded: Vec<Arc<Recorded>>,
+    applications: Vec<Arc<Application>>,
 }
 
 /// What many jobs have in common, and which of the optional numbers they have.
@@ -41,6 +43,7 @@ struct Shape {
     splitting: u8,
     has_times: [bool; 5],
     is_recorded: bool,
+    is_spark: bool,
 }
 
 /// A profile apart from its tasks' speeds and startups, which a class draws for each job.
@@ -113,6 +116,7 @@ impl PackedJobs {
             profile,
             kill_at,
             ref recorded,
+            ref spark,
         } = *job;
         let (splitting, count) = match splitting {
             Splitting::Files { files } => (0, files),
@@ -134,6 +138,7 @@ impl PackedJobs {
             splitting,
             has_times: times.map(|time| time.is_some()),
             is_recorded: recorded.is_some(),
+            is_spark: spark.is_some(),
         };
 
         self.starts.push(u32::try_from(self.bytes.len()).expect("the most jobs allowed fit in 4 GiB"));
@@ -149,6 +154,10 @@ impl PackedJobs {
         if let Some(recorded) = recorded {
             writer.number(self.recorded.len() as u64);
             self.recorded.push(recorded.clone());
+        }
+        if let Some(application) = spark {
+            writer.number(self.applications.len() as u64);
+            self.applications.push(application.clone());
         }
     }
 
@@ -189,6 +198,7 @@ impl PackedJobs {
             profile: Profile { map_speed, reduce_speed, map_startup, reduce_startup, ..shared },
             kill_at,
             recorded: shape.is_recorded.then(|| self.recorded[reader.number() as usize].clone()),
+            spark: shape.is_spark.then(|| self.applications[reader.number() as usize].clone()),
         };
         (job, shape.tag as usize)
     }

@@ -75,6 +75,7 @@ fn any_job(random: &mut ChaCha8Rng) -> Job {
         recorded: maybe(random, |random| {
             Arc::new(Recorded { partitions: vec![Bytes(number(random))], ..Recorded::default() })
         }),
+        spark: maybe(random, |random| Arc::new(Application { startup: time(random), ..Application::default() })),
     }
 }
 

@@ -1,0 +1,5 @@
+//! Spark applications, as the simulation runs them.
+
+mod application;
+
+pub(crate) use application::*;
