@@ -65,6 +65,8 @@ pub(crate) struct Stage {
     /// Where its tasks' input and output lie.
     pub storage: Storage,
     pub tasks: Tasks,
+    /// On recorded executors: the place of the one that ran each task. Otherwise it is empty.
+    pub placement: Vec<u32>,
     /// The attempts that really failed, by task and then by start.
     pub failures: Vec<FailedAttempt>,
 }
@@ -114,6 +116,8 @@ pub(crate) struct Task {
 pub(crate) struct FailedAttempt {
     pub task: u32,
     pub work: SimTime,
+    /// The place of the recorded executor that ran it, which counts only if its stage has a placement.
+    pub executor: u32,
 }
 
 impl Application {
