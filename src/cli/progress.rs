@@ -60,8 +60,8 @@ impl<'a, S> Watch<'a, S> {
         self.estimate.work_ended += work(job);
         if record.is_input_missing && !std::mem::replace(&mut self.has_warned_of_missing_input, true) {
             let warning = format!(
-                "warning: input blocks are missing, since all their replicas were on lost nodes, and jobs that read \
-                 them fail; the first is {:?}",
+                "warning: input blocks are missing, since all their replicas, or more blocks than their parity makes \
+                 up for, were on lost nodes, and jobs that read them fail; the first is {:?}",
                 job.name
             );
             self.bar.suspend(|| console::note(warning));

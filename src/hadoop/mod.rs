@@ -6,6 +6,7 @@
 //! and links of its nodes.
 
 mod cluster;
+mod erasure_coding;
 mod events;
 mod hdfs;
 mod jobs;
@@ -19,6 +20,7 @@ mod settings;
 mod site;
 
 pub(crate) use cluster::{Cluster, DISK_REQUEST, SiteWork, Usage};
+pub use erasure_coding::ErasureCoding;
 #[cfg(test)]
 pub(crate) use events::MasterEvent;
 pub(crate) use events::{Cx, Effect, Event, Reading, Ticket};

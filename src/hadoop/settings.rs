@@ -1,5 +1,6 @@
 //! The cluster's settings, already validated.
 
+use crate::hadoop::erasure_coding::ErasureCoding;
 use crate::hadoop::resources::Resources;
 use crate::units::{Bytes, HostId, Rate, SimTime};
 
@@ -38,6 +39,8 @@ pub struct ClusterSettings {
     pub master_heartbeat: SimTime,
     /// Where HDFS puts replicas.
     pub placement: Placement,
+    /// The policy of HDFS's root folder, which data has unless its job says otherwise. With none, it has replicas.
+    pub erasure_coding: Option<ErasureCoding>,
     /// Whether small shuffle fetches are gathered into larger ones.
     pub gather: Gather,
     /// What goes wrong.

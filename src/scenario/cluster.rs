@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::erasure_coding::Policy;
 use super::form::{ANY_SIZE, ANY_TIME, Choice, FILE, Naming, Number, SHARE, Size, Speed, Switch, Time, Whole};
 use super::key::keys;
 use super::node_groups::{self, GROUP_NAME, GROUP_SIZE, Hardware, NODES};
@@ -42,6 +43,9 @@ keys! {
         PLACEMENT: Choice<'static, Option<Placement>> = "placement",
             Choice(&[("default", Some(Placement::RackAware)), ("random", Some(Placement::Random)), ("skewed", None)]),
             default Some(Placement::RackAware), needs [ModelledTasks, RealTasks, Hdfs];
+        /// HDFS's [erasure coding](model.md#erasure-coding) policy by Hadoop's name, such as `RS-6-3-1024k`.
+        pub(super) ERASURE_CODING: Policy = "erasure_coding", Policy, default None,
+            needs [ModelledTasks, RealTasks, Hdfs];
         /// The share of nodes, from node 0, that is favoured.
         SKEWED_NODES: Number = "skewed_nodes", SHARE, default 0.2, needs [SkewedPlacement];
         /// Their share of the replicas.
@@ -226,6 +230,7 @@ pub(super) fn read(
         master_launch: cluster.read(&MASTER_LAUNCH)?,
         master_heartbeat: SimTime::millis(properties.get(&MASTER_HEARTBEAT)?.into()),
         placement: read_placement(cluster)?,
+        erasure_coding: cluster.read(&ERASURE_CODING)?,
         gather: context.gather,
         failures: FailureSettings { stored_per_node, ..context.failures },
     };

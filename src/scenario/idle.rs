@@ -32,6 +32,10 @@ pub(super) fn warn(scenario: &Scenario, record: &Record) {
     check(Need::Reduces, any(|it| it.job.reduces > 0), "no job has reduces");
     check(Need::Splits, any(splits_input), "no job has input to split");
     check(Need::Hdfs, any(|it| it.job.input + it.job.output > Bytes::ZERO), "no job reads or writes HDFS");
+    let replicates = any(|it| it.conf.erasure_coding.is_none() || it.conf.output_erasure_coding.is_none());
+    check(Need::Replicas, replicates, "every job's data is erasure-coded");
+    let why = "every job's output is erasure-coded; see workload.output_erasure_coding";
+    check(Need::ReplicatedOutput, any(|it| it.conf.output_erasure_coding.is_none()), why);
     let compresses = any(|it| it.conf.compress_map_output || it.conf.compress_output);
     check(Need::Compression, compresses, "no job compresses its map output or its output");
     let combines = any(|it| it.job.profile.combine < 1.0 || it.job.profile.recombine < 1.0);

@@ -130,6 +130,8 @@ pub(super) fn read(properties: &Properties, bounds: &Bounds) -> Result<Configure
         block_size: properties.get(&BLOCK_SIZE)?,
         replication: replication.min(bounds.nodes),
         output_replication: replication.min(bounds.nodes),
+        erasure_coding: None,
+        output_erasure_coding: None,
         split_min: properties.get(&SPLIT_MIN)?,
         split_max: properties.get(&SPLIT_MAX)?,
         sort_buffer: Bytes::mib(properties.get(&SORT_MB)?.into()),

@@ -1,12 +1,13 @@
 //! The keys that `[workload]` sets for every job, and an entry for its own jobs.
 
+use super::erasure_coding::Policy;
 use super::form::{ANY_TIME, Form, Number, SHARE, Size, Speed, Text, Time, Whole, WordOr};
 use super::key::keys;
 use super::properties::{Properties, catalogue};
 use super::section::{Given, Section};
-use crate::conf::{Need, Rank};
+use crate::conf::{Need, Rank, Source};
 use crate::error::InputError;
-use crate::hadoop::MAX_REPLICATION;
+use crate::hadoop::{ErasureCoding, MAX_REPLICATION};
 use crate::units::Bytes;
 use crate::workload::{PriorityNumber, Profile};
 
@@ -65,7 +66,13 @@ keys! {
             needs [Reduces, ModelledTasks, RealTasks], also [recorded];
         /// Replicas of the output. `auto` is `dfs.replication`.
         pub(super) OUTPUT_REPLICATION: WordOr<Whole> = "output_replication", WordOr("auto", Whole(1, MAX_REPLICATION)),
-            default None, needs [ModelledTasks, Hdfs];
+            default None, needs [ModelledTasks, Hdfs, ReplicatedOutput];
+        /// The policy of the input and the output. `auto` is `cluster.erasure_coding`.
+        ERASURE_CODING: WordOr<Policy> = "erasure_coding", WordOr("auto", Policy), default None,
+            needs [ModelledTasks, RealTasks, Hdfs];
+        /// The policy of the output alone. `auto` is `erasure_coding`.
+        OUTPUT_ERASURE_CODING: WordOr<Policy> = "output_erasure_coding", WordOr("auto", Policy), default None,
+            needs [ModelledTasks, RealTasks, Hdfs];
     }
 }
 
@@ -119,6 +126,10 @@ pub(super) struct JobSettings {
     pub priority: Option<PriorityNumber>,
     pub profile: Profile,
     pub output_replication: Option<u32>,
+    erasure_coding: Option<Option<ErasureCoding>>,
+    output_erasure_coding: Option<Option<ErasureCoding>>,
+    /// Where those two are set.
+    coding_sources: [Source; 2],
 }
 
 impl JobSettings {
@@ -139,6 +150,20 @@ impl JobSettings {
             priority: section.shared(above, &PRIORITY, |it| it.priority)?,
             profile: read_profile(section, above)?,
             output_replication: section.shared(above, &OUTPUT_REPLICATION, |it| it.output_replication)?,
+            erasure_coding: section.shared(above, &ERASURE_CODING, |it| it.erasure_coding)?,
+            output_erasure_coding: section.shared(above, &OUTPUT_ERASURE_CODING, |it| it.output_erasure_coding)?,
+            coding_sources: [ERASURE_CODING.name(), OUTPUT_ERASURE_CODING.name()].map(|key| match above {
+                Some((parent, _)) if !section.has(key) => parent.source_of(key),
+                _ => section.source_of(key),
+            }),
         })
+    }
+
+    /// The erasure coding of the input and of the output, each with the place that sets it, given the `cluster`'s.
+    pub(super) fn erasure_coding(&self, cluster: Given<Option<ErasureCoding>>) -> [Given<Option<ErasureCoding>>; 2] {
+        let own = |value, source: &Source| Given { value, source: source.clone() };
+        let input = self.erasure_coding.map_or(cluster, |value| own(value, &self.coding_sources[0]));
+        let output = self.output_erasure_coding.map(|value| own(value, &self.coding_sources[1]));
+        [input.clone(), output.unwrap_or(input)]
     }
 }

@@ -23,6 +23,7 @@ mod containers;
 mod content_hash;
 mod dependencies;
 mod document;
+mod erasure_coding;
 mod failures;
 mod flows;
 mod histories;

@@ -36,8 +36,8 @@ const PARTS: &[(&str, &str, &[Keys])] = &[
     ("### Arrivals of classes", "These are keys of `[workload]`.", &[classes::KEYS]),
     (
         "### `[[workload.class]]`",
-        "A class also takes `arrivals`, `arrival_step` and `bytes_per_task`, but not `output_replication`. \
-         [Scenarios](scenarios.md#classes) explains spreads.",
+        "A class also takes `arrivals`, `arrival_step` and `bytes_per_task`, but not `output_replication` or the two \
+         keys of erasure coding. [Scenarios](scenarios.md#classes) explains spreads.",
         &[classes::CLASS_KEYS],
     ),
     ("### `[[workload.user]]`", "", &[classes::USER_KEYS]),
@@ -69,6 +69,7 @@ A setting has no effect unless the scenario has all that it **needs**, and chang
 | real | Jobs that are not drawn from traffic models |
 | transfers | Modelled tasks or a flow list |
 | reduces, splits, HDFS, compression, combiner | A job that uses them |
+| replicas; output replicas | A job with data, or with output, that is not erasure-coded |
 | losses; failures | Lost nodes; those or failing attempts |
 | flows; histories; trace | `workload.flows`; `workload.jobs`; that or `workload.swim` |
 | queues | The Fair or Capacity policy |

@@ -14,9 +14,9 @@ use super::key::keys;
 use super::limits::JobCounter;
 use super::origin::Origin;
 use super::properties::Properties;
-use super::section::Section;
+use super::section::{Given, Section};
 use super::trace::Trace;
-use super::{Setting, classes, dependencies, keddah, limits};
+use super::{Setting, classes, cluster, dependencies, erasure_coding, keddah, limits};
 use crate::Result;
 use crate::conf::{Need, Rank, Source};
 use crate::hadoop::{JobConf, Jobs, Submission};
@@ -183,7 +183,7 @@ impl<'a> Gathered<'a> {
         }
         for (section, entry, configured) in series {
             let configured = configured.as_deref().unwrap_or(shared);
-            let conf = self.share(configured, &entry.settings);
+            let conf = self.share(configured, &entry.settings)?;
             let origin = Origin::of_entry(entry.job.name.clone(), section, workload, conf, entry.after.clone());
             self.add(origin, configured, entry.jobs(scale))?;
         }
@@ -207,19 +207,24 @@ impl<'a> Gathered<'a> {
         configured: &Configured,
         jobs: impl IntoIterator<Item = Job>,
     ) -> Result<()> {
-        let conf = self.share(configured, self.context.settings);
+        let conf = self.share(configured, self.context.settings)?;
         self.add(Origin::unnamed(source, self.context.workload, conf), configured, jobs)
     }
 
     /// One allocation for all the jobs whose configuration is the same.
-    fn share(&mut self, configured: &Configured, settings: &JobSettings) -> Arc<JobConf> {
-        let mut conf = configured.conf.clone();
-        conf.output_replication =
-            settings.output_replication.unwrap_or(conf.replication).min(self.context.bounds.nodes);
+    fn share(&mut self, configured: &Configured, settings: &JobSettings) -> Result<Arc<JobConf>> {
+        let (mut conf, bounds) = (configured.conf.clone(), self.context.bounds);
+        conf.output_replication = settings.output_replication.unwrap_or(conf.replication).min(bounds.nodes);
+        let source = bounds.section.source_of(cluster::ERASURE_CODING.name());
+        let codings = settings.erasure_coding(Given { value: bounds.cluster.erasure_coding, source });
+        for (policy, source) in codings.iter().filter_map(|given| Some((given.value?, &given.source))) {
+            erasure_coding::check(policy, conf.block_size, bounds.cluster, (self.context.workload.record, source))?;
+        }
+        [conf.erasure_coding, conf.output_erasure_coding] = codings.map(|given| given.value);
         let conf = ByValue(Arc::new(conf));
         let shared = self.confs.get(&conf).unwrap_or(&conf).0.clone();
         self.confs.insert(conf);
-        shared
+        Ok(shared)
     }
 
     fn add(&mut self, origin: Origin, configured: &Configured, jobs: impl IntoIterator<Item = Job>) -> Result<()> {

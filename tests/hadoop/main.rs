@@ -6,6 +6,7 @@ mod support;
 mod containers;
 mod directions;
 mod engines;
+mod erasure_coding;
 mod facebook;
 mod failures;
 mod flags;

@@ -18,7 +18,7 @@ super::declaration::properties! {
         BLOCK_SIZE = "dfs.blocksize" | "dfs.block.size", ByteCount(1024), ["64m", "128m", "128m"], Always,
             needs [ModelledTasks];
         /// Replicas of input and output, and never more than the nodes.
-        REPLICATION = "dfs.replication", Whole(1, MAX_REPLICATION), ["3"; 3], Always, needs [ModelledTasks];
+        REPLICATION = "dfs.replication", Whole(1, MAX_REPLICATION), ["3"; 3], Always, needs [ModelledTasks, Replicas];
         /// The smallest split.
         SPLIT_MIN = "mapreduce.input.fileinputformat.split.minsize" | "mapred.min.split.size",
             ByteCount(0), ["0"; 3], Always, needs [ModelledTasks, Splits];

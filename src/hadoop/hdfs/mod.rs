@@ -1,9 +1,11 @@
-//! HDFS: where the NameNode puts a block's replicas, and what it does when DataNodes are lost.
+//! HDFS: where the NameNode puts blocks, how clients read and write them, and what happens when DataNodes are lost.
 
+mod access;
 mod block;
 mod placement;
 mod replication;
 
+pub(crate) use access::{Access, Source, Unavailable, read, write};
 pub(crate) use block::Block;
-pub(crate) use placement::{Replicas, pick, place, place_existing};
-pub(crate) use replication::{BlockCopy, Replication, ReplicationEvent};
+pub(crate) use placement::{Replicas, pick, place, place_existing, place_existing_group};
+pub(crate) use replication::{Replication, ReplicationEvent};

@@ -1,11 +1,14 @@
-//! Re-replication: HDFS copies a lost node's blocks again, a few at a time.
+//! Re-replication: HDFS copies a lost node's blocks again, a few at a time. An internal block of a block group has no
+//! copy, and is reconstructed from as many others as the group has data blocks.
 //!
 //! A job's input is its ApplicationMaster's to name. The site copies the output that its own tasks wrote, whose first replica
 //! is here, and its part of the data that belongs to no simulated job.
 
 use serde::{Deserialize, Serialize};
 
-use super::placement::pick;
+use super::access::Access;
+use super::block::Repair;
+use super::placement::{Replicas, pick};
 use crate::engine::Stream;
 use crate::engine::state::{Cell, Map, Queue, Step};
 use crate::hadoop::cluster::{Cluster, FINEST_SLICE, OPENING, seeks_for};
@@ -24,24 +27,24 @@ const MOST_BLOCKS: u64 = 4096;
 pub(crate) enum ReplicationEvent {
     /// The NameNode has given up the DataNode of this outage.
     Expired(u32),
-    Copy(BlockCopy),
+    Copy(Repair, Bytes),
 }
 
-/// Replicas to make again, after a node was lost.
-#[derive(Debug, Clone, Copy, Hash, Serialize, Deserialize)]
-pub(crate) struct BlockCopy {
-    pub from: HostId,
-    pub to: HostId,
-    pub bytes: Bytes,
+/// Data on a node that can be made again if the node is lost.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+struct Redundant {
+    stored: Bytes,
+    /// What must be read from other nodes to do so.
+    cost: Bytes,
 }
 
 /// A site's part in re-replication.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Replication {
-    /// Replicated output that this site's tasks have put on each node, and that each outage took.
-    written: Map<HostId, Bytes>,
-    lost: Map<u32, Bytes>,
-    waiting: Queue<BlockCopy>,
+    /// The output that this site's tasks have put on each node, and that each outage took.
+    written: Map<HostId, Redundant>,
+    lost: Map<u32, Redundant>,
+    waiting: Queue<(Repair, Bytes)>,
     streams: Cell<usize>,
     site: SiteId,
 }
@@ -54,37 +57,55 @@ impl Replication {
     }
 
     #[inline]
-    pub fn note_block(&mut self, step: Step, cluster: &Cluster, replicas: &[HostId], bytes: Bytes) {
-        if replicas.len() > 1 && !cluster.outages.all().is_empty() {
-            replicas.iter().for_each(|&host| *self.written.get_or_default(step, host) += bytes);
+    pub fn note_write(&mut self, step: Step, cluster: &Cluster, write: &Access) {
+        let (channels, group) = (&write.channels, write.group);
+        let is_redundant = || group.map_or(channels[0].disks.len() > 1, |group| channels.len() > group.data_blocks());
+        if cluster.outages.all().is_empty() || !is_redundant() {
+            return;
+        }
+        for (index, channel) in channels.iter().enumerate() {
+            for disk in &channel.disks {
+                let held = self.written.get_or_default(step, disk.host());
+                held.stored += channel.bytes;
+                held.cost += group.map_or(channel.bytes, |group| group.cost_of(index));
+            }
         }
     }
 
     /// Says whether the site has anything to copy once the node of this outage has expired.
     pub fn note_loss(&mut self, step: Step, cluster: &Cluster, number: u32) -> bool {
         let stored = cluster.settings.failures.stored_per_node.piece(self.site.0.into(), cluster.site_count() as u64);
-        let bytes =
-            stored + self.written.remove(step, &cluster.outages.all()[number as usize].host).unwrap_or_default();
-        if bytes > Bytes::ZERO {
-            self.lost.insert(step, number, bytes);
+        let sources = cluster.settings.erasure_coding.map_or(1, |policy| policy.data_blocks().into());
+        let written = self.written.remove(step, &cluster.outages.all()[number as usize].host).unwrap_or_default();
+        let lost = Redundant { stored: stored + written.stored, cost: stored * sources + written.cost };
+        if lost.stored > Bytes::ZERO {
+            self.lost.insert(step, number, lost);
         }
-        bytes > Bytes::ZERO
+        lost.stored > Bytes::ZERO
     }
 
     /// Queues the copies that an event calls for.
     pub fn handle(&mut self, step: Step, now: SimTime, cluster: &Cluster, event: &ReplicationEvent, rng: &mut Stream) {
-        let total = match *event {
-            ReplicationEvent::Copy(copy) => return self.waiting.push(step, copy),
+        let Redundant { stored, cost } = match *event {
+            ReplicationEvent::Copy(repair, bytes) => return self.waiting.push(step, (repair, bytes)),
             ReplicationEvent::Expired(outage) => self.lost.remove(step, &outage).unwrap_or_default(),
         };
-        let (own, blocks) = (cluster.network.graph().hosts_of(self.site), total.0.div_ceil(BLOCK.0).min(MOST_BLOCKS));
+        let (own, blocks) = (cluster.network.graph().hosts_of(self.site), stored.0.div_ceil(BLOCK.0).min(MOST_BLOCKS));
         let (everywhere, is_up) = (0..cluster.node_count() as u32, |host| cluster.outages.is_up(host, now));
         for block in 0..blocks {
             let near = pick(rng, 0..own.len() as u32, |place| is_up(own[place.index()]));
-            let from = near.map(|place| own[place.index()]).or_else(|| pick(rng, everywhere.clone(), is_up));
-            let to = pick(rng, everywhere.clone(), |host| is_up(host) && Some(host) != from);
-            if let Some((from, to)) = from.zip(to) {
-                self.waiting.push(step, BlockCopy { from, to, bytes: total.piece(block, blocks) });
+            let first = near.map(|place| own[place.index()]).or_else(|| pick(rng, everywhere.clone(), is_up));
+            // The last of these is the target, and the others are its sources.
+            let mut hosts = Replicas::from_iter(first);
+            while hosts.len() as u64 <= cost.0.div_ceil(stored.0)
+                && let Some(host) = pick(rng, everywhere.clone(), |host| is_up(host) && !hosts.contains(&host))
+            {
+                hosts.push(host);
+            }
+            let Some((&to, sources)) = hosts.split_last() else { return };
+            for (&from, place) in sources.iter().zip(0..) {
+                let bytes = cost.piece(block, blocks).piece(place, sources.len() as u64);
+                self.waiting.push(step, (Repair { from, to, reads: true, writes: place == 0 }, bytes));
             }
         }
     }
@@ -101,14 +122,16 @@ impl Replication {
             return None;
         }
         let is_possible =
-            |copy: &BlockCopy| cluster.outages.is_up(copy.from, now) && cluster.outages.is_up(copy.to, now);
-        let BlockCopy { from, to, bytes } = std::iter::from_fn(|| self.waiting.pop(step)).find(is_possible)?;
+            |(copy, _): &(Repair, _)| [copy.from, copy.to].iter().all(|&it| cluster.outages.is_up(it, now));
+        let (Repair { from, to, reads, writes }, bytes) =
+            std::iter::from_fn(|| self.waiting.pop(step)).find(is_possible)?;
+        let disks = reads.then_some(from).into_iter().chain(writes.then_some(to));
         *self.streams.get_mut(step) += 1;
         Some(Transfer {
             hosts: [from, to].into_iter().collect(),
             bytes,
             start: now + OPENING,
-            disks: [from, to].into_iter().map(|host| cluster.disk_of(host, now.0 ^ u64::from(from.0 ^ to.0))).collect(),
+            disks: disks.map(|host| cluster.disk_of(host, now.0 ^ u64::from(from.0 ^ to.0))).collect(),
             seeks: seeks_for(bytes),
             least_duration: SimTime::ZERO,
             slicing: Slicing { stream: bytes, finest: FINEST_SLICE },

@@ -1,5 +1,6 @@
 //! The Hadoop properties that each job may set for itself, already validated.
 
+use crate::hadoop::erasure_coding::ErasureCoding;
 use crate::hadoop::records::TaskKind;
 use crate::hadoop::resources::Resources;
 use crate::units::{Bytes, SimTime};
@@ -14,6 +15,10 @@ pub struct JobConf {
     pub replication: u32,
     /// Replicas of each output block.
     pub output_replication: u32,
+    /// The input's erasure coding policy, if it has one in place of replicas.
+    pub erasure_coding: Option<ErasureCoding>,
+    /// The same for the output.
+    pub output_erasure_coding: Option<ErasureCoding>,
     /// The smallest split.
     pub split_min: Bytes,
     /// The largest split.

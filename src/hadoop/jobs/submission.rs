@@ -55,13 +55,19 @@ impl Submission {
         })
     }
 
-    /// Roughly the bytes that the job sends over the network. Maps are taken to read locally.
+    /// Roughly the bytes that the job sends over the network. Maps are taken to read replicas locally.
     pub(crate) fn expected_traffic(&self) -> Bytes {
         let Job { input, shuffle, output, .. } = self.job;
         match self.traffic {
             Some(_) => input + shuffle + output,
             None if self.job.script().is_some() => Bytes::ZERO,
-            None => shuffle + output * u64::from(self.conf.output_replication.saturating_sub(1)),
+            None => {
+                let written = match self.conf.output_erasure_coding {
+                    Some(policy) => output + output.portion(policy.parity_blocks().into(), policy.data_blocks().into()),
+                    None => output * u64::from(self.conf.output_replication.saturating_sub(1)),
+                };
+                self.conf.erasure_coding.map_or(Bytes::ZERO, |_| input) + shuffle + written
+            }
         }
     }
 }

@@ -55,7 +55,7 @@ impl InputLayout {
         sizes: impl Fn(u32) -> Bytes,
         rng: &mut Stream,
     ) -> (Self, Lists<HostId>) {
-        let (mut layout, mut preferred) = (Self::empty(id), Lists::new());
+        let (mut layout, mut preferred) = (Self::empty(id, conf), Lists::new());
         let host_map = HostMap::new(cluster, recorded);
         let salt = rand::Rng::random(rng);
         for (split, map) in recorded.for_maps(&recorded.splits).into_iter().flatten().zip(0u32..) {
@@ -65,11 +65,16 @@ impl InputLayout {
                     hosts.push(node);
                 }
             }
-            if hosts.is_empty() && bytes > Bytes::ZERO {
+            let first_block = layout.block_sizes.len();
+            let replicated = if conf.erasure_coding.is_some() { Bytes::ZERO } else { bytes };
+            if bytes > replicated {
+                // The recorded hosts do not say which block of a group each held.
+                hosts.clear();
+                layout.add_file(cluster, bytes, conf, rng, job.submit);
+            } else if hosts.is_empty() && bytes > Bytes::ZERO {
                 hosts = hdfs::place_existing(cluster, rng, conf.replication);
             }
-            let first_block = layout.block_sizes.len();
-            for block in 0..bytes.0.div_ceil(conf.block_size.0) {
+            for block in 0..replicated.0.div_ceil(conf.block_size.0) {
                 // A combined split names the hosts of all its blocks, or only the one that they share.
                 let named = hosts.iter().cycle().skip(block as usize % hosts.len().max(1));
                 let mut replicas: Replicas = named.take(hosts.len().min(conf.replication as usize)).copied().collect();
@@ -81,7 +86,7 @@ impl InputLayout {
                 layout.add_block(cluster, conf.block_size.min(bytes - conf.block_size * block), replicas, job.submit);
             }
             let blocks = layout.block_sizes[first_block..].iter().zip(first_block as u32..);
-            layout.parts.push(blocks.map(|(&bytes, block)| Part { block, bytes }));
+            layout.parts.push(blocks.map(|(&bytes, block)| Part { block, offset: Bytes::ZERO, bytes }));
             hosts.retain(|node| cluster.outages.keeps(*node, SimTime::ZERO, job.submit));
             if hosts.is_empty() && bytes > Bytes::ZERO {
                 hosts = layout.block(first_block as u32).holders(cluster, job.submit);

@@ -3,6 +3,7 @@
 //! A split is max(smallest split, min(largest split, block)) bytes. Each file is split on its own, and its last split may
 //! be a tenth larger: with 128 MiB blocks, 140 MiB is one map and 141 MiB is two. An empty file has one map. With
 //! `combine_splits`, blocks of one node and then of one rack are added until a split reaches the largest size.
+//! Erasure coding leaves the size of a split as it is, so several maps share a block group.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{Stream, mix};
 use crate::hadoop::cluster::Cluster;
+use crate::hadoop::erasure_coding::{BlockGroup, ErasureCoding, block_span};
 use crate::hadoop::hdfs::{self, Block, Replicas};
 use crate::hadoop::jobs::JobConf;
 use crate::hadoop::lists::Lists;
@@ -20,10 +22,11 @@ use crate::workload::{Job, Splitting};
 /// A file's last split may be this much larger than the others.
 const SLOP: f64 = 1.1;
 
-/// A split's bytes in one block.
+/// A split's bytes in one block or block group.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Part {
     pub block: u32,
+    pub offset: Bytes,
     pub bytes: Bytes,
 }
 
@@ -31,6 +34,7 @@ pub(crate) struct Part {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct InputLayout {
     job: JobId,
+    coding: Option<ErasureCoding>,
     /// For each block, as in [`Block`]. `since` is empty if no node is ever lost.
     pub block_sizes: Vec<Bytes>,
     replicas: Lists<HostId>,
@@ -40,9 +44,22 @@ pub(crate) struct InputLayout {
 }
 
 impl InputLayout {
-    pub fn empty(job: JobId) -> Self {
+    pub fn empty(job: JobId, conf: &JobConf) -> Self {
         let (block_sizes, since) = (Vec::new(), Vec::new());
-        Self { job, block_sizes, replicas: Lists::new(), since, parts: Lists::new() }
+        Self { job, coding: conf.erasure_coding, block_sizes, replicas: Lists::new(), since, parts: Lists::new() }
+    }
+
+    /// Adds the blocks of a file, where HDFS would have put them.
+    pub fn add_file(&mut self, cluster: &Cluster, file: Bytes, conf: &JobConf, rng: &mut Stream, submit: SimTime) {
+        let span = block_span(conf.block_size, self.coding);
+        for block in 0..file.0.div_ceil(span.0) {
+            let bytes = span.min(file - span * block);
+            let replicas = match self.group_of(bytes) {
+                Some(group) => hdfs::place_existing_group(cluster, rng, group),
+                None => hdfs::place_existing(cluster, rng, conf.replication),
+            };
+            self.add_block(cluster, bytes, replicas, submit);
+        }
     }
 
     /// Adds a block that lay on `replicas` before the run, for a job that is submitted at `submit`.
@@ -50,9 +67,9 @@ impl InputLayout {
         if cluster.outages.all().is_empty() {
             self.replicas.push(replicas);
         } else {
-            let name = self.name_of(self.block_sizes.len() as u32);
+            let (name, group) = (self.name_of(self.block_sizes.len() as u32), self.group_of(bytes));
             let (since, replicas) =
-                Block { name, replicas: &replicas, since: SimTime::ZERO }.caught_up(cluster, submit);
+                Block { name, replicas: &replicas, since: SimTime::ZERO, group }.caught_up(cluster, submit);
             self.since.push(since);
             self.replicas.push(replicas);
         }
@@ -62,7 +79,13 @@ impl InputLayout {
     #[inline]
     pub fn block(&self, block: u32) -> Block<'_> {
         let since = self.since.get(block as usize).copied().unwrap_or_default();
-        Block { name: self.name_of(block), replicas: self.replicas.get(block as usize), since }
+        let group = self.group_of(self.block_sizes[block as usize]);
+        Block { name: self.name_of(block), replicas: self.replicas.get(block as usize), since, group }
+    }
+
+    #[inline]
+    fn group_of(&self, bytes: Bytes) -> Option<BlockGroup> {
+        self.coding.map(|policy| BlockGroup { policy, bytes })
     }
 
     #[inline]
@@ -72,7 +95,7 @@ impl InputLayout {
 
     /// The layout, and the nodes that each map would best run on.
     pub fn new(cluster: &Cluster, id: JobId, job: &Job, conf: &JobConf, rng: &mut Stream) -> (Self, Lists<HostId>) {
-        let (mut layout, mut hosts) = (Self::empty(id), Lists::new());
+        let (mut layout, mut hosts) = (Self::empty(id, conf), Lists::new());
         let files = match job.splitting {
             Splitting::Files { files } | Splitting::Combined { files } => u64::from(files.max(1)),
             Splitting::Blocks { .. } | Splitting::Maps(_) => 1,
@@ -80,22 +103,20 @@ impl InputLayout {
         let mut splits = Vec::new();
         for file in (0..files).map(|file| job.input.piece(file, files)) {
             let first_block = layout.block_sizes.len() as u32;
-            for block in 0..file.0.div_ceil(conf.block_size.0) {
-                let bytes = conf.block_size.min(file - conf.block_size * block);
-                layout.add_block(cluster, bytes, hdfs::place_existing(cluster, rng, conf.replication), job.submit);
-            }
+            layout.add_file(cluster, file, conf, rng, job.submit);
             splits.extend(cut(file, job.splitting, split_size(conf)).map(|range| (first_block, range)));
         }
         if matches!(job.splitting, Splitting::Combined { .. }) && job.input > Bytes::ZERO {
-            let hosts = layout.combine(cluster, conf.split_max, job.submit);
+            let hosts = layout.combine(cluster, conf, job.submit);
             return (layout, hosts);
         }
         splits.sort_by_key(|(_, range)| std::cmp::Reverse(range.end - range.start));
         for (first_block, range) in splits {
-            let size = conf.block_size.0;
+            let size = block_span(conf.block_size, layout.coding).0;
             let blocks = if range.is_empty() { 0..0 } else { range.start / size..range.end.div_ceil(size) };
             let part = |block: u64| Part {
                 block: first_block + block as u32,
+                offset: Bytes(range.start.saturating_sub(block * size)),
                 bytes: Bytes(range.end.min((block + 1).saturating_mul(size)) - range.start.max(block * size)),
             };
             let first = blocks.clone().next().map(|block| layout.block(part(block).block).holders(cluster, job.submit));
@@ -106,42 +127,51 @@ impl InputLayout {
     }
 
     /// Hive's rule: full splits from one node's blocks while there are any, then splits from one rack's.
-    fn combine(&mut self, cluster: &Cluster, largest: Bytes, now: SimTime) -> Lists<HostId> {
-        let mut hosts = Lists::new();
-        let mut taken = vec![false; self.block_sizes.len()];
+    fn combine(&mut self, cluster: &Cluster, conf: &JobConf, now: SimTime) -> Lists<HostId> {
+        let (mut hosts, largest) = (Lists::new(), conf.split_max);
+        // A block group may hold several splits' worth, and is then taken in pieces.
+        let size = largest.max(conf.block_size);
+        let pieces = self.block_sizes.iter().zip(0..).flat_map(|(&bytes, block)| {
+            let offsets = (0..bytes.0.div_ceil(size.0)).map(move |piece| size * piece);
+            offsets.map(move |offset| Part { block, offset, bytes: size.min(bytes - offset) })
+        });
+        let pieces: Vec<_> = pieces.collect();
+        let mut taken = vec![false; pieces.len()];
         let mut holders = Lists::new();
-        (0..taken.len() as u32).for_each(|block| holders.push(self.block(block).holders(cluster, now)));
+        pieces.iter().for_each(|piece| holders.push(self.block(piece.block).holders(cluster, now)));
         let mut by_node = blocks_by(&holders, |host| host.0);
         while !by_node.is_empty() {
             by_node.retain(|&node, blocks| {
-                let (split, full) = self.next_combination(blocks, &taken, largest);
+                let (split, full) = Self::next_combination(&pieces, blocks, &taken, largest);
                 if full {
-                    hosts.push(self.add_combined(&split, &holders, &mut taken, |host| host.0 == node));
+                    hosts.push(self.add_combined(&split, &pieces, &holders, &mut taken, |host| host.0 == node));
                 }
                 full
             });
         }
         for (rack, mut blocks) in blocks_by(&holders, |host| cluster.rack_of(host).0) {
-            while let (split, _) = self.next_combination(&mut blocks, &taken, largest)
+            while let (split, _) = Self::next_combination(&pieces, &mut blocks, &taken, largest)
                 && !split.is_empty()
             {
-                hosts.push(self.add_combined(&split, &holders, &mut taken, |host| cluster.rack_of(host).0 == rack));
+                hosts.push(
+                    self.add_combined(&split, &pieces, &holders, &mut taken, |host| cluster.rack_of(host).0 == rack),
+                );
             }
         }
         let missing: Vec<_> = (0..taken.len() as u32).filter(|&block| !taken[block as usize]).collect();
         if !missing.is_empty() {
-            hosts.push(self.add_combined(&missing, &holders, &mut taken, |_| false));
+            hosts.push(self.add_combined(&missing, &pieces, &holders, &mut taken, |_| false));
         }
         hosts
     }
 
     /// Takes blocks until they reach `largest`, and says whether they did.
-    fn next_combination(&self, blocks: &mut Vec<u32>, taken: &[bool], largest: Bytes) -> (Vec<u32>, bool) {
+    fn next_combination(pieces: &[Part], blocks: &mut Vec<u32>, taken: &[bool], largest: Bytes) -> (Vec<u32>, bool) {
         let (mut split, mut bytes) = (Vec::new(), Bytes::ZERO);
         while let Some(block) = blocks.pop() {
             if !taken[block as usize] {
                 split.push(block);
-                bytes += self.block_sizes[block as usize];
+                bytes += pieces[block as usize].bytes;
                 if bytes >= largest {
                     return (split, true);
                 }
@@ -154,6 +184,7 @@ impl InputLayout {
     fn add_combined(
         &mut self,
         blocks: &[u32],
+        pieces: &[Part],
         holders: &Lists<HostId>,
         taken: &mut [bool],
         is_home: impl Fn(HostId) -> bool,
@@ -163,7 +194,7 @@ impl InputLayout {
         let mut hosts: Replicas = holders.copied().filter(|&host| is_home(host)).collect();
         hosts.sort_unstable();
         hosts.dedup();
-        self.parts.push(blocks.iter().map(|&block| Part { block, bytes: self.block_sizes[block as usize] }));
+        self.parts.push(blocks.iter().map(|&block| pieces[block as usize]));
         hosts
     }
 }

@@ -131,7 +131,8 @@ impl Planning {
         if has(Quantity::Maps) && has(Quantity::Reduces) {
             entry.disable(&["bytes_per_task"], "the class gives its maps and reduces");
         }
-        entry.disable(&["output_replication"], "all classes have that of [workload]");
+        let of_storage = ["output_replication", "erasure_coding", "output_erasure_coding"];
+        entry.disable(&of_storage, "all classes have that of [workload]");
         Ok(Self {
             settings: JobSettings::read(entry, Some((workload, like)), hadoop)?,
             bytes_per_task: entry.read(&BYTES_PER_TASK)?,

@@ -20,6 +20,7 @@ const CASES: &[Case] = &[
     ("cluster.heartbeat=10s", Time, UP, &[MAPS]),
     ("cluster.every_heartbeat=true", Events, UP, &[MAPS]),
     ("cluster.placement=random", CrossRack, UP, &[RACKS, "job.output=1GiB"]),
+    ("cluster.erasure_coding=RS-6-3-1024k", Traffic(FlowKind::HdfsRead), UP, &[RACKS]),
     ("cluster.skewed_nodes=0.9", LocalMaps, UP, &[RACKS, SKEWED]),
     ("cluster.skewed_replicas=1", LocalMaps, DOWN, &[RACKS, SKEWED]),
     ("cluster.stored_per_node=1GiB", Traffic(FlowKind::Other), UP, &[LOSS]),
@@ -71,6 +72,8 @@ const CASES: &[Case] = &[
     ("job.variation=1", Time, UP, &[SORT, "job.maps=32 job.map_speed=2MB/s"]),
     ("job.skew=2", Time, UP, &[SORT]),
     ("job.output_replication=1", Traffic(FlowKind::HdfsWrite), DOWN, &[SORT]),
+    ("job.erasure_coding=XOR-2-1-1024k", Traffic(FlowKind::HdfsRead), UP, &[SORT]),
+    ("job.output_erasure_coding=XOR-2-1-1024k", Traffic(FlowKind::HdfsWrite), DOWN, &[SORT]),
     ("workload.job.rival.count=2", Time, UP, &[CONTEST]),
     ("workload.job.rival.interval=1min", Time, DOWN, &[CONTEST, "workload.job.rival.count=2"]),
 ];

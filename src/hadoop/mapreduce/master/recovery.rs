@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use super::{MapReduceMaster, Phase};
 use crate::hadoop::cluster::{Cluster, Outage};
 use crate::hadoop::events::Cx;
-use crate::hadoop::hdfs::{BlockCopy, ReplicationEvent};
+use crate::hadoop::hdfs::ReplicationEvent;
 use crate::hadoop::mapreduce::messages::JobEvent;
 use crate::hadoop::mapreduce::requests::Need;
 use crate::hadoop::records::TaskKind;
@@ -75,18 +75,12 @@ impl MapReduceMaster {
     pub(super) fn re_replicate_input(&self, cluster: &Cluster, outage: &Outage, cx: &mut Cx) {
         let mut copies = BTreeMap::<_, Bytes>::new();
         for (&bytes, number) in self.plan.input.block_sizes.iter().zip(0..) {
-            let block = self.plan.input.block(number);
-            if !block.holders_before(cluster, outage.start).contains(&outage.host) {
-                continue;
-            }
-            let (before, after) =
-                (block.holders_before(cluster, outage.re_replicated), block.holders(cluster, outage.re_replicated));
-            if let Some((&from, &to)) = before.first().zip(after.iter().find(|host| !before.contains(host))) {
-                *copies.entry((from, to)).or_default() += bytes;
+            for (repair, bytes) in self.plan.input.block(number).repairs(cluster, outage, bytes) {
+                *copies.entry(repair).or_default() += bytes;
             }
         }
-        for ((from, to), bytes) in copies {
-            cx.send(cluster.site_lp(from), cluster.handoff, ReplicationEvent::Copy(BlockCopy { from, to, bytes }));
+        for (repair, bytes) in copies {
+            cx.send(cluster.site_lp(repair.from), cluster.handoff, ReplicationEvent::Copy(repair, bytes));
         }
     }
 }

@@ -4,13 +4,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::container::{Container, Progress};
-use super::hdfs_streams::{HdfsStreams, MissingBlock};
+use super::hdfs_streams::HdfsStreams;
 use super::replaying::Replay;
 use super::shuffle::Shuffles;
 use crate::engine::Timer;
 use crate::engine::state::Key;
 use crate::hadoop::cluster::OPENING;
 use crate::hadoop::events::Ticket;
+use crate::hadoop::hdfs::Unavailable;
 use crate::hadoop::mapreduce::messages::{Purpose, TaskEvent};
 use crate::hadoop::mapreduce::task::Stage;
 use crate::hadoop::records::{ByteCounters, Status};
@@ -110,9 +111,9 @@ impl Running<'_, '_> {
         }
     }
 
-    fn after_streams(&mut self, fed: Result<(), MissingBlock>) -> Option<Status> {
+    fn after_streams(&mut self, fed: Result<(), Unavailable>) -> Option<Status> {
         match fed {
-            Err(MissingBlock) => Some(Status::Failed),
+            Err(Unavailable) => Some(Status::Failed),
             Ok(()) if self.state.waits == Waits::Hdfs => self.advance(),
             Ok(()) => None,
         }

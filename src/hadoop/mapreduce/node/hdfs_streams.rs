@@ -1,22 +1,20 @@
 //! An attempt's input from HDFS and its output to it, each one block at a time.
 //!
 //! A local block is read step by step. A remote one, and each block that is written, is one transfer that runs beside
-//! the steps, no faster than they compute. The steps may be ahead of it by one step or one of its
-//! slices, whichever is more.
+//! the steps, no faster than they compute, and a block group is several at once. The steps may be ahead by one step or
+//! one slice of each transfer, whichever is more.
 
-use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::container::Container;
 use crate::engine::mix;
-use crate::hadoop::cluster::{FINEST_SLICE, OPENING, seeks_for, target_of};
+use crate::hadoop::cluster::{FINEST_SLICE, OPENING};
 use crate::hadoop::events::Ticket;
-use crate::hadoop::hdfs::{self, Replicas};
+use crate::hadoop::hdfs::{self, Access, Source, Unavailable};
 use crate::hadoop::mapreduce::messages::Purpose;
 use crate::hadoop::mapreduce::task::{Assignment, Stage};
-use crate::hadoop::records::FlowKind;
-use crate::network::{Delivery, Slicing, Transfer, slice_count};
-use crate::units::{Bytes, HostId, SimTime};
+use crate::network::{Delivery, Slicing, slice_count};
+use crate::units::{Bytes, SimTime};
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct HdfsStream {
@@ -29,9 +27,12 @@ struct HdfsStream {
     latest: (Bytes, SimTime),
     /// The nanoseconds that the latest step computes for each byte.
     pace: f32,
-    /// How much the latest transfer delivers at a time.
+    /// How much the latest transfers deliver at a time.
     slice: Bytes,
-    in_transfer: bool,
+    /// What they have yet to carry, with any parity.
+    in_flight: Bytes,
+    /// As in [`Access::spare_channels`].
+    spare: Option<u8>,
 }
 
 impl HdfsStream {
@@ -46,6 +47,20 @@ impl HdfsStream {
     }
 
     #[inline]
+    fn is_in_transfer(&self) -> bool {
+        self.in_flight > Bytes::ZERO
+    }
+
+    /// The transfers will have carried `bytes` more `at` that time, and the stream gains in proportion.
+    #[inline]
+    fn deliver(&mut self, bytes: Bytes, at: SimTime) {
+        let owed = self.requested - self.delivered;
+        self.latest = (self.delivered, at.max(self.latest.1));
+        self.delivered += if owed == self.in_flight { bytes } else { owed.portion(bytes.0, self.in_flight.0) };
+        self.in_flight -= bytes;
+    }
+
+    #[inline]
     fn is_behind(&self) -> bool {
         self.delivered < self.awaited
     }
@@ -56,9 +71,6 @@ impl HdfsStream {
         if self.awaited > self.latest.0 { self.latest.1 } else { SimTime::ZERO }
     }
 }
-
-/// No replica of a block that the attempt must read is left.
-pub(super) struct MissingBlock;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct HdfsStreams {
@@ -93,90 +105,68 @@ impl HdfsStreams {
     }
 
     /// Asks for whatever the steps so far need. A transfer starts no sooner than `start`.
-    pub fn feed(&mut self, on: &mut Container, start: SimTime) -> Result<(), MissingBlock> {
+    pub fn feed(&mut self, on: &mut Container, start: SimTime) -> Result<(), Unavailable> {
         let start = start.max(on.cx.now() + OPENING);
-        self.write_next_block(on, start);
-        while !self.input.in_transfer && self.input.requested < self.input.needed {
-            if !self.read_on(on, start) {
-                return Err(MissingBlock);
-            }
+        self.write_next_block(on, start)?;
+        while !self.input.is_in_transfer() && self.input.requested < self.input.needed {
+            self.read_on(on, start)?;
         }
         Ok(())
     }
 
-    /// Reads from the nearest replica of the current block. Says whether any is left.
-    fn read_on(&mut self, on: &mut Container, start: SimTime) -> bool {
-        let (cluster, node, (part, offset)) = (on.cluster, on.work.node, self.read);
-        let (read, input) = (&on.work.reads[part as usize], self.input);
-        let (block, mut bytes) = (read.block(), read.bytes - offset);
-        let mut holders = block.holders(cluster, on.cx.now());
-        if holders.contains(&node) {
-            bytes = bytes.min(input.needed - input.requested);
-            let done = on.use_disk(block.name, bytes);
-            on.progress.wait_until(done);
-            self.input.delivered += bytes;
-        } else {
-            let nearest = holders.iter().map(|&host| cluster.distance(host, node)).min();
-            holders.retain(|host| Some(cluster.distance(*host, node)) == nearest);
-            let Some(&source) = holders.choose(on.cx.rng()) else { return false };
-            self.stream(on, Purpose::Read, ([source, node].into_iter().collect(), &[source]), block.name, bytes, start);
+    fn read_on(&mut self, on: &mut Container, start: SimTime) -> Result<(), Unavailable> {
+        let ((part, done), now) = (self.read, on.cx.now());
+        let read = &on.work.reads[part as usize];
+        let (block, rest) = (read.block(), read.offset + done..read.offset + read.bytes);
+        let mut bytes = read.bytes - done;
+        match hdfs::read(on.cluster, on.cx.rng(), block, rest, on.work.node, now)? {
+            Source::Local => {
+                bytes = bytes.min(self.input.needed - self.input.requested);
+                let served = on.use_disk(block.name, bytes);
+                on.progress.wait_until(served);
+                self.input.delivered += bytes;
+            }
+            Source::Remote(access) => self.stream(on, Purpose::Read, access, start),
         }
         self.input.requested += bytes;
-        self.read = if offset + bytes == read.bytes { (part + 1, Bytes::ZERO) } else { (part, offset + bytes) };
-        true
+        self.read = if done + bytes == read.bytes { (part + 1, Bytes::ZERO) } else { (part, done + bytes) };
+        Ok(())
     }
 
-    fn write_next_block(&mut self, on: &mut Container, start: SimTime) {
-        let (output, total, node) = (self.output, on.work.output, on.work.node);
-        if output.in_transfer
+    fn write_next_block(&mut self, on: &mut Container, start: SimTime) -> Result<(), Unavailable> {
+        let (output, total) = (self.output, on.work.output);
+        if output.is_in_transfer()
             || output.needed == Bytes::ZERO
             || output.requested > output.needed
             || output.requested == total
         {
-            return;
+            return Ok(());
         }
         let (conf, now) = (&on.work.unpacked.get(on.cluster.jobs).conf, on.cx.now());
-        let bytes = (conf.block_size - Bytes(output.requested.0 % conf.block_size.0)).min(total - output.requested);
-        let replicas = hdfs::place(on.cluster, on.cx.rng(), Some(node), conf.output_replication, now);
-        on.replication.note_block(on.cx.step(), on.cluster, &replicas, bytes);
-        let hosts = std::iter::once(node).chain(replicas.iter().copied().filter(|&host| host != node)).collect();
-        self.stream(on, Purpose::Write, (hosts, &replicas), mix(on.work.name, output.requested.0), bytes, start);
-        self.output.requested += bytes;
+        let unwritten = (mix(on.work.name, output.requested.0), output.requested..total);
+        let access = hdfs::write(on.cluster, on.cx.rng(), conf, unwritten, on.work.node, now)?;
+        on.replication.note_write(on.cx.step(), on.cluster, &access);
+        self.output.requested += access.bytes;
+        self.stream(on, Purpose::Write, access, start);
+        Ok(())
     }
 
-    fn stream(
-        &mut self,
-        on: &mut Container,
-        purpose: Purpose,
-        (hosts, stores): (Replicas, &[HostId]),
-        file: u64,
-        bytes: Bytes,
-        start: SimTime,
-    ) {
-        let ticket = on.ticket(purpose);
-        let (stream, total, kind) = match purpose {
-            Purpose::Read => (&mut self.input, on.work.input, FlowKind::HdfsRead),
-            _ => (&mut self.output, on.work.output, FlowKind::HdfsWrite),
-        };
-        let slicing = Slicing { stream: total, finest: FINEST_SLICE };
-        let slices = slice_count(bytes, slicing, &on.cluster.network.settings);
-        (stream.in_transfer, stream.slice) = (true, Bytes(bytes.0.div_ceil(slices)));
-        let disk = |&host| match purpose {
-            Purpose::Read => on.cluster.disk_of(host, file),
-            _ => target_of(on.cluster, host, file),
-        };
-        let transfer = Transfer {
-            hosts,
-            bytes,
-            start,
-            disks: stores.iter().map(disk).collect(),
-            seeks: seeks_for(bytes),
-            least_duration: SimTime((bytes.0 as f32 * stream.pace) as u64),
-            slicing,
-            class: kind as u8,
-            ticket,
-        };
-        on.start(transfer);
+    fn stream(&mut self, on: &mut Container, purpose: Purpose, access: Access, start: SimTime) {
+        let total = if purpose == Purpose::Read { on.work.input } else { on.work.output };
+        let (stream, slicing) = (self.stream_for(purpose), Slicing { stream: total, finest: FINEST_SLICE });
+        let sizes = access.channels.iter().map(|channel| channel.bytes);
+        let slices = slice_count(sizes.clone().fold(Bytes::ZERO, Bytes::max), slicing, &on.cluster.network.settings);
+        stream.slice = Bytes(access.bytes.0.div_ceil(slices));
+        (stream.in_flight, stream.spare) = (sizes.sum(), access.spare_channels());
+        let least_duration = SimTime((access.bytes.0 as f32 * stream.pace) as u64);
+        for transfer in access.into_transfers(start, least_duration, slicing, on.ticket(purpose)) {
+            on.start(transfer);
+        }
+    }
+
+    #[inline]
+    fn stream_for(&mut self, purpose: Purpose) -> &mut HdfsStream {
+        if purpose == Purpose::Read { &mut self.input } else { &mut self.output }
     }
 
     pub fn receive(
@@ -184,22 +174,31 @@ impl HdfsStreams {
         on: &mut Container,
         purpose: Purpose,
         delivery: &Delivery<Ticket>,
-    ) -> Result<(), MissingBlock> {
-        let stream = if purpose == Purpose::Read { &mut self.input } else { &mut self.output };
-        stream.latest = (stream.delivered, delivery.at);
-        stream.delivered += delivery.bytes;
-        stream.in_transfer = !delivery.is_last;
-        if delivery.is_last { self.feed(on, delivery.at) } else { Ok(()) }
+    ) -> Result<(), Unavailable> {
+        let stream = self.stream_for(purpose);
+        stream.deliver(delivery.bytes, delivery.at);
+        let (is_done, at) = (!stream.is_in_transfer(), stream.latest.1);
+        if is_done { self.feed(on, at) } else { Ok(()) }
     }
 
-    /// The rest of a broken transfer's block comes from another replica, or goes down a new pipeline.
-    pub fn resume(&mut self, on: &mut Container, purpose: Purpose, undelivered: Bytes) -> Result<(), MissingBlock> {
-        let stream = if purpose == Purpose::Read { &mut self.input } else { &mut self.output };
-        stream.requested -= undelivered;
-        stream.in_transfer = false;
+    /// A striped write goes on without a broken transfer's block. Of any other, the rest comes from the nodes that are
+    /// left, or goes down a new pipeline.
+    pub fn resume(&mut self, on: &mut Container, purpose: Purpose, undelivered: Bytes) -> Result<(), Unavailable> {
+        let stream = self.stream_for(purpose);
+        if let Some(spare) = stream.spare {
+            stream.spare = Some(spare.checked_sub(1).ok_or(Unavailable)?);
+            stream.deliver(undelivered, on.cx.now());
+            return self.feed(on, on.cx.now());
+        }
+        if stream.in_flight > undelivered {
+            let own = on.ticket(purpose);
+            on.network.abort(&on.cluster.network, |ticket, _| *ticket == own, on.cx);
+        }
+        let owed = stream.requested - stream.delivered;
+        (stream.requested, stream.in_flight) = (stream.delivered, Bytes::ZERO);
         if purpose == Purpose::Read {
             let part = self.read.0 - 1;
-            self.read = (part, on.work.reads[part as usize].bytes - undelivered);
+            self.read = (part, on.work.reads[part as usize].bytes - owed);
         }
         self.feed(on, on.cx.now())
     }

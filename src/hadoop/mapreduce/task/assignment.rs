@@ -12,6 +12,7 @@ use super::stages::{Stage, Stager, Stages, map_output_compression};
 use super::{Replayed, Spills};
 use crate::engine::{Stream, digest_of, sharing};
 use crate::hadoop::cluster::Cluster;
+use crate::hadoop::erasure_coding::BlockGroup;
 use crate::hadoop::hdfs::{Block, Replicas};
 use crate::hadoop::jobs::Unpacked;
 use crate::hadoop::mapreduce::map_outputs::MapOutputs;
@@ -27,15 +28,17 @@ pub(crate) const UNREPORTED_DURATION: SimTime = SimTime::secs(10);
 /// A map's input in one block.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Read {
+    pub offset: Bytes,
     pub bytes: Bytes,
     name: u64,
     since: SimTime,
     replicas: Replicas,
+    group: Option<BlockGroup>,
 }
 
 impl Read {
     pub fn block(&self) -> Block<'_> {
-        Block { name: self.name, since: self.since, replicas: &self.replicas }
+        Block { name: self.name, since: self.since, replicas: &self.replicas, group: self.group }
     }
 }
 
@@ -106,8 +109,8 @@ impl Assignment {
         let (mut reads, mut fetch) = (SmallVec::<[Read; 1]>::new(), None);
         let mut stages = if kind == TaskKind::Map {
             reads.extend(plan.input.parts.get(task as usize).iter().map(|part| {
-                let Block { name, since, replicas } = plan.input.block(part.block);
-                Read { bytes: part.bytes, name, since, replicas: replicas.into() }
+                let Block { name, since, replicas, group } = plan.input.block(part.block);
+                Read { offset: part.offset, bytes: part.bytes, name, since, replicas: replicas.into(), group }
             }));
             let input = reads.iter().map(|read| read.bytes).sum();
             match plan.reduces {
