@@ -72,8 +72,8 @@ impl EngineFlags {
         })
     }
 
-    /// A profile is the same whatever would have run the events, so it has an engine of its own.
-    pub(super) fn profiling(&self) -> Engine {
+    /// Warns of the flags that `option` overrules, since it has an engine of its own.
+    pub(super) fn ignore_for(&self, option: &str) {
         let other_engine = self.engine.is_some_and(|engine| engine != EngineName::Sequential);
         let flags = [
             ("--threads", self.threads.is_some()),
@@ -81,9 +81,8 @@ impl EngineFlags {
             ("--engine", other_engine),
         ];
         for (flag, _) in flags.into_iter().filter(|(_, given)| *given) {
-            console::note(format_args!("warning: --profile runs one event after another, so {flag} is ignored"));
+            console::note(format_args!("warning: {option} runs one event after another, so {flag} is ignored"));
         }
-        Engine::Profiling
     }
 
     fn on_saved_map(&self, map: &Path, simulation: &Simulation) -> Result<Engine> {

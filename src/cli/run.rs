@@ -6,17 +6,18 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, ValueEnum};
 
 use super::console;
-use super::engine_flags::EngineFlags;
+use super::engine_flags::{EngineFlags, part_count};
 use super::output_flags::{OutputFlags, wall_time};
 use super::progress::Watch;
 use super::scenario_flags::{ScenarioFlags, note_not_modelled};
 use super::signals::Signals;
+use crate::engine::Engine;
 use crate::error::InputError;
 use crate::report::{EarlierRun, Report, ResultFolder, Resumable, StoppedRun, Summary};
 use crate::scenario::{self, DEFAULT_BUILTIN, Loaded, Overrides, Plugins};
 use crate::simulation::{Recording, Simulation};
 use crate::study::validate::Ungathered;
-use crate::units::Bytes;
+use crate::units::{Bytes, SimTime};
 use crate::{Error, Result};
 
 /// A run of up to this size takes every step in a moment, a checkpoint included, so a signal can always wait for one.
@@ -50,9 +51,19 @@ pub(super) struct Run {
     #[command(flatten)]
     engine: EngineFlags,
 
-    /// Run on one thread, and report the critical path and the bound that it sets on speed-up
+    /// Run on one thread, and report the critical path by the events' cost, and the bound that it sets on speed-up
     #[arg(long, help_heading = "Engine", conflicts_with = "resume")]
     profile: bool,
+
+    /// Project the speed-up on these numbers of threads, separated by commas; each takes a run and its memory
+    #[arg(long, value_name = "THREADS", value_delimiter = ',', value_parser = part_count(), help_heading = "Engine")]
+    #[arg(conflicts_with_all = ["profile", "resume", "checkpoint_every", "record"])]
+    project: Vec<usize>,
+
+    /// The time that the projection assumes for a cache line to go from one core to another
+    #[arg(long, value_name = "DURATION", value_parser = transfer_time, help_heading = "Engine")]
+    #[arg(default_value = "80ns", requires = "project")]
+    core_latency: Duration,
 }
 
 const EXAMPLES: &str = "\
@@ -61,7 +72,15 @@ Examples:
   howdah run cluster.toml --threads 8 --out results --record tasks,flows
   howdah run cluster.toml --set cluster.nodes=2000 -D dfs.replication=2 --json
   howdah run cluster.toml --out results --checkpoint-every 10min
-  howdah run --resume results";
+  howdah run --resume results
+  howdah run cluster.toml --project 2,8,32";
+
+fn transfer_time(text: &str) -> Result<Duration, InputError> {
+    match text.parse::<SimTime>()? {
+        time if time > SimTime::millis(1) => Err(InputError::new("it must be at most 1 ms, such as 200ns")),
+        time => Ok(Duration::from_nanos(time.0)),
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum LargeFile {
@@ -100,7 +119,15 @@ impl Run {
     ) -> Result<Summary> {
         let simulation = Simulation::with_plugins(&loaded.scenario, plugins)?;
         simulation.check_memory()?;
-        let engine = if self.profile { self.engine.profiling() } else { self.engine.engine(&simulation)? };
+        if !self.project.is_empty() {
+            return self.project(loaded, &simulation, signals);
+        }
+        let engine = if self.profile {
+            self.engine.ignore_for("--profile");
+            Engine::Profiling
+        } else {
+            self.engine.engine(&simulation)?
+        };
 
         let Some(path) = &self.output.out else {
             signals.defer();
@@ -139,6 +166,24 @@ impl Run {
             Ungathered::note_on_recording(&loaded.scenario).into_iter().for_each(console::note);
         }
         summary
+    }
+
+    /// A projection is of whole runs, so it keeps no checkpoints.
+    fn project(&self, loaded: &Loaded, simulation: &Simulation, signals: &Signals) -> Result<Summary> {
+        self.engine.ignore_for("--project");
+        let report = match &self.output.out {
+            Some(path) => {
+                let folder =
+                    ResultFolder::claim(path, &loaded.resolved_toml, self.recording(), &[], self.output.force)?;
+                Resumable::in_folder(loaded, folder)?.without_checkpoints()?
+            }
+            None => Report::new(&loaded.scenario),
+        };
+        signals.defer();
+        signals.enforce();
+        let mut watch = Watch::new(report, &loaded.scenario, signals);
+        let outcome = simulation.project(&self.project, self.core_latency, &mut watch)?;
+        watch.into_sink().finish(&outcome)
     }
 
     /// Does what is left of the run in the folder at `path`.

@@ -24,7 +24,8 @@ pub enum Engine {
     /// One thread that runs each event forward, back and forward again, and fails if the states or the events sent
     /// differ. It finds state that is kept outside the rewindable containers. It is slow.
     Checking,
-    /// One thread that also finds the critical path, and leaves a [`Profile`](super::Profile) in the statistics.
+    /// One thread that also finds the critical path, and leaves a [`Profile`](super::Profile) and its
+    /// [`Costs`](super::Costs) in the statistics.
     Profiling,
     /// Optimistic worker threads.
     TimeWarp(TimeWarp),

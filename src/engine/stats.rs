@@ -1,6 +1,6 @@
 //! How an engine fared. None of it is a function of the model and the seed, except the committed events.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// How an engine fared.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -32,6 +32,45 @@ pub struct EngineStats {
     /// Of the events that the profiling engine has run since the run was started or restored.
     #[serde(skip)]
     pub profile: Option<super::Profile>,
+    /// The time that those events took.
+    #[serde(skip)]
+    pub costs: Option<super::Costs>,
+    /// The seconds that a [projected](super::TimeWarp::projected) run would have taken. The workers' waits are then
+    /// projected too.
+    #[serde(skip)]
+    pub projected_s: f64,
+    /// Projected runs of the same model, if this sequential one was compared with any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub projection: Vec<Projection>,
+}
+
+/// How Time Warp would fare with a core for each thread.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Projection {
+    /// Worker threads.
+    pub threads: usize,
+    /// How many times as fast as the sequential engine they would be.
+    pub speed_up: f64,
+    /// Of all the events that they ran, the share that was undone.
+    pub rolled_back_share: f64,
+    /// The share of their time in which they ran nothing.
+    pub waited_share: f64,
+}
+
+impl Projection {
+    /// Compares a `projected` run with a sequential one that took `sequential_s`.
+    pub fn new(projected: &EngineStats, sequential_s: f64) -> Self {
+        let EngineStats { threads, events_committed, events_rolled_back, projected_s, .. } = *projected;
+        let busy_s: f64 = projected.workers.iter().map(|worker| worker.busy_s).sum();
+        let projected_s = projected_s.max(f64::EPSILON);
+        Self {
+            threads,
+            speed_up: sequential_s / projected_s,
+            rolled_back_share: events_rolled_back as f64 / (events_committed + events_rolled_back).max(1) as f64,
+            waited_share: (1.0 - busy_s / (projected_s * threads as f64)).max(0.0),
+        }
+    }
 }
 
 /// How one worker fared.
@@ -44,6 +83,9 @@ pub struct WorkerStats {
     pub events_rolled_back: u64,
     /// Seconds of wall time for which it had logical processes and waited for the others.
     pub waited_s: f64,
+    /// Seconds for which it ran and did not wait.
+    #[serde(skip)]
+    pub busy_s: f64,
 }
 
 pub(super) fn peak_memory_bytes() -> Option<u64> {

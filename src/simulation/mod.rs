@@ -6,6 +6,7 @@ mod layout;
 mod load;
 mod memory;
 mod model;
+mod projection;
 mod records;
 mod results;
 mod running;
@@ -20,11 +21,11 @@ pub use self::records::Records;
 pub use self::results::*;
 pub(crate) use self::running::RunningSimulation;
 pub(crate) use self::series::MOST_ROWS as MOST_SERIES_ROWS;
+use crate::Result;
 pub use crate::engine::partition::{LpGraph, Partition, Quality};
 use crate::engine::{Engine, Model};
 use crate::scenario::{Plugins, Scenario};
 use crate::units::{Bytes, LpId};
-use crate::{Error, Result};
 
 /// Fewer events than this for each thread do not pay for starting it and keeping in step with it.
 const EVENTS_WORTH_A_THREAD: f64 = 250_000.0;
@@ -72,12 +73,12 @@ impl<'s> Simulation<'s> {
 
     /// Time Warp on this many threads. It starts from a partition by expected load and traffic, and adapts it.
     pub fn engine(&self, threads: usize) -> Engine {
-        Engine::TimeWarp(layout::time_warp(&self.graph(), self.model.cluster.site_count(), threads))
+        Engine::TimeWarp(layout::time_warp(&self.graph(), self.sites(), threads))
     }
 
     /// Time Warp on as many of `cores` as the model can keep busy, or the sequential engine if that is only one.
     pub fn choose_engine(&self, cores: usize) -> Engine {
-        let (graph, sites) = (self.graph(), self.model.cluster.site_count());
+        let (graph, sites) = (self.graph(), self.sites());
         let by_events = (graph.loads.iter().sum::<f64>() / EVENTS_WORTH_A_THREAD) as usize;
         match cores.min(by_events).min(sites / SITES_WORTH_A_THREAD) {
             0 | 1 => Engine::Sequential,
@@ -88,8 +89,11 @@ impl<'s> Simulation<'s> {
     /// Runs the scenario from its start to its end.
     pub fn run(&self, engine: &Engine, recording: Recording, sink: &mut dyn Sink) -> Result<Outcome> {
         let simulation = self.recording(recording);
-        let running = simulation.start()?.advance(engine, sink)?;
-        if running.is_finished() { running.conclude(sink) } else { Err(Error::Interrupted) }
+        simulation.start()?.advance(engine, sink)?.conclude(sink)
+    }
+
+    fn sites(&self) -> usize {
+        self.model.cluster.site_count()
     }
 
     /// The same simulation, producing more or fewer of the large results.

@@ -6,9 +6,9 @@ use super::collector::Collector;
 use super::memory::Lease;
 use super::model::ClusterModel;
 use super::{EngineStats, Outcome, Sink};
-use crate::Result;
 use crate::engine::{Engine, Run, decode, encode};
 use crate::units::SimTime;
+use crate::{Error, Result};
 
 pub(crate) struct RunningSimulation<'m> {
     model: &'m ClusterModel<'m>,
@@ -91,8 +91,11 @@ impl<'m> RunningSimulation<'m> {
         self.run.stats().events_committed
     }
 
-    /// Gives the sink its last records, once the run is finished.
+    /// Gives the sink its last records, if the run is finished.
     pub fn conclude(mut self, sink: &mut dyn Sink) -> Result<Outcome> {
+        if !self.is_finished() {
+            return Err(Error::Interrupted);
+        }
         let outcome = self.collector.feeding(self.model, sink).conclude(&self.run)?;
         Ok(Outcome { engine: self.earlier.added_to(outcome.engine), ..outcome })
     }

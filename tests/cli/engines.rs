@@ -53,6 +53,23 @@ fn a_profile_changes_no_result_and_accounts_for_every_event() {
 }
 
 #[test]
+fn a_projection_changes_no_result_and_has_a_row_for_each_number_of_threads() {
+    let sandbox = Sandbox::new();
+    let (plain, projected) = (sandbox.summary("small.toml"), sandbox.summary("small.toml --project 1,3,32 --out p"));
+    assert_eq!(plain["results"], projected["results"]);
+    assert!(plain["engine"].get("projection").is_none());
+    let rows = projected["engine"]["projection"].as_array().unwrap();
+    assert_eq!(rows.iter().map(|row| row["threads"].as_u64().unwrap()).collect::<Vec<_>>(), [1, 3, 32]);
+    assert_eq!(rows[0]["rolled_back_share"], 0.0);
+    assert!(rows.iter().all(|row| row["speed_up"].as_f64().unwrap() > 0.0));
+    assert!(sandbox.read("p/summary.json").contains("rolled_back_share"));
+
+    let printed = sandbox.succeeds("run small.toml --project 2 --core-latency 240ns --threads 2");
+    assert!(printed.stdout.contains("Projected speed-up"), "{}", printed.stdout);
+    assert!(printed.stderr.contains("--threads is ignored"), "{}", printed.stderr);
+}
+
+#[test]
 fn a_measured_partition_has_the_balance_that_the_profile_gives_it() {
     let sandbox = Sandbox::new();
     let printed = sandbox.succeeds("partition small.toml --parts 2 --measured --out map.toml").stdout;

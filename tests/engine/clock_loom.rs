@@ -75,5 +75,6 @@ fn a_snapshot_names_the_clock_to_wait_for_whether_an_event_or_a_message_holds_it
         assert_eq!(awaited(), (2, 5));
         clocks[1].note_delivery(3);
         assert_eq!(awaited(), (1, 3));
+        assert_eq!(clocks.each_ref().map(Clock::has_delivery), [false, true, false]);
     });
 }

@@ -1,6 +1,7 @@
 //! Seeded random models that use every container, ties, zero delays, timers and inputs, on every engine.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use howdah::engine::state::{Cell, Heap, Map, Nest, Queue, Set, Slab, Table};
 use howdah::engine::{Context, Engine, Input, Model, ModelError, Observer, Progress, Run, Stream, TimeWarp, Timer};
@@ -175,7 +176,8 @@ fn every_engine_gives_the_same_digest_state_and_effects() {
         let (got, rolled_back) = unbroken(&model, seed, &Engine::TimeWarp(forced));
         assert!(got == expected, "seed {seed}, interleaved");
         runs_rolled_back += u32::from(rolled_back > 0);
-        for engine in [TimeWarp::new(1), scattered(&model, seed)].map(Engine::TimeWarp) {
+        let projected = scattered(&model, seed).with_migration(true).projected(Duration::from_nanos(seed * 10));
+        for engine in [TimeWarp::new(1), scattered(&model, seed), projected].map(Engine::TimeWarp) {
             assert!(unbroken(&model, seed, &engine).0 == expected, "seed {seed}, {engine:?}");
         }
         if seed % 10 == 0 {

@@ -1,4 +1,4 @@
-//! Chains of events that share their beginnings, and remember only how many events each LP gave them.
+//! Chains of events that share their beginnings, and remember only how much weight each LP gave them.
 
 use crate::units::LpId;
 
@@ -14,7 +14,7 @@ pub(super) struct Path {
 struct Stay {
     before: u32,
     lp: LpId,
-    events: u64,
+    weight: u64,
 }
 
 /// The place of the empty stay that every path starts from.
@@ -28,13 +28,13 @@ pub(super) struct Paths {
 
 impl Path {
     pub fn empty(lp: LpId) -> Self {
-        Self { length: 0, last: Stay { before: ORIGIN, lp, events: 0 } }
+        Self { length: 0, last: Stay { before: ORIGIN, lp, weight: 0 } }
     }
 
     /// Adds an event at the LP where the path ends.
-    pub fn extend(&mut self) {
-        self.length += 1;
-        self.last.events += 1;
+    pub fn extend(&mut self, weight: u64) {
+        self.length += weight;
+        self.last.weight += weight;
     }
 }
 
@@ -49,7 +49,7 @@ impl Paths {
 
     /// The same path, ready to go on at another LP.
     pub fn cross(&mut self, path: Path, lp: LpId) -> Path {
-        Path { length: path.length, last: Stay { before: self.push(path.last), lp, events: 0 } }
+        Path { length: path.length, last: Stay { before: self.push(path.last), lp, weight: 0 } }
     }
 
     fn push(&mut self, stay: Stay) -> u32 {
@@ -57,14 +57,14 @@ impl Paths {
         self.stays.len() as u32 - 1
     }
 
-    /// How many of the path's events each LP has.
-    pub fn events_by_lp(&self, path: Path) -> Vec<u64> {
-        let mut events = vec![0; self.lp_count];
+    /// How much of the path each LP has.
+    pub fn weight_by_lp(&self, path: Path) -> Vec<u64> {
+        let mut weights = vec![0; self.lp_count];
         let earlier = |stay: &Stay| (stay.before != ORIGIN).then(|| self.stays[stay.before as usize]);
         for stay in std::iter::successors(Some(path.last), earlier) {
-            events[stay.lp.index()] += stay.events;
+            weights[stay.lp.index()] += stay.weight;
         }
-        events
+        weights
     }
 
     /// Drops the stays that none of `live` has, and leaves one stay for each LP between any two forks. Memory then
@@ -82,19 +82,19 @@ impl Paths {
         branches[ORIGIN as usize] = 2;
 
         let mut moved_to = vec![ORIGIN; old.len()];
-        let (mut events, mut visited) = (vec![0; self.lp_count], Vec::new());
+        let (mut weights, mut visited) = (vec![0; self.lp_count], Vec::new());
         for fork in (1..old.len()).filter(|&place| branches[place] > 1) {
             let mut place = fork;
             while place == fork || branches[place] == 1 {
                 let stay = old[place];
-                if events[stay.lp.index()] == 0 {
+                if weights[stay.lp.index()] == 0 {
                     visited.push(stay.lp);
                 }
-                events[stay.lp.index()] += stay.events;
+                weights[stay.lp.index()] += stay.weight;
                 place = stay.before as usize;
             }
             moved_to[fork] = visited.drain(..).fold(moved_to[place], |before, lp| {
-                self.push(Stay { before, lp, events: std::mem::take(&mut events[lp.index()]) })
+                self.push(Stay { before, lp, weight: std::mem::take(&mut weights[lp.index()]) })
             });
         }
         live.iter_mut().for_each(|path| path.last.before = moved_to[path.last.before as usize]);

@@ -21,20 +21,25 @@ const PATIENCE: std::ops::RangeInclusive<u32> = 2..=32;
 /// With fewer of its events timed, an LP is judged by their number alone.
 const FEWEST_SAMPLES: u32 = 8;
 
-/// Wall time, or for a repeatable test a count of turns.
+/// Wall time, or the time of workers that take turns on one thread.
 pub(super) enum Watch {
     Wall(Instant),
-    Turns(u32),
+    Virtual(Duration),
 }
 
 impl Watch {
+    /// What a turn counts as in a repeatable test.
     pub const TURN: Duration = Duration::from_micros(500);
 
-    fn now(&self) -> Duration {
+    pub fn now(&self) -> Duration {
         match self {
             Self::Wall(start) => start.elapsed(),
-            Self::Turns(turns) => Self::TURN * *turns,
+            Self::Virtual(now) => *now,
         }
+    }
+
+    pub fn count_turn(&mut self) {
+        *self = Self::Virtual(self.now() + Self::TURN);
     }
 }
 
@@ -224,7 +229,7 @@ mod tests {
     #[test]
     fn reserved_workers_even_out_among_themselves_and_take_nothing_from_the_rest() {
         let start: Vec<u32> = (0..40).map(|lp| lp / 10).collect();
-        let mut balancer = Balancer::new(4, 2, start.clone(), Watch::Turns(0));
+        let mut balancer = Balancer::new(4, 2, start.clone(), Watch::Virtual(Duration::ZERO));
         balancer.activity.fill(Activity { sent: 100, ..Activity::default() });
         balancer.wanted = balancer.judge(vec![0.9, 0.3, 1.0, 1.0]);
         assert!(balancer.apply());
@@ -237,8 +242,7 @@ mod tests {
         let (mut shares, mut waited) = ([0.0; 5], Duration::ZERO);
         balancer.start();
         for _ in 0..100_000 {
-            let Watch::Turns(turns) = &mut balancer.watch else { unreachable!() };
-            *turns += 1;
+            balancer.watch.count_turn();
             shares[balancer.workers()] += 1e-5;
             waited += Watch::TURN.mul_f64((1.0 - work / balancer.workers() as f64).max(0.0));
             if balancer.wants_move(std::iter::repeat_n(waited, balancer.workers())) {
@@ -252,7 +256,7 @@ mod tests {
 
     #[test]
     fn the_number_of_workers_follows_the_work_that_there_is() {
-        let mut balancer = Balancer::new(4, 0, vec![0, 1, 2, 3], Watch::Turns(0));
+        let mut balancer = Balancer::new(4, 0, vec![0, 1, 2, 3], Watch::Virtual(Duration::ZERO));
         for (work, workers) in [(3.5, 4), (1.0, 1), (1.8, 2), (3.5, 4)] {
             assert!(shares(&mut balancer, work)[workers] > 0.9, "work for {work}");
         }

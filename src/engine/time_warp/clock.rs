@@ -48,6 +48,12 @@ impl Clock {
         self.deliveries.fetch_add(1, Release);
     }
 
+    /// Whether a message waits.
+    #[inline]
+    pub fn has_delivery(&self) -> bool {
+        self.earliest_message.load(Relaxed) != NO_MESSAGE
+    }
+
     /// For the owner, before it takes in its messages. Says whether there are any.
     #[inline]
     pub fn begin_receiving(&self) -> bool {

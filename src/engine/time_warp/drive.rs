@@ -33,17 +33,42 @@ pub(super) struct Coordinator<'o, F> {
     pub paused: bool,
     migrates: bool,
     events_at_start: u64,
+    started: Duration,
 }
 
 impl<'o, F> Coordinator<'o, F> {
     pub fn new(merge: EffectMerge<'o, F>, balancer: Balancer, migrates: bool) -> Self {
-        Self { merge, balancer, paused: false, migrates, events_at_start: 0 }
+        Self { merge, balancer, paused: false, migrates, events_at_start: 0, started: Duration::ZERO }
     }
 
     /// The workers are about to run.
     pub fn start(&mut self) {
         self.events_at_start = self.merge.events;
+        self.started = self.balancer.watch.now();
         self.balancer.start();
+    }
+
+    /// For how long they have run.
+    pub fn span(&self) -> Duration {
+        self.balancer.watch.now() - self.started
+    }
+
+    /// The second half of a worker's turn, with the first worker's other duties.
+    pub fn publish<M: Model<Effect = F>>(&mut self, worker: &mut Worker<M>) -> Result<bool> {
+        let (previous_gvt, commits) = (worker.gvt, worker.commits);
+        let took_part = worker.publish();
+        if worker.id == 0 && worker.commits != commits {
+            // A new round has closed, so every worker has committed the one before.
+            worker.note_transfers(self.merge.release(&worker.shared.committed, previous_gvt)?);
+            self.paused = self.merge.wants_pause(previous_gvt);
+            let waited = worker.shared.inboxes.iter().map(Inbox::waited);
+            // A move undoes what has not committed, so moves with no commit between them could go on for ever.
+            let may_move = self.migrates && self.merge.events > self.events_at_start;
+            if self.paused || (may_move && self.balancer.wants_move(waited)) {
+                worker.shared.halt();
+            }
+        }
+        Ok(took_part)
     }
 }
 
@@ -53,6 +78,7 @@ pub(super) fn on_threads<M: Model>(
     parkers: Vec<Parker>,
     coordinator: &mut Coordinator<M::Effect>,
 ) -> Result<()> {
+    coordinator.start();
     // With more workers than cores, the one that is awaited is most likely not running.
     let all_run = std::thread::available_parallelism().is_ok_and(|cores| workers.len() <= cores.get());
     let spins = if all_run { SPINS_BEFORE_YIELD } else { 0 };
@@ -105,7 +131,7 @@ fn work<M: Model>(
         }
         let (since, last) = idle.unwrap_or_else(|| (Instant::now(), Instant::now()));
         if idle_turns == IDLE_TURNS_BEFORE_INPUT {
-            worker.inject_inputs(shared.horizon(), 1)?;
+            worker.inject_input()?;
         }
         if worker.all_seem_done() {
             worker.open_gvt_round();
@@ -132,15 +158,14 @@ pub(super) fn interleaved<M: Model>(
     coordinator: &mut Coordinator<M::Effect>,
 ) -> Result<()> {
     let mut rng = Stream::new(seed, "interleaving", 0);
+    coordinator.start();
     while workers.iter().all(goes_on) {
         let worker = &mut workers[rng.random_range(0..workers.len())];
         for _ in 0..rng.random_range(1..4) {
-            if let Watch::Turns(turns) = &mut coordinator.balancer.watch {
-                *turns = turns.saturating_add(1);
-            }
-            if !take_turn(worker, (worker.id == 0).then_some(coordinator))? {
+            coordinator.balancer.watch.count_turn();
+            if !take_turn(worker, Some(coordinator))? {
                 worker.shared.inboxes[worker.id].note_wait(Watch::TURN * worker.shared.inboxes.len() as u32);
-                worker.inject_inputs(worker.shared.horizon(), 1)?;
+                worker.inject_input()?;
                 worker.open_gvt_round();
             }
         }
@@ -155,7 +180,7 @@ pub(super) fn catch_up<M: Model>(workers: &mut [Worker<M>]) -> Result<()> {
     workers.iter_mut().for_each(|worker| worker.until = worker.until.min(last_safe + SimTime(1)));
     while workers.iter().any(|worker| worker.gvt < worker.until) {
         for worker in workers.iter_mut() {
-            if !worker.turn()? {
+            if !take_turn(worker, None)? {
                 worker.open_gvt_round();
             }
         }
@@ -163,24 +188,15 @@ pub(super) fn catch_up<M: Model>(workers: &mut [Worker<M>]) -> Result<()> {
     Ok(())
 }
 
-fn goes_on<M: Model>(worker: &Worker<M>) -> bool {
+pub(super) fn goes_on<M: Model>(worker: &Worker<M>) -> bool {
     worker.gvt < worker.until && !worker.shared.stop.load(Acquire)
 }
 
 fn take_turn<M: Model>(worker: &mut Worker<M>, coordinator: Option<&mut Coordinator<M::Effect>>) -> Result<bool> {
-    let (previous_gvt, commits) = (worker.gvt, worker.commits);
-    let busy = worker.turn()?;
-    if let Some(Coordinator { merge, balancer, paused, migrates, events_at_start }) =
-        coordinator.filter(|_| worker.commits != commits)
-    {
-        // A new round has closed, so every worker has committed the one before.
-        merge.release(&worker.shared.committed, previous_gvt)?;
-        *paused = merge.wants_pause(previous_gvt);
-        let waited = worker.shared.inboxes.iter().map(Inbox::waited);
-        // A move undoes what has not committed, so moves with no commit between them could go on for ever.
-        if *paused || (*migrates && merge.events > *events_at_start && balancer.wants_move(waited)) {
-            worker.shared.halt();
-        }
-    }
-    Ok(busy)
+    let worked = worker.work()?;
+    let took_part = match coordinator {
+        Some(coordinator) => coordinator.publish(worker)?,
+        None => worker.publish(),
+    };
+    Ok(worked || took_part)
 }

@@ -31,16 +31,20 @@ impl<'o, F> EffectMerge<'o, F> {
         Self { observer, held: Vec::new(), pace: ProgressPace::default(), events, reached: SimTime::ZERO }
     }
 
-    /// Hands over the effects before `time`, up to which every worker must have committed.
-    pub fn release(&mut self, committed: &SegQueue<Committed<F>>, time: SimTime) -> Result<()> {
+    /// Hands over the effects before `time`, up to which every worker must have committed. Gives the number of batches
+    /// and effects that it took from the workers.
+    pub fn release(&mut self, committed: &SegQueue<Committed<F>>, time: SimTime) -> Result<usize> {
+        let mut taken = 0;
         while let Some(batch) = committed.pop() {
+            taken += 1 + batch.effects.len();
             self.events += batch.events;
             self.held.extend(batch.effects);
         }
         // Stable, because the effects of one event share its key.
         self.held.sort_by_key(|(key, _)| *key);
         let due = self.held.partition_point(|(key, _)| key.time < time);
-        self.held.drain(..due).try_for_each(|(key, effect)| self.observer.effect(key.time, effect.map_err(|e| *e)?))
+        self.held.drain(..due).try_for_each(|(key, effect)| self.observer.effect(key.time, effect.map_err(|e| *e)?))?;
+        Ok(taken)
     }
 
     pub fn wants_pause(&mut self, time: SimTime) -> bool {

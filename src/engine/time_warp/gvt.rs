@@ -75,14 +75,24 @@ impl Participant {
             && gvt.opened.compare_exchange(self.seen, self.seen + 1, AcqRel, Relaxed).is_ok()
     }
 
+    /// Whether [`duty`](Self::duty) would give one.
+    #[inline]
+    pub fn has_duty(&self, gvt: &Gvt) -> bool {
+        if self.seen == self.reported {
+            gvt.opened.load(Acquire) > self.reported
+        } else {
+            gvt.closed.load(Acquire) >= self.reported
+        }
+    }
+
     /// Every worker commits each round's result before it reports in the next.
     #[inline]
     pub fn duty(&mut self, gvt: &Gvt) -> Option<Duty> {
-        if self.seen == self.reported {
-            return (gvt.opened.load(Acquire) > self.reported).then_some(Duty::Report);
-        }
-        if gvt.closed.load(Acquire) < self.reported {
+        if !self.has_duty(gvt) {
             return None;
+        }
+        if self.seen == self.reported {
+            return Some(Duty::Report);
         }
         self.seen = self.reported;
         // No later round can close before this worker reports again, so the value is this round's.

@@ -4,10 +4,9 @@
 //! failing that the first to reach it.
 
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, PoisonError};
-use std::vec::Drain;
 
 use crossbeam::utils::CachePadded;
 
@@ -25,21 +24,21 @@ pub(super) struct Injector<'m, E> {
     horizon: CachePadded<AtomicU64>,
     /// It is outside the lock, so that waiting workers need not take that to ask.
     awaited: CachePadded<AtomicU64>,
+    /// Whether a worker is drawing inputs, or has yet to post them.
+    is_claimed: CachePadded<AtomicBool>,
 }
 
 struct Source<'m, E> {
     feed: InputFeed<'m, E>,
     /// The times of the injected inputs that the slowest worker had not reached, when last seen.
     ahead: VecDeque<SimTime>,
-    /// Empty between two injections.
-    drawn: Vec<Envelope<E>>,
 }
 
 impl<'m, E> Injector<'m, E> {
     pub fn new(feed: InputFeed<'m, E>) -> Self {
         let horizon = AtomicU64::new(feed.horizon().0).into();
-        let source = Mutex::new(Source { feed, ahead: VecDeque::new(), drawn: Vec::new() }).into();
-        Self { source, horizon, awaited: Default::default() }
+        let source = Mutex::new(Source { feed, ahead: VecDeque::new() }).into();
+        Self { source, horizon, awaited: Default::default(), is_claimed: Default::default() }
     }
 
     pub fn into_feed(self) -> InputFeed<'m, E> {
@@ -58,31 +57,39 @@ impl<'m, E> Injector<'m, E> {
         SimTime(self.awaited.load(Relaxed))
     }
 
-    /// Draws up to `most` inputs and has them posted, if the next is still due at `horizon` and no other worker is
-    /// drawing. `slowest` is the slowest worker's clock. Says whether it did.
-    pub fn inject(
+    #[inline]
+    pub fn is_claimed(&self) -> bool {
+        self.is_claimed.load(Relaxed)
+    }
+
+    /// Draws up to `most` inputs, if the next is still due at `horizon` and no other worker is drawing. `slowest` is
+    /// the slowest worker's clock. If it did, it gives the horizon to [`raise`](Self::raise) once they are posted.
+    pub fn draw(
         &self,
         horizon: SimTime,
         slowest: SimTime,
         most: usize,
-        post: impl FnOnce(Drain<Envelope<E>>),
-    ) -> Result<bool> {
-        let Ok(mut source) = self.source.try_lock() else { return Ok(false) };
-        let Source { feed, ahead, drawn } = &mut *source;
+        mut take: impl FnMut(Envelope<E>),
+    ) -> Result<Option<SimTime>> {
+        let Ok(mut source) = self.source.try_lock() else { return Ok(None) };
+        let Source { feed, ahead } = &mut *source;
         ahead.drain(..ahead.partition_point(|time| *time <= slowest));
-        if feed.horizon() != horizon || ahead.len() == INPUTS_AHEAD {
-            return Ok(false);
+        if feed.horizon() != horizon || ahead.len() == INPUTS_AHEAD || self.is_claimed.swap(true, Acquire) {
+            return Ok(None);
         }
         for _ in 0..most.min(INPUTS_AHEAD - ahead.len()) {
             let Some(input) = feed.take()? else { break };
             ahead.push_back(input.key.time);
-            drawn.push(input);
+            take(input);
         }
         if ahead.len() == INPUTS_AHEAD {
             self.awaited.store(ahead[0].0, Relaxed);
         }
-        post(drawn.drain(..));
-        self.horizon.store(feed.horizon().0, Release);
-        Ok(true)
+        Ok(Some(feed.horizon()))
+    }
+
+    pub fn raise(&self, horizon: SimTime) {
+        self.horizon.store(horizon.0, Release);
+        self.is_claimed.store(false, Release);
     }
 }

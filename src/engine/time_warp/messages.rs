@@ -65,6 +65,12 @@ impl<E> Outboxes<E> {
         outbox.earliest = outbox.earliest.min(time);
     }
 
+    /// How many workers have messages waiting here.
+    #[inline]
+    pub fn receivers(&self) -> usize {
+        self.filled.len()
+    }
+
     /// The earliest time that the unposted messages can affect.
     #[inline]
     pub fn earliest(&self) -> SimTime {

@@ -13,12 +13,13 @@ mod injection;
 mod lbts;
 mod messages;
 mod optimism;
+mod projection;
 mod rollback;
 mod shared;
 mod worker;
 
 use std::sync::atomic::{self, AtomicBool};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crossbeam::sync::Parker;
 
@@ -28,6 +29,7 @@ use self::gvt::Gvt;
 use self::history::LocalLp;
 use self::inbox::Inbox;
 use self::injection::Injector;
+use self::projection::VirtualCores;
 use self::shared::{Location, Shared};
 use self::worker::Worker;
 use super::event::EventKey;
@@ -46,13 +48,23 @@ pub struct TimeWarp {
     migrates: bool,
     reserved: usize,
     fixed_lead: Option<usize>,
-    interleaving: Option<u64>,
+    turns: Turns,
+}
+
+/// How the workers get their turns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Turns {
+    OnThreads,
+    /// With the seed of their order.
+    Interleaved(u64),
+    /// With the time that a cache line takes between two cores.
+    Projected(Duration),
 }
 
 impl TimeWarp {
     /// This many workers. Each starts with an equal run of consecutive LPs, and LPs then move as the load asks.
     pub fn new(threads: usize) -> Self {
-        Self { threads, assignment: None, migrates: true, reserved: 0, fixed_lead: None, interleaving: None }
+        Self { threads, assignment: None, migrates: true, reserved: 0, fixed_lead: None, turns: Turns::OnThreads }
     }
 
     /// Gives the worker of each LP, and keeps it there.
@@ -84,7 +96,15 @@ impl TimeWarp {
     /// rollbacks then happen on any machine, and the same ones each time.
     #[must_use]
     pub fn interleaved(self, seed: u64) -> Self {
-        Self { interleaving: Some(seed), ..self }
+        Self { turns: Turns::Interleaved(seed), ..self }
+    }
+
+    /// The workers take turns on the caller's thread, each with a virtual clock, and
+    /// [`projected_s`](super::EngineStats::projected_s) tells how long they would take with a core each. A cache line
+    /// is assumed to take `transfer` from one core to another.
+    #[must_use]
+    pub fn projected(self, transfer: Duration) -> Self {
+        Self { turns: Turns::Projected(transfer), ..self }
     }
 
     fn first_assignment(&self, lp_count: usize) -> Result<Vec<u32>, InputError> {
@@ -99,6 +119,12 @@ impl TimeWarp {
     }
 }
 
+enum Driver {
+    Threads,
+    Interleaved(u64),
+    Projected(VirtualCores),
+}
+
 /// Runs in stretches. Between two, nothing is speculative, so LPs can change workers.
 pub(super) fn advance<M: Model>(
     run: &mut Run<M>,
@@ -106,7 +132,11 @@ pub(super) fn advance<M: Model>(
     until: SimTime,
     observer: &mut dyn Observer<M::Effect>,
 ) -> Result<()> {
-    let watch = if settings.interleaving.is_some() { Watch::Turns(0) } else { Watch::Wall(Instant::now()) };
+    let (watch, mut driver) = match settings.turns {
+        Turns::OnThreads => (Watch::Wall(Instant::now()), Driver::Threads),
+        Turns::Interleaved(seed) => (Watch::Virtual(Duration::ZERO), Driver::Interleaved(seed)),
+        Turns::Projected(transfer) => (Watch::Virtual(Duration::ZERO), Driver::Projected(VirtualCores::new(transfer))),
+    };
     let balancer =
         Balancer::new(settings.threads, settings.reserved, settings.first_assignment(run.model.lp_count())?, watch);
     let merge = EffectMerge::new(observer, run.state.events_committed);
@@ -116,17 +146,21 @@ pub(super) fn advance<M: Model>(
     loop {
         let sent_before: Vec<_> = run.state.processes.iter().map(|process| process.kernel.sent).collect();
         let reached;
-        (inputs, reached) = stretch(run, settings, until, inputs, &mut coordinator)?;
+        (inputs, reached) = stretch(run, settings, until, inputs, &mut driver, &mut coordinator)?;
         for ((activity, process), before) in
             coordinator.balancer.activity.iter_mut().zip(&run.state.processes).zip(sent_before)
         {
             activity.sent += process.kernel.sent - before;
         }
         if coordinator.paused || reached >= until || !coordinator.balancer.apply() {
-            return Ok(());
+            break;
         }
         run.stats.migrations += 1;
     }
+    if let Driver::Projected(mut cores) = driver {
+        run.stats.projected_s += cores.now().as_secs_f64();
+    }
+    Ok(())
 }
 
 /// Runs until the end, a pause or a move. Gives the inputs back, with the time that has committed.
@@ -135,6 +169,7 @@ fn stretch<'m, M: Model>(
     settings: &TimeWarp,
     until: SimTime,
     inputs: InputFeed<'m, M::Event>,
+    driver: &mut Driver,
     coordinator: &mut drive::Coordinator<M::Effect>,
 ) -> Result<(InputFeed<'m, M::Event>, SimTime)> {
     let worker_count = coordinator.balancer.workers();
@@ -152,11 +187,16 @@ fn stretch<'m, M: Model>(
     };
     let mut workers = scatter(run, &shared, settings, coordinator.balancer.assignment());
     workers.iter_mut().for_each(|worker| worker.until = until);
-    coordinator.start();
-    match settings.interleaving {
-        Some(seed) => drive::interleaved(&mut workers, seed, coordinator),
-        None => drive::on_threads(&mut workers, parkers, coordinator),
+    match driver {
+        Driver::Threads => drive::on_threads(&mut workers, parkers, coordinator),
+        Driver::Interleaved(seed) => drive::interleaved(&mut workers, *seed, coordinator),
+        Driver::Projected(cores) => cores.run(&mut workers, coordinator),
     }?;
+    let span = coordinator.span();
+    for (stats, inbox) in run.stats.workers.iter_mut().zip(&shared.inboxes) {
+        stats.waited_s += inbox.waited().as_secs_f64();
+        stats.busy_s += span.saturating_sub(inbox.waited()).as_secs_f64();
+    }
 
     if !Lookahead::of(run.model).is_zero() {
         drive::catch_up(&mut workers)?;
@@ -219,7 +259,6 @@ fn gather<M: Model>(run: &mut Run<M>, shared: &Shared<M>, workers: Vec<Worker<M>
         let stats = &mut run.stats.workers[worker.id];
         stats.events_committed += worker.events_committed;
         stats.events_rolled_back += worker.rolled_back.iter().sum::<u64>();
-        stats.waited_s += shared.inboxes[worker.id].waited().as_secs_f64();
         run.next_step = run.next_step.max(worker.next_step);
         run.state.pending.extend(worker.output.pending.into_queued());
         lps.push(worker.lps.into_iter().zip(worker.rolled_back).zip(worker.timed));

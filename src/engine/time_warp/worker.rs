@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use super::TimeWarp;
 use super::balance::Activity;
 use super::clock::Snapshot;
 use super::gvt::{Duty, Participant};
@@ -11,6 +10,7 @@ use super::lbts::Lbts;
 use super::messages::{Message, Outboxes, Receipts};
 use super::optimism::Optimism;
 use super::shared::Shared;
+use super::{TimeWarp, Turns};
 use crate::Result;
 use crate::engine::Model;
 use crate::engine::context::Output;
@@ -27,10 +27,21 @@ const EVENTS_BETWEEN_TIMED: u32 = 127;
 /// An event that took longer has most likely lost its core meanwhile.
 const LONGEST_TIMED: Duration = Duration::from_micros(200);
 
+/// A core fetches this many cache lines at once, if it knows their addresses beforehand.
+const OVERLAPPING_TRANSFERS: usize = 8;
+
 /// Few enough that the history and the undo logs stay in the cache. But every worker touches one shared cache line in a
 /// round, so rounds grow apart as workers grow in number.
 fn events_between_gvt_rounds(workers: usize) -> usize {
     if workers == 1 { 64 } else { (32 * workers).max(256) }
+}
+
+/// What an idle worker waits for, besides a message or a round of GVT.
+pub(super) struct Wait {
+    /// The next input's time, and whether it is being drawn.
+    inputs: (SimTime, bool),
+    /// The time that the slowest worker must reach, if that would help.
+    clock: Option<SimTime>,
 }
 
 /// Workers lie side by side, and must not share a cache line.
@@ -64,6 +75,10 @@ pub(super) struct Worker<'a, 'm, M: Model> {
     /// Whether a safe event has failed, so that only GVT is needed to end the run.
     pub has_failed: bool,
     pub output: Output<M::Event, M::Effect>,
+    /// The cache lines that it has had to fetch from other cores, as a projection charges them.
+    pub transfers: u32,
+    /// The horizon after the inputs that it has drawn and not yet posted.
+    drawn_until: Option<SimTime>,
     /// The messages that are being taken in.
     messages: Vec<Message<M::Event>>,
     receipts: Vec<Receipts>,
@@ -85,12 +100,18 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
             rolled_back: Vec::new(),
             timed: Vec::new(),
             // Seeded turns must not depend on wall time.
-            events_until_timed: if settings.interleaving.is_some() { u32::MAX } else { EVENTS_BETWEEN_TIMED },
+            events_until_timed: if matches!(settings.turns, Turns::Interleaved(_)) {
+                u32::MAX
+            } else {
+                EVENTS_BETWEEN_TIMED
+            },
             gvt: SimTime::ZERO,
             until: SimTime::MAX,
             commits: 0,
             events_committed: 0,
             output: Output::new(shared.model),
+            transfers: 0,
+            drawn_until: None,
             messages: Vec::new(),
             receipts: (0..workers).map(|_| Receipts::default()).collect(),
             participant: Participant::new(),
@@ -102,19 +123,34 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         }
     }
 
-    /// Does a little of everything, without waiting. Says whether there was anything to do.
-    pub fn turn(&mut self) -> Result<bool> {
-        let received = self.receive();
-        let processed = self.process()?;
+    /// The first half of a turn, which the others see nothing of. Says whether there was anything to do.
+    #[inline]
+    pub fn work(&mut self) -> Result<bool> {
+        let worked = self.receive() | self.process()?;
+        if worked && self.receipts.len() > 1 {
+            // Posting takes each receiver's inbox and buffer, and then this worker's own clock.
+            self.note_transfers(2 * self.outboxes.receivers() + 1);
+        }
+        Ok(worked)
+    }
+
+    /// The second half of a turn. Says whether there was anything to do about GVT.
+    #[inline]
+    pub fn publish(&mut self) -> bool {
         self.send();
-        let took_part = self.take_part_in_gvt();
-        Ok(received || processed || took_part)
+        self.take_part_in_gvt()
+    }
+
+    #[inline]
+    pub fn note_transfers(&mut self, lines: usize) {
+        self.transfers = self.transfers.wrapping_add(lines as u32);
     }
 
     pub fn receive(&mut self) -> bool {
         if !self.shared.inboxes[self.id].collect(&mut self.messages) {
             return false;
         }
+        self.note_transfers(1 + self.messages.len());
         for message in self.messages.drain(..) {
             match message {
                 Message::Positive { from, envelope, sent_at } => {
@@ -139,7 +175,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
             let time = first.map_or(SimTime::MAX, |first| SimTime(first.time));
             let Some(first) = first.filter(|_| time < horizon) else {
                 self.optimism.note_processed(processed);
-                return Ok(self.inject_inputs(horizon, usize::MAX)? || processed > 0);
+                return Ok(self.draw_inputs(horizon, usize::MAX)? || processed > 0);
             };
             if time < self.lbts.safe {
                 looked = false;
@@ -176,10 +212,18 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         Ok(processed > 0)
     }
 
-    /// Injects up to `most` inputs, if the next is still due at `horizon`. Says whether the horizon has moved.
-    pub fn inject_inputs(&mut self, horizon: SimTime, most: usize) -> Result<bool> {
+    /// Draws the next input and posts it, if it may.
+    pub fn inject_input(&mut self) -> Result<()> {
+        if self.draw_inputs(self.shared.horizon(), 1)? {
+            self.send();
+        }
+        Ok(())
+    }
+
+    /// Draws up to `most` inputs, if the next is still due at `horizon`. Says whether it did, or the horizon has moved.
+    pub fn draw_inputs(&mut self, horizon: SimTime, most: usize) -> Result<bool> {
         let shared = self.shared;
-        if horizon >= self.until {
+        if horizon >= self.until || shared.injector.is_claimed() {
             return Ok(false);
         }
         let (awaited, own) = (shared.injector.awaited(), self.output.pending.first_time());
@@ -190,19 +234,13 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         if slowest < awaited {
             return Ok(false);
         }
-        let injected = shared.injector.inject(horizon, slowest, most, |inputs| {
-            for input in inputs {
-                match shared.locations[input.to.index()].worker as usize {
-                    worker if worker == self.id => drop(self.output.pending.insert(input)),
-                    worker => self.outboxes.write(worker, input.key.time, Message::Final(input)),
-                }
+        self.drawn_until = shared.injector.draw(horizon, slowest, most, |input| {
+            match shared.locations[input.to.index()].worker as usize {
+                worker if worker == self.id => drop(self.output.pending.insert(input)),
+                worker => self.outboxes.write(worker, input.key.time, Message::Final(input)),
             }
-            self.send();
         })?;
-        if injected {
-            shared.wake_all();
-        }
-        Ok(injected || shared.horizon() != horizon)
+        Ok(self.drawn_until.is_some() || shared.horizon() != horizon)
     }
 
     #[cold]
@@ -226,6 +264,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
     pub fn snapshot(&mut self) -> Snapshot {
         let snapshot = self.shared.snapshot(self.id);
         self.slowest_worker = snapshot.slowest_worker;
+        self.note_transfers((self.receipts.len() - 1).div_ceil(OVERLAPPING_TRANSFERS));
         snapshot
     }
 
@@ -252,6 +291,10 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         let clock = self.output.pending.first_time();
         let before = self.shared.inboxes[self.id].clock().set(clock.0);
         self.shared.wake_for_clock(SimTime(before), clock.min(SimTime::LIMIT));
+        if let Some(horizon) = self.drawn_until.take() {
+            self.shared.injector.raise(horizon);
+            self.shared.wake_all();
+        }
     }
 
     fn take_part_in_gvt(&mut self) -> bool {
@@ -274,6 +317,8 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
                 }
             }
         }
+        // It has read the round's line, and written that or the queue of committed events.
+        self.note_transfers(2);
         true
     }
 
@@ -301,6 +346,27 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         self.output.pending.first_time() >= until
             && !self.slowest_is_before(until)
             && self.snapshot().slowest >= until.0
+    }
+
+    /// What must change before this idle worker's next turn can do anything.
+    pub fn wait(&mut self) -> Wait {
+        let (time, injector) = (self.output.pending.first_time(), &self.shared.injector);
+        let inputs @ (horizon, is_claimed) = (injector.horizon(), injector.is_claimed());
+        let clock = if time < horizon.min(self.until) {
+            Some(self.clock_needed_for(time).min(self.lbts.clock_needed_for_safety(time)))
+        } else {
+            (horizon < self.until && !is_claimed).then(|| injector.awaited())
+        };
+        Wait { inputs, clock }
+    }
+
+    #[inline]
+    pub fn is_over(&self, wait: &Wait) -> bool {
+        let Shared { inboxes, gvt, injector, .. } = self.shared;
+        inboxes[self.id].clock().has_delivery()
+            || self.participant.has_duty(gvt)
+            || (injector.horizon(), injector.is_claimed()) != wait.inputs
+            || wait.clock.is_some_and(|clock| !self.slowest_is_before(clock))
     }
 
     /// The slowest worker's clock at which this idle worker could go on.

@@ -3,12 +3,14 @@
 pub(crate) mod bottleneck;
 mod file;
 pub(crate) mod profile;
+mod projection;
 mod text;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::engine::Projection;
 use crate::simulation::PacketTotals;
 pub use crate::simulation::{Pressure, Resource};
 
@@ -195,6 +197,9 @@ pub struct EngineSummary {
     /// The critical path, if the run was profiled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<profile::ProfileSummary>,
+    /// What more threads would gain, if the run was projected.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub projection: Vec<Projection>,
     /// Time Warp's threads.
     pub workers: Vec<WorkerSummary>,
 }

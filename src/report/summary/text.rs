@@ -27,6 +27,7 @@ impl Display for Summary {
         }
         write_engine(f, &self.engine)?;
         writeln!(f, "Digest     {}", self.results.digest)?;
+        super::projection::write_projections(f, &self.engine.projection)?;
         self.engine.profile.iter().try_for_each(|profile| write!(f, "\n{profile}"))
     }
 }

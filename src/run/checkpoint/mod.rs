@@ -119,6 +119,12 @@ impl<'a> Resumable<'a> {
         self
     }
 
+    /// The sink for a new run that will not be resumed.
+    pub(crate) fn without_checkpoints(self) -> Result<Report<'a>> {
+        let scenario = self.checkpoints.scenario;
+        self.folder.map_or_else(|| Ok(Report::new(scenario)), |folder| Report::in_folder(scenario, folder))
+    }
+
     /// Runs `simulation`, which must be of the same scenario, to its end.
     ///
     /// If the watcher stops it, the error is [`Error::Interrupted`]. After that, or an [`Error::Io`] such as a full
