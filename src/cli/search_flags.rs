@@ -29,7 +29,11 @@ impl SearchFlags {
     }
 
     /// Prints the answer if there is one, and hands it on.
-    pub(super) fn print<A: Display + Serialize>(&self, answer: Result<A>) -> Result<A> {
+    pub(super) fn print<A: Display + Serialize>(
+        &self,
+        answer: Result<A>,
+        folder_keeps_earlier: fn(&A) -> bool,
+    ) -> Result<A> {
         if matches!(answer, Err(Error::Interrupted)) && self.output.out.is_some() {
             console::note("The same command carries on.");
         }
@@ -39,8 +43,7 @@ impl SearchFlags {
         }
         let answer = answer?;
         let json = || serde_json::to_string_pretty(&answer).expect("an answer holds only numbers and strings") + "\n";
-        let stored = self.output.out.as_ref().and_then(|folder| std::fs::read(folder.join(ANSWER_FILE)).ok());
-        if stored.is_some_and(|stored| stored != json().as_bytes()) {
+        if folder_keeps_earlier(&answer) {
             self.output.print_summary(&answer, json)?;
             console::note("The folder still holds its earlier answer. To keep this one, give --out another folder.");
         } else {

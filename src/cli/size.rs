@@ -37,7 +37,7 @@ impl Size {
         let sizing = Sizing::prepare(&study)?;
         sizing.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
         let answer = sizing.run(&self.flags.options(), &StudyWatch::new(signals));
-        let answer = self.flags.print(answer)?;
+        let answer = self.flags.print(answer, |answer| answer.folder_keeps_earlier)?;
         if answer.is_met() { Ok(()) } else { Err(Error::Study("no size in the range met the target".into())) }
     }
 }

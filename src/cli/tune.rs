@@ -37,7 +37,7 @@ impl Tune {
         let tuning = Tuning::prepare(&study)?;
         tuning.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
         let answer = tuning.run(&self.flags.options(), &StudyWatch::new(signals));
-        let answer = self.flags.print(answer)?;
+        let answer = self.flags.print(answer, |answer| answer.folder_keeps_earlier)?;
         if answer.meets_constraints { Ok(()) } else { Err(Error::Study("no settings met the constraints".into())) }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::{AddAssign, ControlFlow};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use super::gauges::FULL;
 pub use super::gauges::{Pressure, QueueRow, RackRow, Resource, Uses};
 use crate::Result;
 pub use crate::engine::{EngineStats, Progress};

@@ -1,7 +1,6 @@
 //! What `tune` and `size` share: runs that are chosen as the answer takes shape, and the folder that keeps it.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,8 +9,6 @@ use super::folder::{read_json, refuse_newer};
 use super::table::runs_csv;
 use super::{Change, Outcome, Pace, Runner, Study, StudyFolder, Trial, Watch};
 use crate::display::page::{FILE as PAGE_FILE, Page};
-use crate::error::InputError;
-use crate::scenario::Loaded;
 use crate::{Error, Result};
 
 /// The file that `tune` and `size` write last.
@@ -33,23 +30,6 @@ pub struct SearchOptions {
     pub pace: Pace,
 }
 
-/// The files that a scenario was loaded from, apart from its own.
-pub(super) fn files_read(loaded: &Loaded) -> BTreeSet<PathBuf> {
-    // The resolved scenario holds the settings of XML files, and not their names.
-    let job_conf = loaded.settings.iter().filter(|it| it.key == "hadoop.job_conf").map(|it| it.value.as_str());
-    let sources = loaded.settings.iter().filter_map(|it| Some(it.source.rsplit_once(':')?.0));
-    job_conf.chain(sources).map(PathBuf::from).chain(loaded.inputs.iter().cloned()).collect()
-}
-
-fn refuse_to_replace(study: &Study, inputs: &BTreeSet<PathBuf>, folder: &Path, results: &[&str]) -> Result<()> {
-    let inputs = [study.name(), study.base().name()].map(Path::new).into_iter().chain(inputs.iter().map(Path::new));
-    let inputs: BTreeSet<_> = inputs.filter_map(|path| path.canonicalize().ok()).collect();
-    let is_input = |file: &PathBuf| file.canonicalize().is_ok_and(|file| inputs.contains(&file));
-    let Some(file) = results.iter().map(|name| folder.join(name)).find(is_input) else { return Ok(()) };
-    let error = InputError::new("the study reads this file, which would be replaced by a result").at(file.display());
-    Err(error.remedy("give --out another folder").into())
-}
-
 pub(super) struct Inquiry<'a> {
     runner: Runner<'a>,
     folder: Option<StudyFolder>,
@@ -60,19 +40,16 @@ pub(super) struct Inquiry<'a> {
 }
 
 impl<'a> Inquiry<'a> {
-    /// Takes the folder for `command`, which will write `files` besides the usual ones. None may be the study, its
-    /// scenario or one of `inputs`.
+    /// Takes the folder for `command`, which will write `files` besides the usual ones.
     pub fn open(
         study: &'a Study,
         (command, files): (&str, &[&str]),
-        inputs: &BTreeSet<PathBuf>,
         keys: Vec<String>,
         options: &SearchOptions,
         watch: &'a dyn Watch,
     ) -> Result<Self> {
         let files = [&[ANSWER_FILE, RUNS_FILE, PAGE_FILE], files].concat();
         if let Some(folder) = &options.folder {
-            refuse_to_replace(study, inputs, folder, &files)?;
             refuse_newer(&folder.join(ANSWER_FILE), "answer", FORMAT)?;
         }
         let mut folder = options.folder.as_deref().map(|path| StudyFolder::claim(path, command, &files)).transpose()?;
@@ -113,24 +90,27 @@ impl<'a> Inquiry<'a> {
 
     /// Writes the results, if there is a folder. Until now it has kept its earlier answer, and it still does if that
     /// found anything and this one falls short. `met` says of each thing that was asked whether an answer found it.
-    pub fn finish<A: Serialize + DeserializeOwned>(
+    /// It returns whether the folder keeps an answer other than this.
+    pub fn finish<A: Serialize + DeserializeOwned + PartialEq>(
         self,
         answer: &A,
         met: fn(&A) -> Vec<bool>,
         page: &Page,
         files: &[(&str, String)],
-    ) -> Result<()> {
-        let Some(folder) = &self.folder else { return Ok(()) };
+    ) -> Result<bool> {
+        let Some(folder) = &self.folder else { return Ok(false) };
         if self.rows.iter().all(|(.., outcome)| outcome.is_err()) && folder.path().join(ANSWER_FILE).exists() {
             return Err(Error::Study(self.failures().unwrap_or_default().trim_end_matches('.').into()));
         }
-        let earlier = || read_json(&folder.path().join(ANSWER_FILE), "answer", FORMAT, |_| true);
-        if met(answer).contains(&false) && earlier().is_ok_and(|earlier| met(&earlier).contains(&true)) {
-            return Ok(());
+        if met(answer).contains(&false)
+            && let Ok(earlier) = read_json::<A>(&folder.path().join(ANSWER_FILE), "answer", FORMAT, |_| true)
+            && met(&earlier).contains(&true)
+        {
+            return Ok(earlier != *answer);
         }
         let rows = self.rows.iter().map(|(values, seed, outcome)| (&values[..], *seed, outcome));
         let answer = serde_json::to_string_pretty(answer).expect("an answer holds only numbers and strings") + "\n";
         let usual = [(RUNS_FILE, runs_csv(&self.keys, rows)), (PAGE_FILE, page.html()), (ANSWER_FILE, answer)];
-        folder.write(&[files, &usual].concat())
+        folder.write(&[files, &usual].concat()).map(|()| false)
     }
 }

@@ -3,7 +3,7 @@
 use super::{Metric, Outcome};
 use crate::stats::mean_interval;
 
-pub(super) const CONFIDENCE: f64 = 0.95;
+const CONFIDENCE: f64 = 0.95;
 /// Values that differ by no more than this share are equal but for their rounding.
 const ROUNDING: f64 = 1e-9;
 

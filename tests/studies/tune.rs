@@ -68,7 +68,7 @@ fn a_result_never_replaces_a_file_that_the_study_reads() {
     sandbox.write("etc/mapred-site.xml", "<configuration><include href='../out/best.xml'/></configuration>");
     let refuses = |arguments: &str, file: &str| {
         let before = sandbox.read(file);
-        sandbox.refuses(&format!("tune {arguments} --out out --force"), &[file, "would be replaced"]);
+        sandbox.refuses(&format!("tune {arguments} --out out --force"), &[file, "reads this file"]);
         assert_eq!(sandbox.read(file), before);
     };
     refuses("again.toml", "out/best.toml");

@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Pressure, Resource, Results};
-use crate::simulation::MOST_SERIES_ROWS;
+use crate::simulation::{FULL, MOST_SERIES_ROWS};
 
 /// A resource that is full for less of the jobs' time than this is no bottleneck.
 const NOTABLE: f64 = 0.2;
-/// Vcores that are held to this share would run out as soon as there were more memory.
-const NEARLY_ALL: f64 = 0.9;
 /// An interval of the series is no shorter than this part of the run.
 const LEAST_INTERVAL: f64 = 1.0 / MOST_SERIES_ROWS as f64;
 const SPARSE: &str = "The jobs are short and far apart, so use is averaged with idle time and can hide a bottleneck. \
@@ -42,7 +40,7 @@ impl Results {
     /// The peak use of the vcores, where memory is the bottleneck and they are nearly as scarce.
     pub(super) fn vcores_behind_memory(&self) -> Option<f64> {
         let peak = self.saturation.get(&Resource::Vcores)?.peak_use;
-        (self.bottleneck == Some(Resource::Containers) && peak >= NEARLY_ALL).then_some(peak)
+        (self.bottleneck == Some(Resource::Containers) && peak >= FULL).then_some(peak)
     }
 
     /// The bottleneck, its evidence and what would help, in a few plain sentences.

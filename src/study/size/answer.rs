@@ -44,6 +44,9 @@ pub struct Answer {
     pub runs: usize,
     /// What limits the answer.
     pub cautions: Vec<String>,
+    /// Whether it was not written, since it falls short and the folder has an earlier answer that does not.
+    #[serde(skip)]
+    pub folder_keeps_earlier: bool,
     /// The answer for each load, in the study's order.
     pub loads: Vec<Need>,
 }

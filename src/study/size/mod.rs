@@ -67,7 +67,7 @@ impl<'a> Sizing<'a> {
         let Self { study, request } = self;
         let keys = [NODES, LOAD].map(String::from).to_vec();
         let results = (COMMAND, &[CURVE_FILE, PLOT_FILE][..]);
-        let mut inquiry = Inquiry::open(study, results, &request.inputs, keys, options, watch)?;
+        let mut inquiry = Inquiry::open(study, results, keys, options, watch)?;
         let (mut loads, mut has_fated, mut alike) = (Vec::new(), false, Vec::new());
         for (multiple, load) in &request.loads {
             let mut search = Search::new(request.sizes.clone(), request.rack);
@@ -85,7 +85,7 @@ impl<'a> Sizing<'a> {
         let cautions = cautions.chain(has_fated.then(|| FATED.into()));
         let alike = (!alike.is_empty()).then(|| seeds::caution(&format!("at {}", alike.join(" or "))));
         let cautions = cautions.chain(alike).collect();
-        let answer = Answer {
+        let mut answer = Answer {
             format: FORMAT,
             command: COMMAND.into(),
             study: study.name().into(),
@@ -97,11 +97,12 @@ impl<'a> Sizing<'a> {
             most_seeds: request.seeds.len(),
             runs: inquiry.runs(),
             cautions,
+            folder_keeps_earlier: false,
             loads,
         };
         let files = [(CURVE_FILE, answer.curve_csv()), (PLOT_FILE, panels(&[answer.chart()], 1))];
         let met = |answer: &Answer| answer.loads.iter().map(|need| need.nodes.is_some()).collect();
-        inquiry.finish(&answer, met, &answer.page(), &files)?;
+        answer.folder_keeps_earlier = inquiry.finish(&answer, met, &answer.page(), &files)?;
         Ok(answer)
     }
 

@@ -1,14 +1,12 @@
 //! The `[size]` table, read and checked against the scenario.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use crate::Result;
 use crate::error::InputError;
 use crate::scenario::form::{Form, Whole, WordOr};
 use crate::scenario::{Loaded, MAX_NODES, Section};
 use crate::study::file::MAX_RUNS;
-use crate::study::inquiry::files_read;
 use crate::study::target::{Target, number, texts};
 use crate::study::{Change, Dimension, Study, Values, seeds};
 
@@ -32,8 +30,6 @@ pub(super) struct Request {
     pub own_nodes: u32,
     pub rack: Option<u32>,
     pub warnings: Vec<String>,
-    /// The files that the scenario reads.
-    pub inputs: BTreeSet<PathBuf>,
 }
 
 impl Request {
@@ -77,18 +73,7 @@ impl Request {
         }
         let rack = setting(&scenario, "network.hosts_per_rack").map(|hosts| hosts as u32).filter(|&hosts| hosts > 1);
         let own_nodes = scenario.scenario.network.host_count();
-        Ok(Self {
-            targets,
-            nodes,
-            sizes,
-            loads,
-            patience,
-            seeds,
-            own_nodes,
-            rack,
-            warnings,
-            inputs: files_read(&scenario),
-        })
+        Ok(Self { targets, nodes, sizes, loads, patience, seeds, own_nodes, rack, warnings })
     }
 }
 

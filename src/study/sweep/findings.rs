@@ -7,7 +7,7 @@ use super::effects::{self, Factor};
 use super::plan::Plan;
 use super::ranking::Ranking;
 use crate::Result;
-use crate::stats::{mean, mean_interval};
+use crate::stats::mean;
 use crate::study::flaws::Flaws;
 use crate::study::runner::Store;
 use crate::study::{Metric, Outcome, seeds};
@@ -34,16 +34,14 @@ pub struct Findings {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Estimate {
     pub mean: f64,
-    /// Half its 95% confidence interval, which takes two runs that differ in some way.
+    /// Half its 95% confidence interval, which takes two runs whose figures differ.
     pub margin: Option<f64>,
 }
 
 impl Estimate {
-    /// Runs that `are_alike` show that the seed does not reach them, not that their figures are certain.
-    fn of(sample: impl IntoIterator<Item = f64>, are_alike: bool) -> Option<Self> {
+    fn of(sample: impl IntoIterator<Item = f64>) -> Option<Self> {
         let sample = Vec::from_iter(sample);
-        let interval = mean_interval(&sample, seeds::CONFIDENCE).filter(|_| !are_alike);
-        Some(Self { mean: mean(&sample)?, margin: interval.map(|it| it.half_width) })
+        Some(Self { mean: mean(&sample)?, margin: seeds::margin(&sample) })
     }
 
     /// Whether the interval takes in zero.
@@ -151,14 +149,14 @@ impl Findings {
     }
 
     pub(super) fn estimate(&self, metric: Metric, point: usize) -> Option<Estimate> {
-        Estimate::of(self.seeds().filter_map(|seed| self.figure(metric, point, seed)), self.is_alike[point])
+        Estimate::of(self.seeds().filter_map(|seed| self.figure(metric, point, seed)))
     }
 
     /// The sweep's metric at `point` less that at `other`. Taken seed by seed, the luck that both share cancels.
     pub(super) fn difference(&self, point: usize, other: usize) -> Option<Estimate> {
         let of = |point, seed| self.figure(self.metric, point, seed);
         let differences = self.seeds().filter_map(|seed| Some(of(point, seed)? - of(other, seed)?));
-        Estimate::of(differences, self.is_alike[point] && self.is_alike[other])
+        Estimate::of(differences)
     }
 
     /// Whether the point has a say in the settings' effects on the metric.
@@ -193,17 +191,14 @@ impl Findings {
         let of_seed = |seed| Vec::from_iter(self.points().map(|point| figure(point, seed)));
         let by_seed: Vec<_> = self.seeds().map(|seed| effects::fit(&factors, &of_seed(seed)).means).collect();
         let (shares, fit) = (effects::shares(&factors, &figures), effects::fit(&factors, &figures));
-        let are_alike = self.points().all(|point| self.is_alike[point] || figures[point].is_none());
         let effect = |(index, means): (usize, Vec<Option<f64>>)| {
             let mut levels: Vec<_> =
                 means.iter().enumerate().filter_map(|(level, mean)| Some((level, (*mean)?))).collect();
             levels.sort_by(|(_, a), (_, b)| cost(metric, *a).total_cmp(&cost(metric, *b)));
             let [(best, at_best), .., (worst, at_worst)] = levels[..] else { return None };
             let swings = by_seed.iter().filter_map(|means| Some(means[index][worst]? - means[index][best]?));
-            let swing = Estimate {
-                mean: (at_worst - at_best).abs(),
-                margin: Estimate::of(swings, are_alike).and_then(|it| it.margin),
-            };
+            let swing =
+                Estimate { mean: (at_worst - at_best).abs(), margin: Estimate::of(swings).and_then(|it| it.margin) };
             let factor = &self.factors[index];
             Some(Effect {
                 key: &self.plan.keys[factor.column],

@@ -15,7 +15,7 @@ const MOST_ROWS: usize = 20;
 
 impl Estimate {
     pub(super) fn show(&self, unit: Unit) -> String {
-        match self.margin.filter(|&margin| margin > 0.0) {
+        match self.margin {
             Some(margin) => format!("{} \u{b1} {}", unit.format(self.mean), unit.format(margin)),
             None => unit.format(self.mean),
         }

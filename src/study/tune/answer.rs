@@ -48,6 +48,9 @@ pub struct Answer {
     pub verdict: Option<String>,
     /// What limits the answer.
     pub cautions: Vec<String>,
+    /// Whether it was not written, since it falls short and the folder has an earlier answer that does not.
+    #[serde(skip)]
+    pub folder_keeps_earlier: bool,
     /// The study's constraints, and the rules of memory that were in force.
     pub constraints: Vec<String>,
     /// The seeds on which the choice was made.

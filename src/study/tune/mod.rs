@@ -66,7 +66,7 @@ impl<'a> Tuning<'a> {
         let mut search = Search::new(study, request, watch);
         let opening = search.opening()?;
         let results = (COMMAND, &[XML_FILE, SCENARIO_FILE][..]);
-        let mut inquiry = Inquiry::open(study, results, &request.inputs, space.keys(), options, watch)?;
+        let mut inquiry = Inquiry::open(study, results, space.keys(), options, watch)?;
         let baseline = search.baseline(&mut inquiry)?;
         search.explore(opening, &mut inquiry)?;
         let winner = search.race(&mut inquiry)?;
@@ -99,7 +99,7 @@ impl<'a> Tuning<'a> {
         };
         let Tried { settings: best, value, meets_constraints, .. } = tried(winner);
         let (properties, other_settings) = hadoop_xml::split(&changes, &loaded);
-        let answer = Answer {
+        let mut answer = Answer {
             format: FORMAT,
             command: COMMAND.into(),
             study: study.name().into(),
@@ -115,6 +115,7 @@ impl<'a> Tuning<'a> {
             other_settings,
             verdict: winner.runs[0].as_ref().ok().map(|summary| summary.results.verdict()),
             cautions,
+            folder_keeps_earlier: false,
             constraints: self.constraints(),
             seeds: study.seeds()[..winner.runs.len()].to_vec(),
             budget: request.budget,
@@ -124,7 +125,7 @@ impl<'a> Tuning<'a> {
             baseline_first_value: baseline,
             tried: search.candidates.iter().map(tried).collect(),
         };
-        inquiry.finish(
+        answer.folder_keeps_earlier = inquiry.finish(
             &answer,
             |answer| vec![answer.meets_constraints],
             &answer.page(),

@@ -1,8 +1,5 @@
 //! The `[tune]` table, read and checked against the scenario.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-
 use super::constraints::Inequality;
 use super::lattice::Point;
 use super::space::Space;
@@ -10,7 +7,6 @@ use crate::error::InputError;
 use crate::scenario::form::{Seed, Switch, Whole};
 use crate::scenario::{Loaded, Section};
 use crate::study::file::MAX_RUNS;
-use crate::study::inquiry::files_read;
 use crate::study::memory::MemoryRule;
 use crate::study::target::{Target, texts};
 use crate::study::{Metric, MetricName, Study};
@@ -32,8 +28,6 @@ pub(super) struct Request {
     pub targets: Vec<Target>,
     pub rules: Vec<MemoryRule>,
     pub warnings: Vec<String>,
-    /// The files that the scenario reads, as it is or with a searched value.
-    pub inputs: BTreeSet<PathBuf>,
 }
 
 impl Request {
@@ -68,14 +62,12 @@ impl Request {
         }
         let (budget, confirm) = (budget as usize, confirm as usize);
         let warnings = study.unused(&["vary", "case", "samples", "sample_seed", "metric"]);
-        let inputs = BTreeSet::new();
-        Ok(Self { objective, budget, confirm, search_seed, space, inequalities, targets, rules, warnings, inputs })
+        Ok(Self { objective, budget, confirm, search_seed, space, inequalities, targets, rules, warnings })
     }
 
     /// Loads some values of each setting, so that a slip is found before any run.
     fn probe(&mut self, study: &Study) -> Result<()> {
         let baseline = study.base().load(&[], study.seeds()[0])?;
-        self.inputs = files_read(&baseline);
         let demands = |loaded: &Loaded| Vec::from_iter(self.rules.iter().map(|rule| rule.demand(&loaded.scenario)));
         let usual = demands(&baseline);
         let (mut moved, mut warnings) = (vec![false; usual.len()], baseline.warnings);
@@ -86,7 +78,6 @@ impl Request {
             for &level in &probes {
                 match self.load_with(study, axis, level) {
                     Ok(loaded) => {
-                        self.inputs.extend(files_read(&loaded));
                         let demands = demands(&loaded);
                         moved.iter_mut().zip(demands.iter().zip(&usual)).for_each(|(it, (a, b))| *it |= a != b);
                         // What breaks a rule is never run, so nothing need be said of it.
