@@ -96,7 +96,9 @@ fn only_the_derived_models_are_labelled_so() {
         sandbox.write("job.toml", format!("{CLUSTER}[[workload.keddah]]\nmodel = '{name}'"));
         for command in ["check job.toml", "run job.toml --engine sequential"] {
             let label = format!("{name}: this model is derived, not measured");
-            assert_eq!(sandbox.succeeds(command).stderr.contains(&label), name != "terasort", "{name}");
+            let stderr = sandbox.succeeds(command).stderr;
+            assert_eq!(stderr.contains(&label), name != "terasort", "{name}");
+            assert_eq!(stderr.contains("timing from TeraSort"), ["kmeans", "pagerank"].contains(&name), "{name}");
         }
     }
 }

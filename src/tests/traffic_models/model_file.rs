@@ -39,10 +39,12 @@ fn derived_models_have_the_mix_of_table_2() {
         ("hive_aggregation", &[[0.98, 0.02, 0.0]]),
     ];
     for (name, stages) in table {
+        // Only one Bayes job in six reads a remote block, and that is half of the traffic.
+        let count = if name == "bayes" { 2000 } else { 100 };
         let workload =
-            format!("[[workload.keddah]]\nmodel = '{name}'\ninput = '1 GB'\ncount = 100\ninterval = '5 min'");
+            format!("[[workload.keddah]]\nmodel = '{name}'\ninput = '1 GB'\ncount = {count}\ninterval = '5 min'");
         let jobs = runs(&format!("slice = '1 GB'\n{workload}"), Path::new(""), 1, 1).remove(0).jobs;
-        assert_eq!(jobs.len(), 100 * stages.len());
+        assert_eq!(jobs.len(), count * stages.len());
         for (stage, &[read, write, shuffle]) in stages.iter().enumerate() {
             let flows = || jobs.iter().skip(stage).step_by(stages.len()).flat_map(|job| &job.flows);
             let bytes = KINDS.map(|kind| flows().filter(|it| it.kind == kind).map(|it| it.bytes.0 as f64).sum::<f64>());
@@ -51,6 +53,19 @@ fn derived_models_have_the_mix_of_table_2() {
             }
         }
     }
+}
+
+#[test]
+fn simulated_models_have_volumes_of_their_own() {
+    let total = |name| {
+        let stage = Model::builtin(name).unwrap().select(&Conditions::default()).unwrap().stages.remove(0);
+        KINDS.iter().map(|&kind| stage.mean_bytes(kind).0 as f64).sum::<f64>() / 3e9
+    };
+    // A sort writes two replicas elsewhere, and shuffles all but what its reduces find on their own nodes.
+    assert_near(total("sort"), 2.0 + 15.0 / 16.0, 0.1);
+    assert!(total("wordcount") < total("sort") / 2.0);
+    // Jobs that write next to nothing cannot send more than they read.
+    assert!(["bayes", "hive-join", "hive-aggregation"].into_iter().all(|name| (0.01..1.0).contains(&total(name))));
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! The models in `configs/traffic/`, which are built into the binary.
 //!
-//! For the derived models the paper gives only the shares of reads, shuffle and writes. Each stage takes the total bytes
-//! and the start times of a TeraSort of the same input, and deals the bytes in those shares. Their volume and timing are
-//! therefore assumptions, as is Kmeans's sample of 160 bytes. Their default input is 3 GB, and Kmeans's 400 MB.
+//! For the derived models the paper gives only the shares of reads, shuffle and writes. Each stage deals some total of
+//! bytes in those shares. Kmeans and PageRank take the total and the start times of a TeraSort of the same input, and
+//! the others those of their own job in the Hadoop model. Their volume and timing are therefore assumptions, as is
+//! Kmeans's sample of 160 bytes. Their default input is 3 GB, and Kmeans's 400 MB.
 //! `run` and `check` warn that such a model is derived.
 //!
 //! `terasort` is Table 8 as published, although Table 2 contradicts it: Table 2 has 90% shuffle and no writes, while

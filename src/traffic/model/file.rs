@@ -31,7 +31,7 @@ impl ModelFile {
             false => (Model::default(), Model::default().to_string()),
         };
         if !model.mixes.is_empty() {
-            let error = InputError::new("a derived model has no entries of its own").at(path.display());
+            let error = InputError::new("a derived model takes no fitted entries").at(path.display());
             return Err(error.remedy("name another file").into());
         }
         Ok(Self { path: path.to_owned(), output, model, text, replace })

@@ -52,6 +52,30 @@ pub struct Model {
     /// If there are any, the model is derived: for each stage, the shares in which the entries' bytes are dealt again
     /// among `KINDS`.
     pub(crate) mixes: Vec<[f64; 3]>,
+    /// What a derived model's entries are.
+    pub(crate) basis: Basis,
+}
+
+/// Where a derived model gets its volume and timing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Basis {
+    /// The built-in TeraSort.
+    #[default]
+    TeraSort,
+    /// Entries of its own, which were fitted to simulated runs.
+    Simulation,
+}
+
+impl Basis {
+    const ALL: [Self; 2] = [Self::TeraSort, Self::Simulation];
+
+    /// Its value of `derived_from`.
+    fn name(self) -> &'static str {
+        match self {
+            Self::TeraSort => "terasort",
+            Self::Simulation => "simulation",
+        }
+    }
 }
 
 /// One stage of a job, at one input size and cluster setting.

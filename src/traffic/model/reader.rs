@@ -8,7 +8,9 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Clock, Component, Conditions, DEFAULT_SLOWSTART, Entry, FORMAT, KINDS, MAX_ENTRIES, Model, Parameter};
+use super::{
+    Basis, Clock, Component, Conditions, DEFAULT_SLOWSTART, Entry, FORMAT, KINDS, MAX_ENTRIES, Model, Parameter,
+};
 use crate::conf::gate;
 use crate::error::InputError;
 use crate::io::{text, toml_text};
@@ -135,6 +137,10 @@ impl Model {
     }
 }
 
+fn is_of_first_stage(entry: &Spanned<EntryTable>) -> bool {
+    entry.get_ref().stage.as_ref().is_none_or(|stage| *stage.get_ref() == 1)
+}
+
 struct Reader<'a> {
     path: &'a Path,
     lines: text::Lines,
@@ -147,21 +153,30 @@ impl Reader<'_> {
 
     fn model(&self, file: File) -> Result<Model> {
         let mixes = file.mix.iter().map(|mix| self.mix(mix)).collect::<Result<Vec<_>>>()?;
-        let entries = match file.derived_from {
+        let basis = file.derived_from.as_ref().map(|base| {
+            let basis = Basis::ALL.into_iter().find(|basis| basis.name() == base.get_ref());
+            basis.ok_or_else(|| self.error(base.span(), "`derived_from` must be \"terasort\" or \"simulation\""))
+        });
+        let (basis, has_mixes) = (basis.transpose()?, (1..=MAX_STAGES).contains(&mixes.len()));
+        let entries = match basis {
             None if mixes.is_empty() => self.entries(file.entry)?,
-            Some(base) if file.entry.is_empty() && (1..=MAX_STAGES).contains(&mixes.len()) => {
-                let model = (base.get_ref() == "terasort").then(|| Model::builtin("terasort")).flatten();
-                let cause = "`derived_from` must be \"terasort\", the one built-in model that was measured";
-                model.ok_or_else(|| self.error(base.span(), cause))?.entries
+            Some(Basis::Simulation) if has_mixes && file.entry.iter().all(is_of_first_stage) => {
+                self.entries(file.entry)?
             }
-            base => {
-                let span = base.map(|base| base.span()).or(file.mix.first().map(Spanned::span));
-                let cause = format!("a derived model has `derived_from`, 1 to {MAX_STAGES} [[mix]] and no [[entry]]");
+            Some(Basis::TeraSort) if has_mixes && file.entry.is_empty() => {
+                Model::builtin("terasort").expect("it is built in").entries
+            }
+            _ => {
+                let span = file.derived_from.map(|base| base.span()).or(file.mix.first().map(Spanned::span));
+                let cause = format!(
+                    "a derived model has `derived_from`, 1 to {MAX_STAGES} [[mix]] and no [[entry]], or from a \
+                     simulation the entries of one stage"
+                );
                 return Err(self.error(span.unwrap_or(0..0), cause));
             }
         };
         let (default_input, sample_size) = (file.default_input.map(|size| size.0), file.sample_size.map(|size| size.0));
-        Ok(Model { entries, default_input, sample_size, mixes })
+        Ok(Model { entries, default_input, sample_size, mixes, basis: basis.unwrap_or_default() })
     }
 
     fn mix(&self, mix: &Spanned<Mix>) -> Result<[f64; 3]> {

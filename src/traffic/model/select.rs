@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::conditions::Value;
-use super::{Conditions, Entry, Model, Stage};
+use super::{Basis, Conditions, Entry, Model, Stage};
 use crate::error::InputError;
 use crate::units::Bytes;
 
 const DERIVED: &str = "this model is derived, not measured: it gives only the share of each kind of traffic, and \
-                       takes its volume and timing from TeraSort";
+                       takes its volume and timing from";
 
 /// What a model gives for some conditions.
 #[derive(Debug, Clone, PartialEq)]
@@ -47,7 +47,10 @@ impl Model {
         if !self.mixes.is_empty() {
             // At its own size, being scaled is part of how the model was derived.
             notes.retain(|note| input != self.default_input || !note.starts_with("input "));
-            notes.push(DERIVED.into());
+            notes.push(match self.basis {
+                Basis::TeraSort => format!("{DERIVED} TeraSort"),
+                Basis::Simulation => format!("{DERIVED} Howdah's Hadoop model"),
+            });
             stages = self.mixes.iter().map(|&mix| stages[0].remixed(mix)).collect();
         }
         let stages = stages.into_iter().map(Stage::finish).collect::<Result<_, _>>()?;

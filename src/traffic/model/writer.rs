@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Clock, Component, Conditions, Entry, FORMAT, KINDS, Model, Parameter};
+use super::{Basis, Clock, Component, Conditions, Entry, FORMAT, KINDS, Model, Parameter};
 use crate::stats::Distribution;
 use crate::traffic::capture::Kind;
 
@@ -15,15 +15,17 @@ impl Display for Model {
         for (key, size) in [("default_input", self.default_input), ("sample_size", self.sample_size)] {
             size.iter().try_for_each(|size| writeln!(f, "{key} = \"{size}\""))?;
         }
-        if self.mixes.is_empty() {
-            return self.entries.iter().try_for_each(|entry| write!(f, "\n{entry}"));
+        if !self.mixes.is_empty() {
+            writeln!(f, "derived_from = \"{}\"", self.basis.name())?;
         }
-        writeln!(f, "derived_from = \"terasort\"")?;
         for mix in &self.mixes {
             writeln!(f, "\n[[mix]]")?;
             KINDS.iter().zip(mix).try_for_each(|(kind, share)| writeln!(f, "{} = {share:?}", kind.name()))?;
         }
-        Ok(())
+        if !self.mixes.is_empty() && self.basis == Basis::TeraSort {
+            return Ok(());
+        }
+        self.entries.iter().try_for_each(|entry| write!(f, "\n{entry}"))
     }
 }
 
