@@ -35,7 +35,11 @@ fn points_have_students_interval_and_paired_differences() {
         for (name, [a, b]) in [("mean_job_time_s", [pair[0], pair[1]]), ("difference_from_best", differences)] {
             let (mean, margin) = ((a + b) / 2.0, 12.7062 * (a - b).abs() / 2.0);
             for (ending, expected) in [("", mean), ("_ci_low", mean - margin), ("_ci_high", mean + margin)] {
-                assert!((number(point, &format!("{name}{ending}")) - expected).abs() < 1e-3, "{name}{ending}");
+                let column = format!("{name}{ending}");
+                match a == b && !ending.is_empty() {
+                    true => assert_eq!(point[&column], "", "equal figures give no interval"),
+                    false => assert!((number(point, &column) - expected).abs() < 1e-3, "{column}"),
+                }
             }
         }
     }
