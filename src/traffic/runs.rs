@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::capture::{Flow, FlowTable, Name, Owners, Span};
+use super::capture::{Flow, FlowTable, Kind, Name, Owners, Span, task_id};
 use super::model::Conditions;
 use crate::Result;
 use crate::error::InputError;
@@ -96,9 +96,13 @@ impl Run {
             return Err(InputError::new("there is no HDFS or shuffle traffic")
                 .remedy("if the cluster has ports of its own, give `howdah traffic capture` its --conf"));
         }
+        if drop_job_files(&mut table.flows) {
+            notes.insert("flows that no map or reduce asked for, such as a job's jar and history, are left out");
+        }
         if is_alone {
             notes.insert("a capture is of one host, so its flows are taken as if each had crossed the network");
         } else {
+            start_pipelines_on_the_network(&mut table.flows);
             table.flows.retain(|flow| !flow.is_local());
         }
         if table.flows.is_empty() && known.is_empty() {
@@ -135,7 +139,41 @@ impl Run {
     }
 }
 
-fn nearest(named: &[(SimTime, Name)], time: SimTime) -> Option<Name> {
+/// Takes out what the client, the NodeManagers and the ApplicationMaster of a MapReduce job read and write, since a model
+/// has only tasks to give flows to. Says whether there was any.
+fn drop_job_files(flows: &mut Vec<Flow>) -> bool {
+    let is_of_a_task = |flow: &Flow| flow.task.as_deref().is_some_and(task_id::is_mapreduce);
+    // Tez shuffles as MapReduce does, but its tasks do not give HDFS their names.
+    let named = flows.iter().filter(|flow| flow.kind != Kind::Shuffle && is_of_a_task(flow));
+    let jobs: BTreeSet<_> = named.map(|flow| flow.job.clone()).collect();
+    let is_job_file = |flow: &Flow| {
+        let owner = if flow.kind == Kind::HdfsWrite { &flow.src_owner } else { &flow.dst_owner };
+        // A DataNode may be passing a task's write on.
+        let has_asker = flow.task.is_some() || owner.as_ref().is_some_and(|owner| !owner.contains("DataNode"));
+        let is_of_mapreduce = if flow.job.is_some() { jobs.contains(&flow.job) } else { !jobs.is_empty() };
+        flow.kind != Kind::Shuffle && has_asker && !is_of_a_task(flow) && is_of_mapreduce
+    };
+    let count = flows.len();
+    flows.retain(|flow| !is_job_file(flow));
+    flows.len() < count
+}
+
+/// A capture's first hop is usually to the writer's own DataNode. A model's pipeline starts with the one after that.
+fn start_pipelines_on_the_network(flows: &mut [Flow]) {
+    let mut writes: Vec<_> = flows.iter_mut().filter(|flow| flow.hop.is_some() && flow.span.is_some()).collect();
+    writes.sort_by_key(|flow| (flow.hop, flow.span));
+    // For each task, hop and receiver, when the writes started, and whether their pipelines start on their own hosts.
+    let mut arrivals = BTreeMap::<_, Vec<(SimTime, bool)>>::new();
+    for flow in writes {
+        let (hop, start) = (flow.hop.unwrap_or_default(), span_of(flow).start);
+        let earlier = hop.checked_sub(1).and_then(|hop| arrivals.get(&(flow.task.clone(), hop, flow.src.clone())));
+        let starts_locally = earlier.and_then(|earlier| nearest(earlier, start)).unwrap_or(flow.is_local());
+        arrivals.entry((flow.task.clone(), hop, flow.dst.clone())).or_default().push((start, starts_locally));
+        flow.hop = Some(hop.saturating_sub(starts_locally.into()));
+    }
+}
+
+fn nearest<T: Clone>(named: &[(SimTime, T)], time: SimTime) -> Option<T> {
     let after = named.partition_point(|(start, _)| *start < time);
     let beside = &named[after.saturating_sub(1)..named.len().min(after + 1)];
     beside.iter().min_by_key(|(start, _)| start.0.abs_diff(time.0)).map(|(_, name)| name.clone())

@@ -6,6 +6,7 @@ mod namespaces;
 mod packets;
 mod real_files;
 mod records;
+mod requests;
 mod samples;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]

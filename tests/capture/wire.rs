@@ -55,6 +55,12 @@ impl Route {
         ip(self.0.ip(), self.1.ip(), 6, &[&self.ports()[..], &sequence.to_be_bytes(), &rest].concat(), payload)
     }
 
+    /// A segment whose payload is `data`.
+    pub fn saying(self, sequence: u32, data: &[u8]) -> Packet {
+        let header = self.segment(sequence, ACK, 0).headers;
+        ip(self.0.ip(), self.1.ip(), 6, &[&header[header.len() - 20..], data].concat(), 0)
+    }
+
     pub fn datagram(self, data: &[u8]) -> Packet {
         let length = (8 + data.len() as u16).to_be_bytes();
         ip(self.0.ip(), self.1.ip(), 17, &[&self.ports()[..], &length, &[0, 0], data].concat(), 0)

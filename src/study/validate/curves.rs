@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::error::InputError;
 use crate::stats::{Sorted, mean, pearson};
+use crate::traffic::capture::Flow;
 use crate::traffic::model::KINDS;
 use crate::traffic::runs::{JobFlows, Run, span_of};
 use crate::units::SimTime;
@@ -22,9 +23,10 @@ const LONGEST_S: f64 = 30.0 * 86_400.0;
 pub(super) struct Side {
     /// For each statistic, the share of a run's bytes that has been sent by each second from 0, until it is all.
     pub curves: [Vec<f64>; 6],
-    /// For each run, the time until its last flow ends, and its bytes of each kind.
+    /// For each run, the time until its last flow ends, and its bytes and flows of each kind.
     pub durations: Vec<f64>,
     pub bytes: [Vec<f64>; 3],
+    pub flows: [Vec<f64>; 3],
 }
 
 impl Side {
@@ -50,11 +52,20 @@ impl Side {
                 curve.push(share);
             }
         }
-        let sum = |run: &Run, kind| {
-            let flows = run.jobs.iter().flat_map(|job| &job.flows).filter(|flow| flow.kind == kind);
-            flows.fold(0.0, |sum, flow| sum + flow.bytes.0 as f64)
+        let sums = |measure: fn(&Flow) -> f64| {
+            let sum = |run: &Run, kind| {
+                let flows = run.jobs.iter().flat_map(|job| &job.flows).filter(|flow| flow.kind == kind);
+                flows.fold(0.0, |sum, flow| sum + measure(flow))
+            };
+            KINDS.map(|kind| runs.iter().map(|run| sum(run, kind)).collect())
         };
-        Ok(Self { curves, durations, bytes: KINDS.map(|kind| runs.iter().map(|run| sum(run, kind)).collect()) })
+        Ok(Self { curves, durations, bytes: sums(|flow| flow.bytes.0 as f64), flows: sums(|_| 1.0) })
+    }
+
+    /// The mean size of a flow of one of the kinds, in each run that has any.
+    pub fn sizes(&self, kind: usize) -> Vec<f64> {
+        let runs = self.bytes[kind].iter().zip(&self.flows[kind]);
+        runs.filter(|(_, flows)| **flows > 0.0).map(|(bytes, flows)| bytes / flows).collect()
     }
 
     /// The same bytes at a steady rate over the same time.

@@ -1,5 +1,5 @@
 //! Sets replayed traffic beside captured traffic: Keddah's correlation and MAPE of the cumulative curves, and the
-//! duration and bytes, which those curves hide.
+//! duration, bytes and flows, which those curves hide.
 
 mod curves;
 mod show;
@@ -73,6 +73,10 @@ pub struct Validation {
     pub duration: Means,
     /// A run's bytes of each of the [`KINDS`].
     pub bytes: [Means; 3],
+    /// Its flows of each.
+    pub flows: [Means; 3],
+    /// The mean bytes of one such flow, over the runs that have any.
+    pub sizes: [Means; 3],
     sides: [Side; 2],
 }
 
@@ -90,6 +94,8 @@ impl Validation {
             ramp: Agreement::of(&real.curves[MEDIAN], &real.ramp()),
             duration: Means::of(&real.durations, &made.durations),
             bytes: std::array::from_fn(|kind| Means::of(&real.bytes[kind], &made.bytes[kind])),
+            flows: std::array::from_fn(|kind| Means::of(&real.flows[kind], &made.flows[kind])),
+            sizes: std::array::from_fn(|kind| Means::of(&real.sizes(kind), &made.sizes(kind))),
             sides: [real, made],
         })
     }
@@ -101,10 +107,15 @@ impl Validation {
 
     /// Each way in which the replay does not match. It matches if there is none.
     pub fn misses(&self) -> Vec<String> {
-        let kinds = KINDS.iter().zip(self.bytes).map(|(kind, bytes)| (kind.name(), bytes));
-        let means = [("duration", self.duration)].into_iter().chain(kinds);
+        // Any two of a kind's bytes, flows and size give the third, so one miss says enough.
+        let kinds = KINDS.iter().enumerate().map(|(place, kind)| {
+            let name = kind.name();
+            let of_flows = || self.flows[place].miss(&format!("the number of {name} flows"));
+            let of_size = || self.sizes[place].miss(&format!("the size of {name} flows"));
+            self.bytes[place].miss(name).or_else(of_flows).or_else(of_size)
+        });
         let mut misses = self.median().misses();
-        misses.extend(means.filter_map(|(name, means)| means.miss(name)));
+        misses.extend([self.duration.miss("duration")].into_iter().chain(kinds).flatten());
         misses
     }
 }

@@ -28,7 +28,11 @@ impl Display for Validation {
         let mut means = TextTable::new([Left(12), Right(12)]);
         means.row(["Mean", SIDES[0], SIDES[1], "error", "standard error"]);
         means.row(means_row("duration", self.duration, Unit::Seconds));
-        KINDS.iter().zip(self.bytes).for_each(|(kind, bytes)| means.row(means_row(kind.name(), bytes, Unit::Bytes)));
+        for (place, kind) in KINDS.iter().enumerate() {
+            means.row(means_row(kind.name(), self.bytes[place], Unit::Bytes));
+            means.row(means_row("  flows", self.flows[place], Unit::Number));
+            means.row(means_row("  size", self.sizes[place], Unit::Bytes));
+        }
         write!(f, "{means}")?;
 
         let (ramp, misses) = (self.ramp, self.misses());
@@ -58,7 +62,9 @@ impl Validation {
     /// The figures and the verdict, as JSON.
     pub fn to_json(&self) -> String {
         let curves = STATISTICS.iter().zip(self.agreements).map(|(name, it)| (name.replace(' ', "_"), json!(it)));
-        let bytes = KINDS.iter().zip(self.bytes).map(|(kind, means)| (kind.name().to_owned(), json!(means)));
+        let by_kind = |means: [Means; 3]| -> Map<String, Value> {
+            KINDS.iter().zip(means).map(|(kind, means)| (kind.name().to_owned(), json!(means))).collect()
+        };
         let all = json!({
             "format": 1,
             "matches": self.misses().is_empty(),
@@ -67,7 +73,9 @@ impl Validation {
             "time_from": self.zero(),
             "curves": curves.collect::<Map<String, Value>>(),
             "duration_s": self.duration,
-            "bytes": bytes.collect::<Map<String, Value>>(),
+            "bytes": by_kind(self.bytes),
+            "flows": by_kind(self.flows),
+            "flow_bytes": by_kind(self.sizes),
             "ramp": { "matches": self.ramp.misses().is_empty(), "correlation": self.ramp.correlation, "mape": self.ramp.mape },
         });
         format!("{all:#}\n")

@@ -34,6 +34,14 @@ fn the_same_curve_with_other_bytes_or_of_another_kind_fails() {
     assert_eq!(misses(steady(Kind::HdfsRead, 100.0, 60.0)).len(), 2);
 }
 
+#[test]
+fn the_same_bytes_in_other_flows_fail() {
+    let halves = captured([[0.0, 30.0], [30.0, 60.0]].map(|seconds| flow(Kind::Shuffle, (0, 1), 50.0, seconds)));
+    let validation = Validation::new(&[steady(Kind::Shuffle, 100.0, 60.0)], &[halves]).unwrap();
+    assert_eq!(validation.misses(), ["the number of shuffle flows is off by over 10%"]);
+    assert_eq!([validation.flows[1].error(), validation.sizes[1].error()], [1.0, -0.5]);
+}
+
 /// Fits a job of the full Hadoop model, and saves that in `folder`.
 fn fit_model(folder: &Path, name: &str, job: &str, count: u32) {
     let mut model = Model::default();

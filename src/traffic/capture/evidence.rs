@@ -5,11 +5,14 @@ use std::path::Path;
 
 use super::block_writes::BlockWrites;
 use super::names::Names;
+use super::requests::Request;
+use super::route::Route;
 use super::sightings::Sightings;
-use super::sockets::Sockets;
+use super::sockets::{Socket, Sockets};
 use super::streams::Streams;
-use super::{Capture, Flow, FlowTable, Ports, Source, SourceFormat, classify, pipelines, repeats};
+use super::{Capture, Flow, FlowTable, Ports, Source, SourceFormat, Span, classify, pipelines, repeats, task_id};
 use crate::error::InputError;
+use crate::units::SimTime;
 use crate::workload::MAX_FLOWS;
 
 #[derive(Default)]
@@ -22,6 +25,8 @@ pub(super) struct Evidence {
     pub(super) logged: Vec<(usize, Flow)>,
     pub(super) block_writes: BlockWrites,
     pub(super) sockets: Sockets,
+    /// Each request stands for the socket that it came from.
+    requests: Sockets,
     pub(super) names: Names,
     pub(super) sources: Vec<Source>,
     warnings: Vec<String>,
@@ -31,6 +36,13 @@ impl Evidence {
     /// Adds a row of the log or table that is being read.
     pub(super) fn log(&mut self, flow: Flow) {
         self.logged.push((self.sources.len(), flow));
+    }
+
+    pub(super) fn note_request(&mut self, route: Route, time: Option<SimTime>, request: &Request) {
+        let job = task_id::job_of(&request.asker).filter(|_| task_id::is_mapreduce(&request.asker));
+        let [job, block] = [&job, &request.block].map(|name| Some(self.names.get(name.as_ref()?)));
+        let (span, task) = (Span::at(time.unwrap_or_default()), Some(self.names.get(&request.asker)));
+        self.requests.add((route.src, route.dst), Socket { span, owner: None, task, job, block });
     }
 
     pub(super) fn warn(&mut self, path: &Path, what: impl Display) {
@@ -43,7 +55,8 @@ impl Evidence {
     }
 
     pub(super) fn check_size(&self, path: &Path) -> Result<(), InputError> {
-        if self.streams.len() + self.sightings.len() + self.logged.len() + self.sockets.len() <= MAX_FLOWS {
+        let sockets = self.sockets.len() + self.requests.len();
+        if self.streams.len() + self.sightings.len() + self.logged.len() + sockets <= MAX_FLOWS {
             return Ok(());
         }
         Err(InputError::new(format_args!("the files so far are over the limit of {MAX_FLOWS} flows and sockets"))
@@ -65,13 +78,17 @@ impl Evidence {
         }
         self.sightings.merge_into(&mut seen);
 
-        let mut flows = Vec::new();
+        let (mut flows, mut requested) = (Vec::new(), BlockWrites::default());
         let mut owned = 0;
         self.sockets.sort();
+        self.requests.sort();
         for (flow, kind) in classify::classify(&mut seen, ports) {
             let (src, dst) = (self.names.host(flow.route.src.address), self.names.host(flow.route.dst.address));
             let mut row = Flow { span: flow.span, ports: flow.route.ports(), ..Flow::new(kind, src, dst, flow.bytes) };
             owned += usize::from(self.sockets.join(&flow.route, &mut row));
+            if let Some(block) = self.requests.join_request(&flow.route, &mut row) {
+                requested.add(flows.len(), block);
+            }
             flows.push(row);
         }
         if owned == 0 && self.sockets.len() > 0 {
@@ -79,8 +96,15 @@ impl Evidence {
                 "no recorded socket matches a flow; check the nodes' clocks and, for nfdump, --utc-offset".into(),
             );
         }
+        for (index, hop, first) in requested.hops(|index| &flows[index]) {
+            let (task, job) = (flows[first].task.clone(), flows[first].job.clone());
+            let write = &mut flows[index];
+            (write.hop, write.task, write.job) = (hop, task, job);
+        }
         pipelines::follow(&mut flows);
-        self.block_writes.number_hops(&mut self.logged);
+        for (index, hop, _) in self.block_writes.hops(|index| &self.logged[index].1) {
+            self.logged[index].1.hop = hop;
+        }
         let has_both = !self.logged.is_empty() && flows.iter().any(|flow| flow.kind.is_data());
         let (mut flows, in_both) = repeats::merge(self.logged, flows);
         if has_both && in_both == 0 {

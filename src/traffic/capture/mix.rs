@@ -125,7 +125,11 @@ fn write_notes(f: &mut Formatter<'_>, table: &FlowTable) -> fmt::Result {
             writeln!(f, "Owners are known for {known} of {of} reads, shuffles and writes; the rest group by host.")
         }
         Owners::Unknown => {
-            writeln!(f, "Owners are not known, so flows group by host. scripts/record-sockets.py records them.")
+            writeln!(
+                f,
+                "Owners are not known, so flows group by host. Capture with `tcpdump -s 384`, or run \
+                 scripts/record-sockets.py."
+            )
         }
     }
 }

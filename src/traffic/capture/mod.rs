@@ -21,9 +21,10 @@
 //! | A log or table, and the wire | The rows stand, if they have the same addresses and ports and a time within 10 s. |
 //! | Several logs or tables | The same, with sizes within 2%. |
 //!
-//! `capture` joins sockets to flows by their ends and times. A write's later hops belong to DataNodes, so each takes the
-//! task of the write of the same size that reached its sender within two seconds. Flows with no owner group by host, and the
-//! output says how many there are. The script sees only its own network namespace.
+//! A flow's task is the one that its request names. Where that was not captured, `capture` joins sockets to flows by their
+//! ends and times. A write's later hops then belong to DataNodes, so each takes the task of the write of the same size that
+//! reached its sender within two seconds. Flows with no owner group by host, and the output says how many there are. The
+//! script sees only its own network namespace.
 
 mod block_writes;
 mod classify;
@@ -40,6 +41,7 @@ mod pcap;
 mod pipelines;
 mod ports;
 mod repeats;
+mod requests;
 mod route;
 mod rows;
 mod sflow;
@@ -50,7 +52,7 @@ mod sockets;
 mod source;
 mod streams;
 mod table_file;
-mod task_id;
+pub(super) mod task_id;
 
 use std::path::PathBuf;
 

@@ -65,6 +65,8 @@ pub(super) struct Packet<'a> {
     pub(super) segment: Option<Segment>,
     /// As much of a UDP payload as was captured.
     pub(super) datagram: &'a [u8],
+    /// The same of a TCP payload.
+    pub(super) stream_data: &'a [u8],
 }
 
 impl<'a> Packet<'a> {
@@ -111,6 +113,7 @@ impl<'a> Packet<'a> {
             payload: Bytes(inner_length.checked_sub(header_length)? as u64),
             segment,
             datagram,
+            stream_data: segment.and(transport.get(header_length..)).unwrap_or_default(),
         })
     }
 }

@@ -10,6 +10,7 @@ use pcap_parser::{Block, LegacyPcapReader, Linktype, PcapBlockOwned, PcapError, 
 
 use super::evidence::Evidence;
 use super::packet::{Link, Packet};
+use super::requests::Request;
 use super::route::WireFlow;
 use super::sflow::Collector;
 use super::{Source, SourceFormat, Span};
@@ -200,6 +201,9 @@ impl Reader<'_> {
             return Ok(());
         }
         self.packets.count(packet.payload);
+        if let Some(request) = Request::parse(packet.stream_data) {
+            self.evidence.note_request(packet.route, time, &request);
+        }
         match packet.segment {
             Some(segment) => self.evidence.streams.add(packet.route, time, segment, packet.payload),
             None if packet.payload == Bytes::ZERO => {}

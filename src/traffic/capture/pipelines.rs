@@ -12,10 +12,10 @@ const HEADER: Bytes = Bytes(4096);
 /// The most writes from one host within the skew that are looked at.
 const MAX_CANDIDATES: usize = 256;
 
-/// Numbers the hops of each write whose task is known, and gives the later ones its task and job. The next hop is the
+/// Numbers the hops of each write whose task is known and whose hop is not, and gives the later ones its task and job. The next hop is the
 /// write of the same size that the receiver's DataNode began at the nearest time.
 pub(super) fn follow(flows: &mut [Flow]) {
-    let writes = || flows.iter().enumerate().filter(|(_, flow)| flow.kind == Kind::HdfsWrite);
+    let writes = || flows.iter().enumerate().filter(|(_, flow)| flow.kind == Kind::HdfsWrite && flow.hop.is_none());
     let is_relayed = |flow: &Flow| flow.src_owner.as_ref().is_some_and(|owner| owner.contains("DataNode"));
     let mut relayed: BTreeSet<(Name, SimTime, usize)> = writes()
         .filter(|(_, flow)| flow.task.is_none() && is_relayed(flow))

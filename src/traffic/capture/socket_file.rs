@@ -71,6 +71,7 @@ pub(super) fn read(
             owner: container.or(process),
             job: task.as_deref().and_then(task_id::job_of).map(|job| evidence.names.get(&job)),
             task,
+            block: None,
         };
         let ends = (end(local, local_port)?, end(remote, remote_port)?);
         evidence.sockets.add(ends, socket);

@@ -1,9 +1,9 @@
-//! Names the owners of flows, from the sockets that were seen on each node.
+//! Names the owners of flows, from the sockets that were seen on each node and the requests that were seen on the wire.
 
 use std::collections::HashMap;
 
 use super::route::{Endpoint, Route, TCP, gap};
-use super::{Flow, Kind, Name, Span};
+use super::{Flow, Kind, Name, Span, task_id};
 use crate::units::SimTime;
 
 /// How far a flow may be from the times at which its socket was seen: a slow poll, and clocks that differ.
@@ -15,6 +15,8 @@ pub(super) struct Socket {
     pub(super) owner: Option<Name>,
     pub(super) task: Option<Name>,
     pub(super) job: Option<Name>,
+    /// The block that a request writes.
+    pub(super) block: Option<Name>,
 }
 
 /// The sockets on each pair of a local and a remote endpoint.
@@ -56,6 +58,18 @@ impl Sockets {
             (flow.task, flow.job) = (asker.task.clone(), asker.job.clone());
         }
         src.or(dst).is_some()
+    }
+
+    /// Names the task and job of a flow of data after its request, if these are requests and one is its. Gives the block
+    /// that it writes.
+    pub(super) fn join_request(&self, route: &Route, flow: &mut Flow) -> Option<Name> {
+        let asked = if flow.kind == Kind::HdfsWrite { *route } else { route.reversed() };
+        let request = self.find(asked.src, asked.dst, flow.span).filter(|_| flow.kind.is_data())?;
+        // A task may open HDFS without giving its name, and then its socket says more.
+        if flow.task.is_none() || request.task.as_deref().is_some_and(task_id::is_mapreduce) {
+            (flow.task, flow.job) = (request.task.clone(), request.job.clone());
+        }
+        request.block.clone()
     }
 
     /// Ports are used again, so time tells which socket it was. A flow with no times has one only if there is no doubt.

@@ -8,7 +8,12 @@ pub(super) fn attempt_in(text: &str) -> Option<&str> {
     matches!(parts[..], [_, _, _, "m" | "r", _, _]).then_some(&id[..length])
 }
 
-/// The job of an attempt or a container. A MapReduce job has the numbers of its YARN application.
+/// Whether it names a map or a reduce, or an attempt at one.
+pub(in crate::traffic) fn is_mapreduce(id: &str) -> bool {
+    id.starts_with("attempt_") || id.starts_with("task_")
+}
+
+/// The job of a task, an attempt or a container. A MapReduce job has the numbers of its YARN application.
 pub(super) fn job_of(id: &str) -> Option<String> {
     // After a ResourceManager's restart, a container's name has an epoch, as in `container_e17_`.
     let mut parts = id.split('_').skip(1).skip_while(|part| part.starts_with('e'));
