@@ -40,7 +40,7 @@ Examples:
 
 impl Describe {
     pub(super) fn execute(self, plugins: &Plugins) -> Result<()> {
-        let sample = match self.workload.read(plugins)? {
+        let sample = match self.workload.read(plugins, Sample::default())? {
             Workload::Scenario(loaded) => Sample::from(&loaded.scenario),
             Workload::Jobs(sample) => {
                 if self.workload.overrides.seed().is_some() {

@@ -16,11 +16,12 @@ use crate::workload::history::{self, Item, Notice, Options, Outcome, RecordedJob
 /// How many ignored files are named. A folder may have one beside every history.
 const NAMED_IGNORED: usize = 10;
 
-/// Turn job histories or traces into a workload file
+/// Turn job histories, Spark event logs or traces into a workload file
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Import {
-    /// Files or folders, plain or gzip: .jhist or text histories, Rumen, SLS, SWIM or coflow traces, topologies
+    /// Files or folders, plain or compressed: .jhist or text histories, Spark event logs, Rumen, SLS, SWIM or coflow
+    /// traces, topologies
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -49,6 +50,7 @@ const EXAMPLES: &str = "\
 Examples:
   howdah import history/done --out workload.jsonl
   howdah import history/done --out shared.jsonl --anonymise
+  howdah import spark-events history/done --out both.jsonl
   howdah import trace.json.gz topology.json --out workload.jsonl --strict";
 
 impl Import {
@@ -105,6 +107,8 @@ struct Tally {
     maps: usize,
     reduces: usize,
     attempts: usize,
+    /// Spark's applications, their jobs, the stages that ran and the tasks that succeeded.
+    spark: [usize; 4],
 }
 
 const OUTCOMES: [(Outcome, &str); 4] = [
@@ -123,6 +127,10 @@ impl Tally {
         self.maps += job.tasks_of(TaskKind::Map).count();
         self.reduces += job.tasks_of(TaskKind::Reduce).count();
         self.attempts += job.tasks.iter().map(|task| task.attempts.len()).sum::<usize>();
+        if let Some(run) = &job.spark {
+            let counts = [1, run.jobs.len(), run.stages.len(), run.attempts().filter(|it| !it.failed).count()];
+            self.spark.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+        }
     }
 
     fn summary(&self, report: &Report) -> String {
@@ -130,11 +138,14 @@ impl Tally {
         let jobs = breakdown(outcomes.chain([(self.configured, "with properties")]));
         let files = breakdown(report.files.iter().map(|(&format, &files)| (files, format)));
         let tasks = [count(self.maps, "map"), count(self.reduces, "reduce"), count(self.attempts, "attempt")];
+        let spark = self.spark.into_iter().zip(["application", "job", "stage", "successful task"]);
+        let spark: Vec<_> = spark.map(|(number, noun)| count(number, noun)).collect();
         let (read, unknown) = (report.files.values().sum(), report.unknown_events.values().sum());
         let rows = [
             ("read", read, format!("{} of {}{files}", count(read, "file"), binary_bytes(report.bytes.0))),
             ("jobs", report.jobs, format!("{}{jobs}", thousands(report.jobs as u64))),
             ("tasks", self.maps + self.reduces, tasks.join(", ")),
+            ("Spark", self.spark[0], spark.join(", ")),
             ("hosts", report.hosts, thousands(report.hosts as u64)),
             ("skipped", report.skipped, format!("{} cut off or corrupt", thousands(report.skipped as u64))),
             ("skipped", unknown, format!("{} of unknown type", count(unknown, "event"))),

@@ -124,7 +124,7 @@ impl Synthesize {
 
     /// The classes, the trace that they were fitted to if any, and the seed.
     fn classes(&self, plugins: &Plugins, text: &mut String) -> Result<(Classes, Option<Sample>, u64)> {
-        let (trace, seed) = match self.workload.read(plugins)? {
+        let (trace, seed) = match self.workload.read(plugins, Sample::for_synthesis())? {
             Workload::Jobs(trace) => (trace, self.workload.overrides.seed().unwrap_or(1)),
             Workload::Scenario(loaded) => match loaded.classes()? {
                 None => (Sample::from(&loaded.scenario), loaded.scenario.seed),
@@ -145,6 +145,10 @@ impl Synthesize {
             },
         };
         let scaling = if let Some(ScalingName::Linear) = self.scaling { Scaling::Linear } else { Scaling::Log };
+        if self.save_classes.is_some() && trace.jobs.iter().any(|job| job.spark.is_some()) {
+            let error = InputError::new("a scenario's classes cannot hold the Spark applications of event logs");
+            return Err(error.remedy("leave out --save-classes").into());
+        }
         let fitted = Classes::fit(&trace, Clustering { scaling, clusters: self.clusters })?;
         if self.clusters.is_some_and(|asked| asked > fitted.clusters) {
             console::note(format_args!(

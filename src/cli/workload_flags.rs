@@ -17,7 +17,7 @@ const MOST_NOTICES: usize = 20;
 
 #[derive(Args)]
 pub(super) struct WorkloadFlags {
-    /// Workload files, traces, histories or folders of them; or one scenario, built-in scenario or result folder
+    /// Workload files, traces, histories, Spark event logs or folders of them; or one scenario, built-in scenario or result folder
     #[arg(required = true, value_name = "WORKLOAD")]
     paths: Vec<PathBuf>,
 
@@ -35,7 +35,8 @@ pub(super) enum Workload {
 }
 
 impl WorkloadFlags {
-    pub(super) fn read(&self, plugins: &Plugins) -> Result<Workload> {
+    /// The jobs of histories and traces are added to `sample`.
+    pub(super) fn read(&self, plugins: &Plugins, sample: Sample) -> Result<Workload> {
         let stands_alone = |path: &&PathBuf| is_scenario(path) || Sample::is_result_folder(path);
         if let Some(path) = self.paths.iter().find(stands_alone).filter(|_| self.paths.len() > 1) {
             let cause = "a scenario or a result folder cannot be read together with other files";
@@ -55,7 +56,7 @@ impl WorkloadFlags {
         }
         let (mut options, mut notices) = (Options::default(), 0);
         options.strict = self.strict;
-        let read = Sample::read(&self.paths, options, |notice| {
+        let read = sample.and_read(&self.paths, options, |notice| {
             notices += 1;
             if notices <= MOST_NOTICES {
                 console::note(format_args!("warning: {notice}"));

@@ -1,44 +1,50 @@
-//! The one way from a file to its bytes or its text: through gzip and a byte-order mark, if it has them.
+//! The one way from a file to its bytes or its text: through its codec and a byte-order mark, if it has them.
+
+mod codecs;
+pub(crate) mod zip;
 
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 
+use self::codecs::{Codec, Decoder};
 use crate::error::InputError;
 use crate::io::inputs;
 use crate::units::Bytes;
 
-const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
-/// The most that gzip data may grow. Real histories, traces and flow records grow up to 25 times.
+/// The most that compressed data may grow. Real histories, traces and flow records grow up to 25 times.
 const MAX_EXPANSION: u64 = 100;
+/// Zstd looks back far enough to find a query's plan that Spark has logged before.
+const MAX_ZSTD_EXPANSION: u64 = 500;
 /// Up to this much text, it may grow by any factor.
 const FREE_TEXT: Bytes = Bytes::mib(4);
 /// Packets may be full of zeros, and their readers keep little.
 const FREE_BYTES: Bytes = Bytes::mib(512);
 
-/// The content of a file, plain or gzip.
+/// The content of a file, plain or compressed.
 pub(crate) fn bytes(path: &Path) -> Result<Box<dyn Read + Send>, InputError> {
-    unpacked(path, FREE_BYTES)
-}
-
-fn unpacked(path: &Path, free: Bytes) -> Result<Box<dyn Read + Send>, InputError> {
-    let open = || -> io::Result<Box<dyn Read + Send>> {
-        let mut file = BufReader::new(inputs::open(path)?);
-        if !file.fill_buf()?.starts_with(GZIP_MAGIC) {
-            return Ok(Box::new(file));
-        }
-        Ok(Box::new(Gzip { decoder: MultiGzDecoder::new(file.take(u64::MAX)), free, given: 0, flaw: None }))
-    };
-    open().map_err(|error| unreadable(path, &error))
+    open(path, FREE_BYTES)
 }
 
 /// The same without a byte-order mark, and as UTF-8 if the mark says UTF-16. Other content is left as it is.
 pub(crate) fn text(path: &Path) -> Result<Box<dyn Read + Send>, InputError> {
-    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked(path, FREE_TEXT)?)))
+    open(path, FREE_TEXT).map(without_mark)
+}
+
+fn open(path: &Path, free: Bytes) -> Result<Box<dyn Read + Send>, InputError> {
+    let content = inputs::open(path).and_then(|file| unpacked(Box::new(BufReader::new(file)), free));
+    content.map_err(|error| unreadable(path, &error))
+}
+
+fn unpacked(mut source: Box<dyn BufRead + Send>, free: Bytes) -> io::Result<Box<dyn Read + Send>> {
+    let Some(codec) = Codec::of(source.fill_buf()?) else { return Ok(Box::new(source)) };
+    Ok(Box::new(Compressed { codec, decoder: codec.decoder(source.take(u64::MAX)), free, given: 0, flaw: None }))
+}
+
+fn without_mark(content: impl Read + Send + 'static) -> Box<dyn Read + Send> {
+    Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(content))
 }
 
 /// The file of this `name` in a folder or, failing that, one in another letter case or with `.gz` after it.
@@ -65,26 +71,33 @@ pub(crate) fn broken(error: &io::Error) -> InputError {
     })
 }
 
-/// Whether a read failed because gzip data grew too much, and not because it is damaged.
+/// Whether a read failed because compressed data grew too much, and not because it is damaged.
 pub(crate) fn is_bomb(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::FileTooLarge
 }
 
-/// Names gzip in its errors, and repeats the first so that a later read cannot take it for the end.
-struct Gzip {
-    /// `Take` counts what the decoder has used.
-    decoder: MultiGzDecoder<io::Take<BufReader<File>>>,
+fn grows_too_much(codec: &str, limit: u64) -> io::Error {
+    io::Error::new(
+        io::ErrorKind::FileTooLarge,
+        format!("the {codec} data grows over {limit} times, which is the limit"),
+    )
+}
+
+/// Names the codec in its errors, and repeats the first so that a later read cannot take it for the end.
+struct Compressed {
+    codec: Codec,
+    decoder: Decoder,
     free: Bytes,
     given: u64,
     flaw: Option<io::Error>,
 }
 
-impl Read for Gzip {
+impl Read for Compressed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let used = u64::MAX - self.decoder.get_ref().limit();
-        if self.given > self.free.0.max(MAX_EXPANSION * used) {
-            let cause = format!("the gzip data grows over {MAX_EXPANSION} times, which is the limit");
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+        let (used, name) = (u64::MAX - self.decoder.source().limit(), self.codec.name());
+        let limit = if self.codec == Codec::Zstd { MAX_ZSTD_EXPANSION } else { MAX_EXPANSION };
+        if self.given > self.free.0.max(limit * used) {
+            return Err(grows_too_much(name, limit));
         }
         let flaw = match &self.flaw {
             Some(flaw) => flaw,
@@ -93,6 +106,6 @@ impl Read for Gzip {
                 result => return result.inspect(|&count| self.given += count as u64),
             },
         };
-        Err(io::Error::new(flaw.kind(), format!("the gzip data is cut off or damaged ({flaw})")))
+        Err(io::Error::new(flaw.kind(), format!("the {name} data is cut off or damaged ({flaw})")))
     }
 }

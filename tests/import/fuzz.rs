@@ -6,7 +6,7 @@ use std::time::Duration;
 use howdah::workload::history::{self, Item, Notice, Options, Writer};
 
 use crate::mutation::{cases, mutant};
-use crate::{Sandbox, samples};
+use crate::{Sandbox, samples, spark};
 
 /// Imports a folder of mutants, and gives the number of jobs that it kept and of notices.
 fn import_mutants(original: &[u8], count: u64) -> (usize, usize) {
@@ -38,7 +38,9 @@ fn import_mutants(original: &[u8], count: u64) -> (usize, usize) {
 #[test]
 fn no_damage_makes_a_reader_panic_or_hang() {
     let count = cases(400);
-    for (name, original) in samples::all() {
+    let log = spark::sample().into_bytes();
+    let logs = [("event log in zip", spark::zip(&[("log", &log)])), ("event log", log)];
+    for (name, original) in samples::all().into_iter().chain(logs) {
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || sender.send(import_mutants(&original, count)));
         // The limit only turns a hang into a failure.

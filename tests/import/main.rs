@@ -3,6 +3,9 @@
 mod avro;
 mod command;
 mod damage;
+#[allow(dead_code)]
+#[path = "../support/event_log.rs"]
+mod event_log;
 mod fuzz;
 mod histories;
 #[path = "../support/mutation.rs"]
@@ -12,6 +15,7 @@ mod samples;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
+mod spark;
 mod traces;
 mod workload_file;
 

@@ -97,7 +97,8 @@ pub(super) fn read_class(entry: &Section, number: usize, workload: &Section) -> 
     let correlations = correlations.map_err(|cause| entry.error("correlations", cause))?;
     let queue = own(entry, workload, QUEUE.name(), QUEUE.form)?.flatten();
     let priority = own(entry, workload, PRIORITY.name(), PRIORITIES)?;
-    Ok(Class { name, share, spreads, correlations, pattern: read_pattern(entry)?, queue, priority })
+    let pattern = read_pattern(entry)?;
+    Ok(Class { name, share, spreads, correlations, pattern, queue, priority, applications: Vec::new() })
 }
 
 /// The class's own value for a key, unless a flag sets that of every job. [`Planning`] puts it in force.

@@ -52,7 +52,7 @@ fn a_description_of_the_hive_runs_adds_up_to_their_table() {
         rows.iter().map(|row| row[place].parse::<f64>().unwrap()).sum()
     };
     let paths: Vec<_> = rows.iter().map(|row| folder.join(row[0])).collect();
-    let description = Sample::read(&paths, Options::default(), |_| ()).unwrap().0.describe().unwrap();
+    let description = Sample::default().and_read(&paths, Options::default(), |_| ()).unwrap().0.describe().unwrap();
     assert_eq!(description.jobs, rows.len());
     assert_eq!(description.outcomes[&Outcome::Failed].jobs, 1);
     assert_eq!(description.tasks.maps.per_job.unwrap().total, total("maps"));
@@ -63,7 +63,8 @@ fn a_description_of_the_hive_runs_adds_up_to_their_table() {
 #[test]
 #[ignore = "needs ../shared"]
 fn histories_give_all_six_features_and_keep_their_tasks_and_times() {
-    let trace = Sample::read(&[shared().join("data/history/rumen")], Options::default(), |_| ()).unwrap().0;
+    let trace =
+        Sample::default().and_read(&[shared().join("data/history/rumen")], Options::default(), |_| ()).unwrap().0;
     let fitted = Classes::fit(&trace, Clustering::default()).unwrap();
     assert_eq!(fitted.features.len(), 6);
     let jobs: Vec<_> = fitted.classes.draw(1).unwrap().collect();

@@ -29,6 +29,9 @@ pub struct Description {
     pub bytes: Sizes,
     /// Each job's tasks.
     pub tasks: TaskFigures,
+    /// The Spark applications among the jobs, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spark: Option<SparkFigures>,
     /// Who submits the jobs, the busiest first.
     pub users: Vec<Tally>,
     /// Where they go, the busiest first.
@@ -142,6 +145,18 @@ pub struct TaskFigures {
     pub maps: KindFigures,
     /// The reduces.
     pub reduces: KindFigures,
+}
+
+/// Each Spark application's parts. Its tasks count as reduces if their stage fetches, and otherwise as maps.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SparkFigures {
+    /// Its jobs, which Spark has one of for each action.
+    pub jobs: Summary,
+    /// Its stages that ran.
+    pub stages: Summary,
+    /// The most executors that it had at once.
+    pub executors: Option<Summary>,
 }
 
 /// The maps, or the reduces.

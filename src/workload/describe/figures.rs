@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Description, Durations, Ended, Gini, KindFigures, Observed, Sample, Sizes, Tally, TaskFigures, Tasks};
+use super::{
+    Description, Durations, Ended, Gini, KindFigures, Observed, Sample, Sizes, SparkFigures, Tally, TaskFigures, Tasks,
+};
 use crate::Result;
 use crate::error::InputError;
 use crate::stats::{Family, Sorted, Summary, gini};
@@ -32,6 +34,7 @@ impl Sample {
             outcomes: self.outcomes(),
             bytes: self.size_figures(),
             tasks: self.task_figures(),
+            spark: self.spark_figures(),
             users: self.tally(|job| &job.user),
             queues: self.tally(|job| &job.queue),
             missing: Vec::new(),
@@ -105,6 +108,15 @@ impl Sample {
             maps,
             reduces,
         }
+    }
+
+    fn spark_figures(&self) -> Option<SparkFigures> {
+        let applications = self.jobs.iter().filter_map(|job| job.spark.as_deref());
+        Some(SparkFigures {
+            jobs: summary(applications.clone().map(|it| it.jobs as f64))?,
+            stages: summary(applications.clone().map(|it| it.stages as f64))?,
+            executors: summary(applications.filter_map(|it| it.executors.map(f64::from))),
+        })
     }
 
     fn tally(&self, name: impl Fn(&Observed) -> &Option<String>) -> Vec<Tally> {

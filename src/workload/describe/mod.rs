@@ -12,6 +12,7 @@
 //! | `outcomes` | For succeeded, failed, killed and unfinished jobs: their number and durations |
 //! | `bytes` | HDFS bytes read and written, shuffle, and local bytes read and written |
 //! | `tasks` | Maps and reduces per job, and the durations of those that succeeded. One Gini coefficient for each job with several maps, and one for each with several reduces. |
+//! | `spark` | The Spark applications among the jobs, with their own jobs, stages and executors |
 //! | `users`, `queues` | Jobs of each, the busiest first |
 
 mod charts;
@@ -24,4 +25,4 @@ mod timeline;
 
 pub use description::*;
 pub use sample::Sample;
-pub(crate) use sample::{Observed, Tasks};
+pub(crate) use sample::{Application, Observed, Tasks};

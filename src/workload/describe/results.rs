@@ -40,7 +40,7 @@ impl Sample {
             let places = places_by_name(&names, &jobs).map_err(|error| error.at(tasks.display()))?;
             read_tasks(folder, &places, &mut jobs)?;
         }
-        Ok(Self { jobs })
+        Ok(jobs.into_iter().collect())
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::Result;
 use crate::error::InputError;
 use crate::stats::mean;
 use crate::units::{Bytes, SimTime};
+use crate::workload::history::spark::record::SparkRun;
 use crate::workload::history::{
     self, Attempt, CALENDAR_TIME, Item, Notice, Options, Outcome, RecordedJob, Report, TaskKind,
 };
@@ -16,6 +18,8 @@ use crate::workload::{MAX_JOBS, PriorityNumber};
 #[derive(Debug, Clone, Default)]
 pub struct Sample {
     pub(crate) jobs: Vec<Observed>,
+    /// Whether the Spark applications that are added stay whole, as synthesis needs them.
+    keeps_applications: bool,
 }
 
 /// One job. `None` is what its source does not tell.
@@ -39,6 +43,17 @@ pub(crate) struct Observed {
     pub nodes: Option<u32>,
     pub maps: Tasks,
     pub reduces: Tasks,
+    pub spark: Option<Box<Application>>,
+}
+
+/// What a Spark application has besides. Its tasks count as reduces if their stage fetches, and otherwise as maps.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Application {
+    pub jobs: usize,
+    pub stages: usize,
+    /// The most that it had at once.
+    pub executors: Option<u32>,
+    pub whole: Option<Arc<RecordedJob>>,
 }
 
 /// A job's maps, or its reduces.
@@ -52,9 +67,19 @@ pub(crate) struct Tasks {
 }
 
 impl Sample {
-    /// Reads histories, traces and workload files, or folders of them. `warn` hears of what is left out.
-    pub fn read(paths: &[impl AsRef<Path>], options: Options, mut warn: impl FnMut(Notice)) -> Result<(Self, Report)> {
-        let mut sample = Self::default();
+    /// A sample of no jobs so far, which keeps each Spark application whole.
+    pub(crate) fn for_synthesis() -> Self {
+        Self { jobs: Vec::new(), keeps_applications: true }
+    }
+
+    /// Adds the jobs of histories, traces and workload files, or folders of them. `warn` hears of what is left out.
+    pub(crate) fn and_read(
+        self,
+        paths: &[impl AsRef<Path>],
+        options: Options,
+        mut warn: impl FnMut(Notice),
+    ) -> Result<(Self, Report)> {
+        let mut sample = self;
         let report = history::read(paths, options, |item| {
             match item {
                 Item::Job(_) if sample.len() == MAX_JOBS => {
@@ -72,7 +97,11 @@ impl Sample {
 
     /// Adds a job.
     pub fn push(&mut self, job: &RecordedJob) {
-        self.jobs.push(Observed::of(job));
+        let mut observed = Observed::of(job);
+        if let Some(application) = observed.spark.as_mut().filter(|_| self.keeps_applications) {
+            application.whole = Some(Arc::new(job.clone()));
+        }
+        self.jobs.push(observed);
     }
 
     /// The number of jobs.
@@ -99,14 +128,26 @@ impl Sample {
 
 impl<'a> FromIterator<&'a RecordedJob> for Sample {
     fn from_iter<I: IntoIterator<Item = &'a RecordedJob>>(jobs: I) -> Self {
-        Self { jobs: jobs.into_iter().map(Observed::of).collect() }
+        jobs.into_iter().map(Observed::of).collect()
+    }
+}
+
+impl FromIterator<Observed> for Sample {
+    fn from_iter<I: IntoIterator<Item = Observed>>(jobs: I) -> Self {
+        Self { jobs: jobs.into_iter().collect(), keeps_applications: false }
     }
 }
 
 impl Observed {
     fn of(job: &RecordedJob) -> Self {
         let attempts = job.tasks.iter().flat_map(|task| &task.attempts);
-        let hosts: HashSet<&str> = attempts.filter_map(|attempt| attempt.host.as_deref()).collect();
+        let mut hosts: HashSet<&str> = attempts.filter_map(|attempt| attempt.host.as_deref()).collect();
+        let run = job.spark.as_deref();
+        hosts.extend(run.iter().flat_map(|run| &run.executors).filter_map(|executor| executor.host.as_deref()));
+        let tasks = |kind, declared, planned| match run {
+            Some(run) => Tasks::of_spark(run, kind),
+            None => Tasks::of(job, kind, declared, planned),
+        };
         Self {
             script: job.name.as_deref().map(without_numbers),
             user: job.user.clone(),
@@ -122,8 +163,12 @@ impl Observed {
             local_read: job.local_read,
             local_written: job.local_written,
             nodes: Some(hosts.len() as u32).filter(|&nodes| nodes > 0),
-            maps: Tasks::of(job, TaskKind::Map, job.maps, job.map_time),
-            reduces: Tasks::of(job, TaskKind::Reduce, job.reduces, job.reduce_time),
+            maps: tasks(TaskKind::Map, job.maps, job.map_time),
+            reduces: tasks(TaskKind::Reduce, job.reduces, job.reduce_time),
+            spark: run.map(|run| {
+                let (jobs, stages, executors) = (run.jobs.len(), run.stages.len(), Some(run.most_executors()));
+                Box::new(Application { jobs, stages, executors, whole: None })
+            }),
         }
     }
 
@@ -142,6 +187,15 @@ impl Observed {
 }
 
 impl Tasks {
+    fn of_spark(run: &SparkRun, kind: TaskKind) -> Self {
+        let fetches = kind == TaskKind::Reduce;
+        let stages =
+            run.stages.iter().filter(|it| it.attempts.iter().any(|it| it.shuffle_read > Bytes::ZERO) == fetches);
+        let successes = stages.flat_map(|stage| stage.successes());
+        let seconds: Vec<_> = successes.map(|attempt| (attempt.finish - attempt.start).as_secs_f64()).collect();
+        Self { count: Some(seconds.len() as u32), work: mean(&seconds), seconds }
+    }
+
     fn of(job: &RecordedJob, kind: TaskKind, declared: Option<u32>, planned: Option<SimTime>) -> Self {
         let successes = job.tasks_of(kind).filter_map(|task| task.successful());
         let work = |attempt: &Attempt| Some(attempt.finish? - attempt.shuffle_finish.max(attempt.start)?);

@@ -87,6 +87,12 @@ impl Description {
         ];
         let rows = per_job.into_iter().filter_map(|(name, unit, summary)| Some((name.to_owned(), unit, summary?)));
         write_rows(f, "Per job", rows.collect())?;
+        if let Some(spark) = &self.spark {
+            let parts =
+                [("Spark jobs", Some(spark.jobs)), ("stages", Some(spark.stages)), ("executors", spark.executors)];
+            let rows = parts.into_iter().filter_map(|(name, summary)| Some((name.to_owned(), Number, summary?)));
+            write_rows(f, "Per Spark application", rows.collect())?;
+        }
         let rows = self.durations().into_iter().map(|(name, durations)| (name, Seconds, durations.summary));
         write_rows(f, "Start to finish", rows.collect())
     }

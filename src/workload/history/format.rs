@@ -4,8 +4,9 @@ use memchr::memmem;
 
 use super::input::Input;
 use super::sink::{Message, Sink};
-use super::{Notice, RecordedJob, coflow, jhist, rumen, sls, text, workload_file};
+use super::{Notice, RecordedJob, coflow, jhist, rumen, sls, spark, text, workload_file};
 use crate::error::InputError;
+use crate::io::decode::zip;
 use crate::io::table::comment;
 use crate::io::table::lines::Lines;
 use crate::units::Bytes;
@@ -23,12 +24,14 @@ enum Format {
     Nodes,
     Coflow,
     Workload,
+    Spark,
     /// A table has no mark of its own, so any other text is tried as one.
     Swim,
 }
 
 /// Keys that only one of the JSON formats has. The first in the file decides.
-const KEYS: [(Format, &[&str]); 6] = [
+const KEYS: [(Format, &[&str]); 7] = [
+    (Format::Spark, &["Event"]),
     (Format::Workload, &["howdah", "submit_s", "input_bytes", "map_time_s"]),
     (Format::Rumen, &["jobID", "mapTasks", "reduceTasks", "otherTasks", "jobProperties"]),
     (Format::Sls, &["job.start.ms", "job.tasks", "am.type", "num.nodes"]),
@@ -50,6 +53,7 @@ impl Format {
             Self::Nodes => "SLS node list",
             Self::Coflow => "coflow trace",
             Self::Workload => "workload file",
+            Self::Spark => spark::FORMAT,
             Self::Swim => "SWIM trace",
         }
     }
@@ -96,9 +100,17 @@ fn read_input(mut input: Input, sink: &Sink, named: bool) -> Result<(), InputErr
     if input.window().is_empty() {
         return sink.notice(unknown(sink, named, "it is empty"));
     }
+    if input.window().starts_with(zip::MAGIC) {
+        match spark::read_zip(sink, |head| Format::of(without_comments(head)).is_some_and(|it| it != Format::Swim)) {
+            Ok(true) => return Ok(()),
+            Ok(false) => {}
+            Err(error) => return sink.notice(Notice::Skipped(error)),
+        }
+    }
     if let Some(kind) = archive(input.window()) {
         let error = InputError::new(format_args!("it is packed with {kind}")).at(sink.path.display());
-        return sink.notice(Notice::Ignored(error.remedy("unpack it first; only gzip is read as it is")));
+        return sink
+            .notice(Notice::Ignored(error.remedy("unpack it first; only Spark's logs are read from a zip file")));
     }
     let Some(format) = Format::of(head) else {
         return sink.notice(unknown(sink, named, "its JSON keys are of none of them"));
@@ -116,6 +128,7 @@ fn read_input(mut input: Input, sink: &Sink, named: bool) -> Result<(), InputErr
         Format::Nodes => sls::read_nodes(input, sink),
         Format::Coflow => coflow::read(input, sink),
         Format::Workload => workload_file::read(input, sink),
+        Format::Spark => return spark::read(input, sink).or_else(|error| sink.notice(Notice::Skipped(error))),
         Format::Swim => match read_swim(input, sink) {
             (0, Err(error)) => return sink.notice(unknown(sink, named, &format!("as a SWIM trace, {error}"))),
             (_, result) => result,
@@ -133,10 +146,10 @@ fn archive(head: &[u8]) -> Option<&'static str> {
     let marks: [(usize, &[u8], _); 6] = [
         (257, b"ustar\0", "tar"),
         (257, b"ustar  \0", "tar"),
-        (0, b"PK\x03\x04", "zip"),
+        (0, zip::MAGIC, "zip"),
         (4, b"1AY&SY", "bzip2"),
         (0, b"\xfd7zXZ\0", "xz"),
-        (0, b"\x28\xb5\x2f\xfd", "zstd"),
+        (0, b"\x04\x22\x4d\x18", "the lz4 command"),
     ];
     let found = marks.into_iter().find(|(at, mark, _)| head.get(*at..).is_some_and(|rest| rest.starts_with(mark)));
     found.map(|(.., tool)| tool)

@@ -1,4 +1,4 @@
-//! A window on a file, plain or gzip, that moves forward and knows its line.
+//! A window on a file, plain or compressed, that moves forward and knows its line.
 
 use std::fmt::Display;
 use std::io::{self, Read};
@@ -31,7 +31,11 @@ pub(super) struct Input {
 impl Input {
     /// Opens a file with the window on its start.
     pub(super) fn open(path: &Path) -> Result<Self, InputError> {
-        let source = decode::text(path)?;
+        Self::over(path, decode::text(path)?)
+    }
+
+    /// The same for text that is not a file of its own, and that messages call `path`.
+    pub(super) fn over(path: &Path, source: Box<dyn Read>) -> Result<Self, InputError> {
         let mut input = Self {
             path: path.into(),
             source,
@@ -117,6 +121,12 @@ impl Input {
         self.start += length;
         self.line += 1;
         Ok(Some((self.line - 1, &self.buffer[self.start - length..self.start])))
+    }
+
+    /// Whether all that could be read has been, and compressed data then stopped short of its end.
+    pub(super) fn is_cut_off(&self) -> bool {
+        let is_short = self.failure.as_ref().is_some_and(|error| error.kind() == io::ErrorKind::UnexpectedEof);
+        is_short && !self.window().contains(&b'\n')
     }
 
     /// The line on which the last text in the window lies.

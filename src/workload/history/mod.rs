@@ -1,4 +1,4 @@
-//! Job histories and traces of real clusters, and the workload file that holds them.
+//! Job histories, Spark's event logs and traces of real clusters, and the workload file that holds them.
 //!
 //! [`read`] streams the jobs and hosts of any mix of files and folders, [`collect`] gathers them, and a [`Writer`]
 //! saves them. `docs/inputs.md` describes the formats.
@@ -23,7 +23,8 @@
 //! | Found | Result | With `--strict` |
 //! |---|---|---|
 //! | A `.jhist` that is corrupt, or any history cut off within an event | The job is skipped. | Error |
-//! | A history with no end | The job is kept as `unfinished`. | Error |
+//! | An event log that is corrupt | The application is skipped. | Error |
+//! | A history or event log with no end | The job is kept as `unfinished`. | Error |
 //! | A corrupt record in a text history | The job is kept without it. | Error |
 //! | A corrupt job in a Rumen or SLS trace | It is skipped. After 100, so is the rest of the file. | Error |
 //! | A malformed configuration | The job is kept without properties. | Error |
@@ -46,6 +47,7 @@ mod rumen;
 pub(crate) mod script;
 mod sink;
 mod sls;
+pub(crate) mod spark;
 mod spelling;
 mod stream;
 mod text;
@@ -167,7 +169,7 @@ pub struct Trace {
     pub report: Report,
 }
 
-/// Reads files and folders of any known formats, plain or gzip, and hands over what they hold.
+/// Reads files and folders of any known formats, plain or compressed, and hands over what they hold.
 ///
 /// Files are read in parallel, but `each` is called on this thread and in a fixed order: that of `paths`, and by
 /// name within a folder. Finding no job is an error.
@@ -185,7 +187,9 @@ pub fn read(paths: &[impl AsRef<Path>], options: Options, mut each: impl FnMut(I
     Err(match first_fault {
         Some(fault) if report.skipped > 0 || report.files.is_empty() => error.remedy(fault),
         _ if report.hosts > 0 => error.remedy("there are only hosts, so name the trace that goes with them too"),
-        _ => error.remedy("name job histories, a Rumen, SLS, SWIM or coflow trace, or a workload file"),
+        _ => {
+            error.remedy("name job histories, Spark event logs, a Rumen, SLS, SWIM or coflow trace, or a workload file")
+        }
     }
     .into())
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::spark::record::SparkRun;
 use super::spelling::{count, optional_seconds, priority, seconds, size};
 use super::{Counters, Rates};
 use crate::units::{Bytes, SimTime};
@@ -87,6 +88,9 @@ pub struct RecordedJob {
     /// Its shuffle, if it comes from the coflow benchmark.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coflow: Option<Coflow>,
+    /// Its executors, jobs and stages, if it is a Spark application. Its shuffle is then what its tasks wrote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) spark: Option<Box<SparkRun>>,
     /// The file that it was read from. A workload file does not store this.
     #[serde(skip)]
     pub source: Option<Arc<Path>>,

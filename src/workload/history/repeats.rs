@@ -89,8 +89,11 @@ impl Repeats {
     }
 }
 
-/// Whether its id is like `job_1475271333482_0121`, which a cluster gives out once.
+/// Whether its id is like `job_1475271333482_0121`, or a Spark application's, which a cluster gives out once.
 fn has_hadoop_id(job: &RecordedJob) -> bool {
+    if job.spark.is_some() {
+        return true;
+    }
     let numbers = job.id.strip_prefix("job_").and_then(|rest| rest.split_once('_'));
     numbers.is_some_and(|(cluster, number)| cluster.parse::<u64>().is_ok() && number.parse::<u64>().is_ok())
 }
@@ -101,7 +104,8 @@ fn fullness(job: &RecordedJob) -> (bool, bool, usize) {
 }
 
 fn weight(item: &Item) -> usize {
-    1 + if let Item::Job(job) = item { job.tasks.len() } else { 0 }
+    let Item::Job(job) = item else { return 1 };
+    1 + job.tasks.len() + job.spark.as_ref().map_or(0, |run| run.attempts().count())
 }
 
 fn hash(key: impl Hash) -> u64 {

@@ -1,6 +1,6 @@
 //! Reads many files at once, and hands over what they hold in the order of the files.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use super::pairing::Pairing;
 use super::repeats::Repeats;
 use super::sink::{Message, Sink, count_unknown};
 use super::walk::Walk;
-use super::{Item, Notice, Options, Report, format};
+use super::{Item, Notice, Options, Report, format, spark};
 use crate::error::InputError;
 use crate::io::decode::unreadable;
 use crate::{Error, Result};
@@ -39,8 +39,16 @@ pub(super) fn read(
     let mut tally =
         Tally { strict: options.strict, each, report: Report::default(), first: None, repeats, file: 0, unused };
     pool.in_place_scope_fifo(|scope| {
-        let mut started = VecDeque::new();
+        let (mut started, mut logs) = (VecDeque::new(), HashSet::new());
         let mut start = |file: Result<PathBuf, InputError>, named: bool| {
+            // The first part of an event log to come is read with all the others.
+            if let Ok(path) = &file
+                && (spark::is_status(path)
+                    || spark::Part::of(path)
+                        .is_some_and(|part| logs.contains(&part.log) || spark::is_log(path) && !logs.insert(part.log)))
+            {
+                return Ok(());
+            }
             let (sender, receiver) = channel::bounded(ITEMS_AHEAD);
             match file {
                 Ok(path) => {

@@ -12,6 +12,7 @@
 //! | `rates` | Its fitted costs, if `calibrate` wrote the file |
 //! | `masters` | `host` and `start_s` of each attempt of its ApplicationMaster |
 //! | `tasks` | Below |
+//! | `spark` | A Spark application's executors, jobs and stages, as `spark/record.rs` has them |
 //! | `coflow` | `racks` (a count), `mappers` (a rack each, from 0) and `reducers` (`[rack, bytes]` each) |
 //!
 //! | Task key | Meaning |
@@ -104,6 +105,12 @@ fn check(job: &mut RecordedJob) -> Result<(), String> {
     job.check_size()?;
     if let Some(coflow) = &job.coflow {
         coflow.check()?;
+    }
+    if let Some(run) = &mut job.spark {
+        if !job.tasks.is_empty() || job.coflow.is_some() || job.maps.or(job.reduces).is_some() {
+            return Err("a Spark application has stages, and no `tasks`, `maps`, `reduces` or `coflow`".into());
+        }
+        run.check()?;
     }
     job.sort_tasks();
     Ok(())

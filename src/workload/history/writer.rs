@@ -2,7 +2,7 @@
 
 mod anonymise;
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use flate2::Compression;
@@ -17,7 +17,6 @@ use crate::io::output::OutputFile;
 /// A workload file that is being written. It appears under its name, whole, only when it is finished.
 pub struct Writer {
     file: Destination,
-    line: Vec<u8>,
     anonymiser: Option<Anonymiser>,
 }
 
@@ -34,7 +33,7 @@ impl Writer {
             true => Destination::Gzip(Box::new(GzEncoder::new(file, Compression::fast()))),
             false => Destination::Plain(file),
         };
-        let mut writer = Self { file, line: Vec::new(), anonymiser: None };
+        let mut writer = Self { file, anonymiser: None };
         writer.line(&serde_json::json!({ "howdah": "workload", "format": FORMAT }))?;
         Ok(writer)
     }
@@ -81,14 +80,17 @@ impl Writer {
     }
 
     fn line(&mut self, value: &impl Serialize) -> Result<()> {
-        self.line.clear();
-        let written = serde_json::to_writer(&mut self.line, value).map_err(io::Error::from);
-        self.line.push(b'\n');
         match &mut self.file {
-            Destination::Plain(file) => written.and_then(|()| file.write_all(&self.line)).map_err(|it| file.error(it)),
-            Destination::Gzip(gzip) => {
-                written.and_then(|()| gzip.write_all(&self.line)).map_err(|it| gzip.get_ref().error(it))
-            }
+            Destination::Plain(file) => write_line(file, value).map_err(|error| file.error(error)),
+            Destination::Gzip(gzip) => write_line(gzip, value).map_err(|error| gzip.get_ref().error(error)),
         }
     }
+}
+
+/// The line of a large job is never held whole. The file is not flushed, which would end a block of gzip.
+fn write_line(file: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    let mut line = BufWriter::new(file);
+    serde_json::to_writer(&mut line, value)?;
+    line.write_all(b"\n")?;
+    line.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
 }

@@ -5,6 +5,8 @@
 use std::iter::Sum;
 use std::ops::Add;
 
+use serde::{Deserialize, Serialize};
+
 use crate::units::{Bytes, SimTime};
 
 /// A driver's program. Its properties, such as the size of an executor, are in its job's configuration.
@@ -71,7 +73,8 @@ pub(crate) struct Stage {
     pub failures: Vec<FailedAttempt>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Storage {
     #[default]
     Hdfs,

@@ -1,9 +1,11 @@
 //! A kind of job, and who submits jobs.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::{Correlations, Pattern, Quantity, Spread};
 use crate::workload::PriorityNumber;
+use crate::workload::history::RecordedJob;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Class {
@@ -16,6 +18,8 @@ pub(crate) struct Class {
     /// What its jobs ask for, unless their user asks for something else.
     pub queue: Option<String>,
     pub priority: Option<PriorityNumber>,
+    /// If there are any, its jobs are these Spark applications again, and its spreads only describe them.
+    pub applications: Vec<Arc<RecordedJob>>,
 }
 
 /// A user, with what the user's jobs ask for.

@@ -5,7 +5,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::quantity::Measure;
-use super::{Class, Classes, Owner, Pattern, Quantity};
+use super::{Class, Classes, Owner, Pattern, Quantity, applications};
 use crate::error::InputError;
 use crate::stats::open_unit;
 use crate::units::{Bytes, SimTime};
@@ -33,6 +33,7 @@ pub(crate) struct Drawn<'a> {
     pub queue: Option<&'a str>,
     pub priority: Option<PriorityNumber>,
     values: Values,
+    application: Option<&'a RecordedJob>,
 }
 
 impl Drawn<'_> {
@@ -49,6 +50,9 @@ impl Drawn<'_> {
     }
 
     fn into_record(self) -> RecordedJob {
+        if let Some(real) = self.application {
+            return applications::again(real, self.name, self.submit);
+        }
         RecordedJob {
             user: self.user.map(String::from),
             queue: self.queue.map(String::from),
@@ -134,6 +138,7 @@ impl Classes {
         let class = &self.classes[place];
         let columns = class.values(times.len(), random)?;
         let mut owners = self.owners_of(place, times.len(), random).into_iter();
+        let mut applications = applications::deal(&class.applications, times.len(), random).into_iter();
         for (job, time) in times.into_iter().enumerate() {
             let owner = owners.next();
             take(Drawn {
@@ -144,6 +149,7 @@ impl Classes {
                 queue: owner.and_then(|owner| owner.queue.as_deref()).or(class.queue.as_deref()),
                 priority: owner.and_then(|owner| owner.priority).or(class.priority),
                 values: columns.each_ref().map(|column| column.get(job).copied()),
+                application: applications.next(),
             });
         }
         Ok(())

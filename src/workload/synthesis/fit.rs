@@ -36,13 +36,17 @@ impl Classes {
     pub(crate) fn fit(trace: &Sample, clustering: Clustering) -> Result<Fitted, InputError> {
         let no_jobs = || InputError::new("there are no jobs to learn from").remedy("name a workload that has some");
         let pattern = pattern_of(trace).ok_or_else(no_jobs)?;
+        if trace.jobs.iter().filter_map(|job| job.spark.as_ref()).any(|application| application.whole.is_none()) {
+            let error = InputError::new("Spark applications are drawn only from their event logs");
+            return Err(error.remedy("name the logs, or a workload file that was imported from them"));
+        }
         let clusters = cluster(&trace.jobs, clustering);
 
         // A cluster is parted where its jobs differ in kind, so that every job of a class has each of its quantities.
         let mut groups = BTreeMap::<_, Vec<&Observed>>::new();
         for (job, label) in trace.jobs.iter().zip(clusters.labels) {
             let known = Quantity::ALL.map(|quantity| quantity.of(job).is_some());
-            groups.entry((label, job.has_reduces(), known)).or_default().push(job);
+            groups.entry((label, job.spark.is_some(), job.has_reduces(), known)).or_default().push(job);
         }
         let mut groups: Vec<_> = groups.into_values().collect();
         groups.sort_by_key(|jobs| std::cmp::Reverse(jobs.len()));
@@ -79,6 +83,7 @@ fn class_of(jobs: &[&Observed], name: String) -> Class {
         pattern: None,
         queue: None,
         priority: None,
+        applications: jobs.iter().filter_map(|job| job.spark.as_ref()?.whole.clone()).collect(),
     }
 }
 

@@ -10,9 +10,11 @@
 //! | Clusters | k-means, with k raised until another cluster explains under 2% more of the variance, or `--clusters K`. The centres come from at most 10,000 jobs. |
 //! | Classes | A cluster is parted into jobs with and without reduces, and by what the trace records of them. |
 //! | Spreads | For each quantity of a class, enough quantiles to keep its shape and its total. Rank correlations join the quantities. Users keep their shares, queues and priorities within each class. |
+//! | Spark | A cluster's Spark applications are a class of their own, whose jobs are those applications again. |
 //! | Arrivals | The jobs in each 5 s, counted from the first submission |
 //! | Drawing | A class of n jobs cuts each spread into n slices of equal probability, and each job gets one slice's mean, moved by up to 5%. Classes, users and steps of time get their shares to the nearest job. |
 
+mod applications;
 mod class;
 mod correlation;
 mod draw;

@@ -94,6 +94,11 @@ fn each_name(job: &mut RecordedJob, mut visit: impl FnMut(Kind, &mut String)) {
     each(Kind::Queue, job.queue.as_mut());
     QUEUE.about.names.iter().for_each(|&name| each(Kind::Queue, job.properties.get_mut(name)));
     job.masters.iter_mut().for_each(|master| each(Kind::Host, Some(&mut master.host)));
+    if let Some(run) = &mut job.spark {
+        each(Kind::Queue, job.properties.get_mut("spark.yarn.queue"));
+        run.executors.iter_mut().for_each(|executor| each(Kind::Host, executor.host.as_mut()));
+        run.jobs.iter_mut().for_each(|job| each(Kind::JobName, job.pool.as_mut()));
+    }
     for task in &mut job.tasks {
         for location in &mut task.locations {
             each(Kind::Host, Some(&mut location.host));

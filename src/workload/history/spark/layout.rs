@@ -1,0 +1,51 @@
+//! Which files make up one log.
+//!
+//! | Layout | Parts, in order |
+//! |---|---|
+//! | Single | Any name |
+//! | Rolling | `events_<n>_<app>[.<codec>]`, by n. One that ends in `.compact` stands for all up to it. |
+//! | Databricks | `eventlog-<date>--<time>[.gz]`, and then `eventlog` |
+
+use std::path::{Path, PathBuf};
+
+/// A file's place in a log of several.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::workload::history) struct Part {
+    /// The same for all parts of one log.
+    pub log: (PathBuf, String),
+    /// A rolling log's count from 1, or the digits of a date.
+    number: u64,
+    is_compact: bool,
+}
+
+impl Part {
+    pub fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_str()?;
+        let stem = name.split('.').next()?;
+        let (application, number) = match stem.strip_prefix("events_") {
+            Some(rest) => rest.split_once('_').and_then(|(number, app)| Some((app, number.parse().ok()?)))?,
+            None if stem == "eventlog" => ("", u64::MAX),
+            None => ("", stem.strip_prefix("eventlog-").filter(|it| it.contains("--"))?.replace('-', "").parse().ok()?),
+        };
+        let log = (path.parent()?.to_owned(), application.to_owned());
+        Some(Self { log, number, is_compact: name.ends_with(".compact") })
+    }
+}
+
+/// Whether it is the empty file that tells whether a rolling log is finished, which its events tell too.
+pub(in crate::workload::history) fn is_status(path: &Path) -> bool {
+    let is_named = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"appstatus_"));
+    is_named && path.metadata().is_ok_and(|file| file.len() == 0)
+}
+
+/// Puts the parts of one log in order, each once, and tells whether they have lost events.
+pub(super) fn in_order<T>(mut parts: Vec<(Part, T)>) -> (Vec<T>, bool) {
+    parts.sort_by(|a, b| a.0.cmp(&b.0));
+    parts.drain(..parts.iter().rposition(|(part, _)| part.is_compact).unwrap_or(0));
+    // A part may lie beside an unpacked copy of itself.
+    parts.dedup_by_key(|(part, _)| part.number);
+    let is_amiss =
+        |((part, _), due): (&(Part, T), u64)| part.is_compact || !part.log.1.is_empty() && part.number != due;
+    let has_gaps = parts.iter().zip(1..).any(is_amiss);
+    (parts.into_iter().map(|(_, file)| file).collect(), has_gaps)
+}
