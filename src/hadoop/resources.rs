@@ -40,6 +40,13 @@ impl Resources {
         times(self.units, size.units).min(times(self.vcores, size.vcores))
     }
 
+    /// Replaces one of the amounts that this is the sum of.
+    #[inline]
+    pub(crate) fn shift(&mut self, before: Self, after: Self) {
+        self.units = self.units.wrapping_add(after.units).wrapping_sub(before.units);
+        self.vcores = self.vcores.wrapping_add(after.vcores).wrapping_sub(before.vcores);
+    }
+
     /// Both parts times `factor`, rounded down.
     #[must_use]
     pub fn scale(self, factor: f64) -> Self {

@@ -1,7 +1,9 @@
 //! What the containers do going forward. `random_models` covers their undoing.
 
+use std::collections::BTreeSet;
+
 use howdah::engine::Stream;
-use howdah::engine::state::{Heap, Slab, Step};
+use howdah::engine::state::{Heap, Slab, SmallSet, Step};
 use rand::Rng;
 
 const STEP: Step = Step::UNLOGGED;
@@ -22,4 +24,19 @@ fn a_slab_uses_a_freed_key_again_and_keeps_the_others() {
     assert_eq!((slab.remove(STEP, b), slab.get(b), slab.len()), ('b', None, 2));
     assert_eq!(slab.insert(STEP, 'd'), b);
     assert_eq!(slab.iter().collect::<Vec<_>>(), [(a, &'a'), (b, &'d'), (c, &'c')]);
+}
+
+#[test]
+fn a_small_set_keeps_its_keys_in_order_as_it_grows_large_and_shrinks() {
+    let (mut rng, mut set, mut keys) = (Stream::new(1, "small set", 0), SmallSet::default(), BTreeSet::new());
+    for round in 0..6000 {
+        let (key, joins) = (rng.random_range(0..300), rng.random_bool(if round / 1500 % 2 == 0 { 0.8 } else { 0.02 }));
+        if joins && keys.insert(key) {
+            set.insert(STEP, key);
+        } else if !joins && keys.remove(&key) {
+            set.remove(STEP, key);
+        }
+        assert_eq!((set.len(), set.first()), (keys.len(), keys.first()));
+        assert!(set.iter().eq(&keys) && set.iter_from(key).eq(keys.range(key..)));
+    }
 }

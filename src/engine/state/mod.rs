@@ -15,6 +15,7 @@ mod map;
 mod nest;
 mod queue;
 mod slab;
+mod small_set;
 mod table;
 
 pub use cell::Cell;
@@ -25,6 +26,7 @@ pub use map::{Map, Set};
 pub use nest::Nest;
 pub use queue::Queue;
 pub use slab::{Key, Slab};
+pub use small_set::SmallSet;
 pub use table::Table;
 
 /// Implements [`Rewind`](crate::engine::state::Rewind) for a struct of rewindable fields. Fields that no event

@@ -49,7 +49,10 @@ impl Heartbeats {
     #[inline]
     pub fn first_from(&self, time: SimTime) -> Beat {
         let (nodes, interval) = (self.hosts.len() as u64, self.interval.0);
-        let within = (u128::from(time.0 % interval) * u128::from(nodes)).div_ceil(interval.into()) as u64;
+        let within = match (time.0 % interval).checked_mul(nodes) {
+            Some(product) => product.div_ceil(interval),
+            None => (u128::from(time.0 % interval) * u128::from(nodes)).div_ceil(interval.into()) as u64,
+        };
         (time.0 / interval).saturating_mul(nodes).saturating_add(within)
     }
 

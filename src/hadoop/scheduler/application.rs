@@ -6,11 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::backlog::Backlog;
 use super::containers::Container;
-use super::protocol::{Application, ContainerId};
-use super::view::{JobView, MasterState, Next, RequestKind, TaskCounts};
-use crate::engine::state::Cell;
+use super::nodes::NodeTracker;
+use super::places::Sieve;
+use super::protocol::{Application, Component, ContainerId};
+use super::view::{JobView, MasterState, RequestKind, TaskCounts};
+use crate::engine::state::{Cell, Step};
+use crate::hadoop::cluster::Beat;
 use crate::hadoop::records::Locality;
-use crate::hadoop::resources::Resources;
+use crate::hadoop::resources::{Lane, Resources};
 use crate::units::SimTime;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,8 +38,9 @@ impl Master {
 /// What an application waits for while it is parked.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Parked {
-    /// When it becomes less particular.
+    /// When it becomes less particular, and the first heartbeat from then on.
     pub until: SimTime,
+    pub beat: Beat,
     pub accepts_rack: bool,
 }
 
@@ -45,51 +49,37 @@ pub(super) struct Status {
     pub master: Master,
     /// Whether its requests may be granted.
     pub is_registered: bool,
-    /// Whether it has ever had a container besides its ApplicationMaster's.
-    has_started: bool,
-    /// By component: the containers that it holds, and the most that it may.
-    running: [u32; 2],
+    /// By component, the most containers that it may hold.
     pub limits: [u32; 2],
-    /// By lane, what those containers hold.
-    held: [Resources; 2],
-}
-
-impl Status {
-    /// Counts a container as the application's, or stops counting it.
-    #[inline]
-    pub fn count(&mut self, container: &Container, is_held: bool) {
-        let RequestKind::Task { component } = container.kind else { return };
-        let (running, held) = (&mut self.running[usize::from(component)], &mut self.held[container.lane.index()]);
-        (*running, *held) =
-            if is_held { (*running + 1, *held + container.size) } else { (*running - 1, *held - container.size) };
-        self.has_started = true;
-    }
 }
 
 /// An application's state in delay scheduling.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Delay {
-    pub last_locality: Option<Locality>,
     /// Since when it has been passing nodes over: the time, and the count of offers then.
     pub waiting_since: Option<(SimTime, u64)>,
     pub parked: Option<Parked>,
+    /// The racks that its waiting containers prefer, if they have been worked out since those last changed.
+    pub racks: Option<Sieve>,
     /// Whether its waiting containers are counted among those that nodes are wanted for.
     pub is_advertised: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct ApplicationState {
-    /// As the policy last saw it.
+    /// A change to the status or the backlog reaches it through [`refresh`](Self::refresh).
     pub view: Cell<JobView>,
     pub status: Cell<Status>,
     pub delay: Cell<Delay>,
     pub backlog: Backlog,
+    /// A copy, which spares a release the look at an application that has long left the cache.
+    pub components: [Component; 2],
 }
 
-crate::rewindable!(ApplicationState { view, status, delay, backlog });
+crate::rewindable!(ApplicationState { view, status, delay, backlog } constant { components });
 
 impl ApplicationState {
-    pub fn new(application: Arc<Application>, now: SimTime) -> Self {
+    pub fn new(application: Arc<Application>, nodes: &NodeTracker, now: SimTime) -> Self {
         let (mut components, mut whole) = ([TaskCounts::default(); 2], [Resources::NONE; 2]);
         for request in &application.requests {
             let counts = &mut components[usize::from(request.component)];
@@ -110,6 +100,7 @@ impl ApplicationState {
             is_parked: false,
             is_stalled: false,
             has_started: false,
+            master_class: application.master.map_or(0, |size| nodes.class_of(Lane::Containers, size) as u8),
             whole: [whole[0] + master_size, whole[1]],
             held: [Resources::NONE; 2],
             wanted: [master_size, Resources::NONE],
@@ -118,13 +109,10 @@ impl ApplicationState {
         let status = Status {
             master: if application.master.is_some() { Master::Waiting } else { Master::NotNeeded },
             is_registered: false,
-            has_started: false,
-            running: [0; 2],
             limits: application.components.map(|component| component.limit.unwrap_or(u32::MAX)),
-            held: [Resources::NONE; 2],
         };
-        let (view, status) = (Cell::new(view), Cell::new(status));
-        Self { view, status, delay: Cell::default(), backlog: Backlog::new(application) }
+        let (view, status, components) = (Cell::new(view), Cell::new(status), application.components);
+        Self { view, status, delay: Cell::default(), backlog: Backlog::new(application, nodes), components }
     }
 
     #[inline]
@@ -132,48 +120,57 @@ impl ApplicationState {
         &self.backlog.application
     }
 
-    /// The application as a policy should now see it.
+    /// Counts a container as the application's, or stops counting it.
     #[inline]
-    pub fn current_view(&self) -> JobView {
-        let (status, application) = (&*self.status, self.application());
-        let mut view = JobView { held: status.held, wanted: [Resources::NONE; 2], next: [None; 2], ..*self.view };
-        let mut waiting = [0; 2];
-        let asked = self.backlog.waiting().zip(&application.requests).zip(0..);
-        for ((count, request), number) in asked.filter(|((count, _), _)| *count > 0 && status.is_registered) {
-            let (component, lane) = (usize::from(request.component), request.lane.index());
-            let allowed = status.limits[component].saturating_sub(status.running[component]) - waiting[component];
-            if allowed > 0 {
-                waiting[component] += count.min(allowed);
-                view.wanted[lane] += request.size * count.min(allowed).into();
-                view.next[lane].get_or_insert(Next {
-                    request: number,
-                    component: request.component,
-                    size: request.size,
-                });
+    pub fn count(&mut self, step: Step, container: &Container, is_held: bool) {
+        let RequestKind::Task { component } = container.kind else { return };
+        let (view, component) = (self.view.get_mut(step), usize::from(component));
+        let (running, held) = (&mut view.components[component].running, &mut view.held[container.lane.index()]);
+        (*running, *held) =
+            if is_held { (*running + 1, *held + container.size) } else { (*running - 1, *held - container.size) };
+        view.has_started = true;
+        // Only under a limit does a release change what is asked for.
+        if is_held || self.status.limits[component] != u32::MAX {
+            self.refresh(step);
+        } else {
+            view.is_stalled = is_stalled(&self.components, view);
+        }
+    }
+
+    /// Brings the view up to date with the status and the backlog.
+    pub fn refresh(&mut self, step: Step) {
+        let (status, view) = (&*self.status, self.view.get_mut(step));
+        (view.wanted, view.next) = ([Resources::NONE; 2], [None; 2]);
+        view.components.iter_mut().for_each(|counts| counts.waiting = 0);
+        for (next, lane, count) in self.backlog.waiting().take_while(|_| status.is_registered) {
+            let (component, lane) = (usize::from(next.component), lane.index());
+            let counts = &mut view.components[component];
+            let count = count.min(status.limits[component].saturating_sub(counts.running) - counts.waiting);
+            if count > 0 {
+                counts.waiting += count;
+                view.wanted[lane] += next.size * count.into();
+                view.next[lane].get_or_insert(next);
             }
         }
-        for (component, counts) in view.components.iter_mut().enumerate() {
-            (counts.waiting, counts.running) = (waiting[component], status.running[component]);
-        }
-        view.is_stalled = [(0, 1), (1, 0)].into_iter().any(|(dependent, other)| {
-            application.components[dependent].is_dependent
-                && status.running[dependent] > 0
-                && status.running[other] == 0
-                && waiting[other] > 0
-        });
-        view.has_started = status.has_started;
-        view.last_locality = self.delay.last_locality.unwrap_or(Locality::NodeLocal);
+        view.is_stalled = is_stalled(&self.components, view);
+        let master_held = view.master_held();
         match status.master {
-            Master::NotNeeded => {}
+            Master::NotNeeded => return,
             Master::Waiting => {
                 (view.master, view.wanted[0]) = (MasterState::Waiting, view.wanted[0] + view.master_size)
             }
             // A lost ApplicationMaster keeps its share until it is replaced, so that no other application takes its
             // turn.
-            Master::Running { .. } | Master::Lost => {
-                (view.master, view.held[0]) = (MasterState::Running, view.held[0] + view.master_size);
-            }
+            Master::Running { .. } | Master::Lost => view.master = MasterState::Running,
         }
-        view
+        view.held[0] = view.held[0] - master_held + view.master_held();
     }
+}
+
+#[inline]
+fn is_stalled(components: &[Component; 2], view: &JobView) -> bool {
+    let waits_for = |own: usize, other: TaskCounts| {
+        components[own].is_dependent && view.components[own].running > 0 && other.running == 0 && other.waiting > 0
+    };
+    waits_for(0, view.components[1]) || waits_for(1, view.components[0])
 }

@@ -4,18 +4,25 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::places::Places;
+use super::nodes::NodeTracker;
+use super::places::{Places, Sieve};
 use super::protocol::{Application, Numbered};
+use super::view::Next;
 use crate::engine::sharing;
 use crate::engine::state::{Map, Step, Table};
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::records::Locality;
+use crate::hadoop::resources::Lane;
 use crate::units::HostId;
+
+/// More containers than this are taken to prefer every rack, which they nearly do.
+const MOST_SIFTED: u32 = 32;
 
 /// How far one request has come.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Progress {
     waiting: u32,
+    class: u8,
     /// The containers that are numbered below this have been asked for.
     asked: u32,
     /// With no places: how many of the waiting ones are in `again`.
@@ -41,7 +48,7 @@ pub(super) struct Backlog {
 crate::rewindable!(Backlog { requests, waits, cursors, again } constant { application });
 
 impl Backlog {
-    pub fn new(application: Arc<Application>) -> Self {
+    pub fn new(application: Arc<Application>, nodes: &NodeTracker) -> Self {
         let (mut waits, mut cursors) = (Vec::new(), 0);
         let requests = application.requests.iter().map(|request| {
             let (first_flag, first_cursor) = (waits.len() as u32, cursors as u32);
@@ -49,16 +56,26 @@ impl Backlog {
                 waits.extend((0..request.count).map(|number| number < request.at_first));
                 cursors += places.list_count() + 1;
             }
-            Progress { waiting: request.at_first, asked: request.at_first, again: 0, first_flag, first_cursor }
+            let class = nodes.class_of(request.lane, request.size) as u8;
+            Progress { waiting: request.at_first, class, asked: request.at_first, again: 0, first_flag, first_cursor }
         });
         let requests = requests.collect::<Vec<_>>().into();
         Self { requests, waits: waits.into(), cursors: vec![0; cursors].into(), again: Map::default(), application }
     }
 
-    /// How many containers of each request wait.
+    /// The requests that wait, in order, each with its lane and how many of its containers do.
     #[inline]
-    pub fn waiting(&self) -> impl Iterator<Item = u32> {
-        self.requests.iter().map(|progress| progress.waiting)
+    pub fn waiting(&self) -> impl Iterator<Item = (Next, Lane, u32)> {
+        self.requests.iter().enumerate().filter(|(_, progress)| progress.waiting > 0).map(|(number, progress)| {
+            let request = &self.application.requests[number];
+            let next = Next {
+                request: number as u16,
+                component: request.component,
+                class: progress.class,
+                size: request.size,
+            };
+            (next, request.lane, progress.waiting)
+        })
     }
 
     #[inline]
@@ -77,9 +94,21 @@ impl Backlog {
         let requests = self.requests.iter().zip(0..);
         let requests = requests.filter(|&(progress, request)| progress.waiting > 0 && self.places(request).is_some());
         requests.flat_map(|(progress, request)| {
-            let numbers = (0..progress.asked).filter(|number| self.waits[(progress.first_flag + number) as usize]);
-            numbers.map(move |number| Numbered { request, number })
+            let flags = self.waits[progress.first_flag as usize..][..progress.asked as usize].iter().zip(0..);
+            flags.filter(|(waits, _)| **waits).map(move |(_, number)| Numbered { request, number })
         })
+    }
+
+    /// The racks that those containers prefer.
+    pub fn racks(&self, cluster: &Cluster) -> Sieve {
+        let with_places = self.waiting().filter(|(next, ..)| self.places(next.request).is_some());
+        if with_places.map(|(.., count)| count).sum::<u32>() > MOST_SIFTED {
+            return Sieve::FULL;
+        }
+        let mut racks = Sieve::EMPTY;
+        let hosts = self.waiting_with_places().flat_map(|which| self.hosts_of(which));
+        hosts.for_each(|&host| racks.insert(cluster.rack_of(host).0));
+        racks
     }
 
     /// Asks for a request's containers that are numbered below `until`, and gives the numbers that this adds.
@@ -152,31 +181,38 @@ impl Backlog {
         })
     }
 
-    /// Of a request with places that waits: the container whose place is nearest to a node, and how near.
+    /// Of a request with places that waits: the container whose place is nearest to a node, and how near, unless that
+    /// is beyond `farthest`.
     #[inline]
-    pub fn nearest(&mut self, step: Step, cluster: &Cluster, request: u16, node: HostId) -> (Numbered, Locality) {
+    pub fn nearest(
+        &mut self,
+        step: Step,
+        cluster: &Cluster,
+        request: u16,
+        node: HostId,
+        farthest: Locality,
+    ) -> Option<(Numbered, Locality)> {
         let Self { requests, waits, cursors, application, .. } = self;
         let (progress, wanted) = (requests[usize::from(request)], &application.requests[usize::from(request)]);
         let places = wanted.places.as_ref().expect("the request has places");
-        let waits = &waits[progress.first_flag as usize..];
-        let mut first_waiting = |list: usize, len: usize, number_at: &dyn Fn(usize) -> u32| {
+        let waits = &waits[progress.first_flag as usize..][..wanted.count as usize];
+        let mut first_of = |(list, numbers): (usize, &[u32])| {
             let cursor = progress.first_cursor as usize + list;
-            let from = cursors[cursor] as usize;
-            let found = (from..len).find(|&position| waits[number_at(position) as usize]).unwrap_or(len);
-            if found != from {
-                *cursors.get_mut(step, cursor) = found as u32;
-            }
-            (found < len).then(|| Numbered { request, number: number_at(found) })
+            advance(step, cursors, cursor, numbers, |&number| waits[number as usize]).map(|position| numbers[position])
         };
-        let mut first_of = |(list, numbers): (usize, &[u32])| first_waiting(list, numbers.len(), &|at| numbers[at]);
-        if let Some(which) = places.on_node(node).and_then(&mut first_of) {
-            return (which, Locality::NodeLocal);
-        }
-        if let Some(which) = places.in_rack_of(cluster, node).and_then(&mut first_of) {
-            return (which, Locality::RackLocal);
-        }
-        let any = first_waiting(places.list_count(), wanted.count as usize, &|position| position as u32);
-        (any.expect("a container waits"), Locality::OffRack)
+        let (number, locality) = if let Some(number) = places.on_node(node).and_then(&mut first_of) {
+            (number, Locality::NodeLocal)
+        } else if farthest == Locality::NodeLocal {
+            return None;
+        } else if let Some(number) = places.in_rack_of(cluster, node).and_then(&mut first_of) {
+            (number, Locality::RackLocal)
+        } else if farthest == Locality::RackLocal {
+            return None;
+        } else {
+            let any = advance(step, cursors, progress.first_cursor as usize + places.list_count(), waits, |&it| it);
+            (any.expect("a container waits") as u32, Locality::OffRack)
+        };
+        Some((Numbered { request, number }, locality))
     }
 
     /// Takes off the container that [`next_in_order`](Self::next_in_order) or [`nearest`](Self::nearest) gave.
@@ -193,4 +229,21 @@ impl Backlog {
             self.again.remove(step, &first);
         }
     }
+}
+
+/// Moves a cursor on to the first item of its list that waits, and gives that position if there is one.
+#[inline]
+fn advance<T>(
+    step: Step,
+    cursors: &mut Table<u32>,
+    cursor: usize,
+    list: &[T],
+    waits: impl Fn(&T) -> bool,
+) -> Option<usize> {
+    let from = cursors[cursor] as usize;
+    let found = list[from..].iter().position(waits).map(|ahead| from + ahead);
+    if found.unwrap_or(list.len()) != from {
+        *cursors.get_mut(step, cursor) = found.unwrap_or(list.len()) as u32;
+    }
+    found
 }

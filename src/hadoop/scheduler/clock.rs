@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::protocol::{Messages, SchedulerEvent};
 use crate::engine::{Context, Timer};
+use crate::hadoop::cluster::Beat;
 use crate::units::SimTime;
 
 /// With no task running and nothing heard for this long, the jobs that are left are stuck, and the scheduler stops.
@@ -19,6 +20,8 @@ pub(super) struct Clock {
     pub now: SimTime,
     /// The next heartbeat, review or change of a node that matters.
     pub due: Option<SimTime>,
+    /// That heartbeat, if nothing else is due with it.
+    pub due_beat: Option<Beat>,
     /// The last message or grant.
     pub last_progress: SimTime,
     timer: Option<Timer>,

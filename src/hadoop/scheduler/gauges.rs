@@ -30,9 +30,13 @@ impl<const N: usize> Levels<N> {
 
     /// Moves one job's part of the levels.
     #[inline]
-    fn shift(&mut self, now: SimTime, [before, after]: [[u64; N]; 2]) {
-        (self.integrals, self.since) = (self.integrals_at(now), now);
-        self.levels = std::array::from_fn(|at| self.levels[at].wrapping_add(after[at]).wrapping_sub(before[at]));
+    fn shift(&mut self, now: SimTime, before: [u64; N], after: [u64; N]) {
+        if now != self.since {
+            (self.integrals, self.since) = (self.integrals_at(now), now);
+        }
+        for (at, level) in self.levels.iter_mut().enumerate() {
+            *level = level.wrapping_add(after[at]).wrapping_sub(before[at]);
+        }
     }
 }
 
@@ -47,7 +51,7 @@ fn amounts(cluster: &ClusterView, of: impl Fn(Lane) -> Resources) -> [u64; 2] {
 }
 
 /// A job's part of the levels that [`Gauges::usage_by`] names.
-#[inline]
+#[inline(always)]
 fn levels_of(cluster: &ClusterView, components: &[Component; 2], job: &JobView) -> [u64; 7] {
     let ([first, second], started) = (job.components, u64::from(job.has_started));
     let memory = match cluster.uses_containers {
@@ -82,7 +86,7 @@ impl Gauges {
     }
 
     /// Moves a job's part of every level from one view of it to the next.
-    #[inline]
+    #[inline(always)]
     pub fn account(
         &mut self,
         step: Step,
@@ -92,11 +96,11 @@ impl Gauges {
         views: [Option<&JobView>; 2],
     ) {
         let Some(job) = views[0].or(views[1]) else { return };
-        let levels = views.map(|view| view.map_or([0; 7], |view| levels_of(cluster, components, view)));
-        self.cluster.get_mut(step).shift(now, levels);
-        let held = views.map(|view| view.map_or([0; 2], |view| amounts(cluster, |lane| view.held(lane))));
-        if held[0] != held[1] {
-            self.queues.get_mut(step, job.queue.index()).shift(now, held);
+        let levels = |view: Option<&JobView>| view.map_or([0; 7], |view| levels_of(cluster, components, view));
+        self.cluster.get_mut(step).shift(now, levels(views[0]), levels(views[1]));
+        let held = |view: Option<&JobView>| view.map_or([0; 2], |view| amounts(cluster, |lane| view.held(lane)));
+        if held(views[0]) != held(views[1]) {
+            self.queues.get_mut(step, job.queue.index()).shift(now, held(views[0]), held(views[1]));
         }
     }
 

@@ -14,6 +14,8 @@ mod backlog;
 mod clock;
 mod containers;
 mod gauges;
+mod load_cap;
+mod node_sets;
 mod nodes;
 mod offer;
 mod parking;
@@ -26,6 +28,7 @@ mod registry;
 mod review;
 mod settings;
 mod skipping;
+mod totals;
 mod view;
 
 pub use containers::Container;

@@ -3,10 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::containers::Container;
-use super::view::{Request, RequestKind};
+use super::load_cap::LoadCap;
+use super::node_sets::{NodeSet, NodeSets, set_bits};
+use super::view::{ClusterView, Request, RequestKind};
 use crate::engine::state::{Cell, Step, Table};
-use crate::hadoop::cluster::{Beat, Cluster};
+use crate::hadoop::cluster::Cluster;
 use crate::hadoop::resources::{Lane, Resources};
+use crate::hadoop::settings::NodeGroup;
 use crate::units::HostId;
 
 /// A size of request. There are few, so each has a bit for each node that says whether it fits there.
@@ -17,6 +20,8 @@ pub(super) type Class = usize;
 pub(super) struct Classes(pub u64);
 
 impl Classes {
+    pub const ALL: Self = Self(u64::MAX);
+
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = Class> {
         set_bits(self.0)
@@ -24,12 +29,8 @@ impl Classes {
 }
 
 #[inline]
-fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
-        word &= word - 1;
-        Some(bit)
-    })
+fn slots_of(node: &NodeGroup, lane: Lane) -> u64 {
+    if lane == Lane::MapSlots { node.map_slots } else { node.reduce_slots }.into()
 }
 
 /// What an empty node offers in each lane.
@@ -37,7 +38,7 @@ pub(super) fn capacity_of(cluster: &Cluster, host: HostId) -> [Resources; 2] {
     let node = cluster.node(host);
     match cluster.uses_containers() {
         true => [cluster.settings.counted(node.offered), Resources::NONE],
-        false => [node.map_slots, node.reduce_slots].map(|slots| Resources::SLOT * slots.into()),
+        false => [Lane::MapSlots, Lane::ReduceSlots].map(|lane| Resources::SLOT * slots_of(node, lane)),
     }
 }
 
@@ -47,21 +48,34 @@ struct Node {
     /// What it offers besides its ApplicationMasters.
     for_tasks: Resources,
     fitting: Classes,
+    turn: u32,
     up: bool,
+}
+
+impl Node {
+    #[inline]
+    fn is_below(&self, cap: &LoadCap, group: &NodeGroup, lane: Lane) -> bool {
+        self.up && cap.admits(self.free[lane.index()].units, slots_of(group, lane))
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct NodeTracker {
     nodes: Table<Node>,
-    /// For each class in turn, a bit for each node, in heartbeat order.
-    fits: Table<u64>,
+    /// For each class, the nodes that it fits on.
+    fits: NodeSets,
+    /// For each lane of slots: its cap, and the nodes that are up and below it.
+    caps: Cell<[LoadCap; 2]>,
+    below_cap: NodeSets,
     /// The nodes that are up and could run the largest task beside their ApplicationMasters.
     fitting_largest: Cell<u32>,
     classes: Vec<(Lane, Resources)>,
+    by_lane: [Classes; 3],
     largest_task: Resources,
 }
 
-crate::rewindable!(NodeTracker { nodes, fits, fitting_largest } constant { classes, largest_task });
+crate::rewindable!(NodeTracker { nodes, fits, caps, below_cap, fitting_largest }
+    constant { classes, by_lane, largest_task });
 
 impl NodeTracker {
     pub fn new(cluster: &Cluster) -> Self {
@@ -75,12 +89,20 @@ impl NodeTracker {
                 }
             }
         }
-        let absent = |free: [Resources; 2]| Node { free, for_tasks: free[0], fitting: Classes(0), up: false };
+        let mut by_lane = [Classes(0); 3];
+        classes.iter().enumerate().for_each(|(class, &(lane, _))| by_lane[lane as usize].0 |= 1 << class);
+        let absent = |host| {
+            let (free, turn) = (capacity_of(cluster, host), cluster.heartbeats.turn_of(host) as u32);
+            Node { free, for_tasks: free[0], fitting: Classes(0), turn, up: false }
+        };
         let mut nodes = Self {
-            nodes: cluster.hosts().map(|host| absent(capacity_of(cluster, host))).collect::<Vec<_>>().into(),
-            fits: vec![0; classes.len() * cluster.node_count().div_ceil(64)].into(),
+            nodes: cluster.hosts().map(absent).collect::<Vec<_>>().into(),
+            fits: NodeSets::new(classes.len(), cluster.node_count()),
+            caps: Cell::new([LoadCap::NONE; 2]),
+            below_cap: NodeSets::new(2, cluster.node_count()),
             fitting_largest: Cell::new(0),
             classes,
+            by_lane,
             largest_task,
         };
         cluster.hosts().for_each(|host| nodes.set_up(Step::UNLOGGED, cluster, host, true));
@@ -97,11 +119,6 @@ impl NodeTracker {
     }
 
     #[inline]
-    pub fn lane_of(&self, class: Class) -> Lane {
-        self.classes[class].0
-    }
-
-    #[inline]
     pub fn free(&self, host: HostId, lane: Lane) -> Resources {
         self.nodes[host.index()].free[lane.index()]
     }
@@ -115,7 +132,7 @@ impl NodeTracker {
     /// Those of `classes` that are in a lane.
     #[inline]
     pub fn in_lane(&self, classes: Classes, lane: Lane) -> Classes {
-        Classes(classes.iter().filter(|&class| self.lane_of(class) == lane).fold(0, |set, class| set | 1 << class))
+        Classes(classes.0 & self.by_lane[lane as usize].0)
     }
 
     /// Whether an ApplicationMaster here would leave no node for the largest task, and so deadlock the cluster.
@@ -137,104 +154,96 @@ impl NodeTracker {
         self.nodes.iter().map(|node| node.free[lane.index()]).collect()
     }
 
+    /// The nodes that a class fits on.
+    #[inline]
+    pub fn fitted_by(&self, class: Class) -> NodeSet<'_> {
+        self.fits.get(class)
+    }
+
+    /// Those of them that are offered for it.
+    #[inline]
+    pub fn offered_for(&self, class: Class) -> NodeSet<'_> {
+        match self.classes[class].0 {
+            Lane::Containers => self.fits.get(class),
+            lane => self.below_cap.get(lane.index()),
+        }
+    }
+
+    #[inline]
+    pub fn is_below_load_cap(&self, cluster: &Cluster, host: HostId, lane: Lane) -> bool {
+        lane == Lane::Containers
+            || self.nodes[host.index()].is_below(&self.caps[lane.index()], cluster.node(host), lane)
+    }
+
+    /// Moves the caps on slots to the load, or lifts them if the policy does not `spread` it.
+    #[inline]
+    pub fn follow_load(&mut self, step: Step, cluster: &Cluster, view: &ClusterView, spread: bool) {
+        for lane in [Lane::MapSlots, Lane::ReduceSlots] {
+            let load = view.held(lane).units + view.wanted(lane).units;
+            let capacity = if spread { view.capacity(lane).units } else { 0 };
+            if load > 0 && !self.caps[lane.index()].stands_for(load, capacity) {
+                self.set_cap(step, cluster, lane, load, capacity);
+            }
+        }
+    }
+
+    #[cold]
+    fn set_cap(&mut self, step: Step, cluster: &Cluster, lane: Lane, load: u64, capacity: u64) {
+        let cap = LoadCap::new(load, capacity, cluster.settings.groups.iter().map(|group| slots_of(group, lane)));
+        self.caps.get_mut(step)[lane.index()] = cap;
+        self.below_cap.fill(step, lane.index(), |turn| {
+            let host = cluster.heartbeats.host_at(turn);
+            self.nodes[host.index()].is_below(&cap, cluster.node(host), lane)
+        });
+    }
+
     #[inline]
     pub fn take(&mut self, step: Step, cluster: &Cluster, &Container { node, lane, kind, size, .. }: &Container) {
-        self.change(step, cluster, node, |node| {
-            node.free[lane.index()] -= size;
-            node.for_tasks -= size * (kind == RequestKind::Master).into();
-        });
+        self.nodes.get_mut(step, node.index()).free[lane.index()] -= size;
+        if kind == RequestKind::Master {
+            self.change_for_tasks(step, node, |node| node.for_tasks -= size);
+        }
+        self.refile(step, cluster, node, lane);
     }
 
     #[inline]
     pub fn give_back(&mut self, step: Step, cluster: &Cluster, &Container { node, lane, kind, size, .. }: &Container) {
-        self.change(step, cluster, node, |node| {
-            node.free[lane.index()] += size;
-            node.for_tasks += size * (kind == RequestKind::Master).into();
-        });
+        self.nodes.get_mut(step, node.index()).free[lane.index()] += size;
+        if kind == RequestKind::Master {
+            self.change_for_tasks(step, node, |node| node.for_tasks += size);
+        }
+        self.refile(step, cluster, node, lane);
     }
 
     pub fn set_up(&mut self, step: Step, cluster: &Cluster, host: HostId, up: bool) {
-        self.change(step, cluster, host, |node| node.up = up);
+        self.change_for_tasks(step, host, |node| node.up = up);
+        let lanes =
+            if cluster.uses_containers() { &[Lane::Containers][..] } else { &[Lane::MapSlots, Lane::ReduceSlots] };
+        lanes.iter().for_each(|&lane| self.refile(step, cluster, host, lane));
     }
 
-    #[inline]
-    fn change(&mut self, step: Step, cluster: &Cluster, host: HostId, change: impl FnOnce(&mut Node)) {
-        let (words, node) = (self.words(), self.nodes.get_mut(step, host.index()));
-        let fits_largest = |node: &Node| node.up && self.largest_task.fits_in(node.for_tasks);
-        let (before, fitted_largest) = (node.fitting, fits_largest(node));
+    /// Makes a change that may decide whether a node could run the largest task.
+    fn change_for_tasks(&mut self, step: Step, host: HostId, change: impl FnOnce(&mut Node)) {
+        let node = self.nodes.get_mut(step, host.index());
+        let fits_largest = |node: &Node| u32::from(node.up && self.largest_task.fits_in(node.for_tasks));
+        let before = fits_largest(node);
         change(node);
-        let fits = |&(lane, size): &(Lane, Resources)| node.up && size.fits_in(node.free[lane.index()]);
-        node.fitting = Classes(self.classes.iter().rev().fold(0, |bits, class| bits << 1 | u64::from(fits(class))));
-        let turn = cluster.heartbeats.turn_of(host);
-        for class in Classes(before.0 ^ node.fitting.0).iter() {
-            *self.fits.get_mut(step, class * words + turn / 64) ^= 1 << (turn % 64);
+        self.fitting_largest.set(step, *self.fitting_largest + fits_largest(node) - before);
+    }
+
+    /// Puts a node in the right sets after a change in one lane.
+    fn refile(&mut self, step: Step, cluster: &Cluster, host: HostId, lane: Lane) {
+        let node = self.nodes.get_mut(step, host.index());
+        for class in self.by_lane[lane as usize].iter() {
+            let fits = node.up && self.classes[class].1.fits_in(node.free[lane.index()]);
+            if fits != (node.fitting.0 >> class & 1 == 1) {
+                node.fitting.0 ^= 1 << class;
+                self.fits.set(step, class, node.turn as usize, fits);
+            }
         }
-        if fits_largest(node) != fitted_largest {
-            self.fitting_largest
-                .set(step, if fitted_largest { *self.fitting_largest - 1 } else { *self.fitting_largest + 1 });
+        if lane != Lane::Containers {
+            let is_below = node.is_below(&self.caps[lane.index()], cluster.node(host), lane);
+            self.below_cap.set(step, lane.index(), node.turn as usize, is_below);
         }
-    }
-
-    #[inline]
-    fn words(&self) -> usize {
-        self.nodes.len().div_ceil(64)
-    }
-
-    /// For 64 nodes in heartbeat order, whether one of `classes` fits on each.
-    #[inline]
-    pub fn word(&self, classes: Classes, word: usize) -> u64 {
-        classes.iter().fold(0, |bits, class| bits | self.fits[class * self.words() + word])
-    }
-
-    /// The heartbeats of one round from `from`, 64 nodes at a time: the first beat and turn of each word, and which
-    /// of its bits are in the round.
-    #[inline]
-    fn round_from(&self, from: Beat) -> impl Iterator<Item = (Beat, usize, u64)> + use<> {
-        let (nodes, words) = (self.nodes.len() as u64, self.words());
-        let turn = from % nodes;
-        let (origin, first, later) = (from - turn, turn as usize / 64, u64::MAX << (turn % 64));
-        (0..=words).map(move |ahead| {
-            let (wrapped, word) =
-                if first + ahead < words { (0, first + ahead) } else { (nodes, first + ahead - words) };
-            let mask = if ahead == 0 {
-                later
-            } else if ahead == words {
-                !later
-            } else {
-                u64::MAX
-            };
-            (origin + wrapped + word as u64 * 64, word, mask)
-        })
-    }
-
-    /// The heartbeats of one round from `from` whose bits `select` sets, each with its node's turn.
-    #[inline]
-    pub fn beats(&self, from: Beat, select: impl Fn(usize) -> u64) -> impl Iterator<Item = (Beat, usize)> {
-        self.round_from(from).flat_map(move |(beat, word, mask)| {
-            set_bits(select(word) & mask).map(move |bit| (beat + bit as u64, word * 64 + bit))
-        })
-    }
-
-    /// How many of the heartbeats in `from..to` are of nodes that a class fits on, if nothing changes.
-    pub fn offers_between(&self, class: Class, from: Beat, to: Beat) -> u64 {
-        let (nodes, only) = (self.nodes.len() as u64, Classes(1 << class));
-        let (rounds, end) = ((to - from) / nodes, from + (to - from) % nodes);
-        let in_part = self.round_from(from).take_while(|(beat, ..)| *beat < end).map(|(beat, word, mask)| {
-            let before_end = if end - beat < 64 { (1 << (end - beat)) - 1 } else { u64::MAX };
-            u64::from((self.word(only, word) & mask & before_end).count_ones())
-        });
-        in_part.sum::<u64>() + if rounds > 0 { rounds * self.nodes_fitting(class) } else { 0 }
-    }
-
-    /// The heartbeat from `from` on that is the `count`th of a node that a class fits on, if nothing changes.
-    pub fn nth_offer(&self, class: Class, from: Beat, count: u64) -> Option<Beat> {
-        let each_round = self.nodes_fitting(class);
-        let (rounds, rest) = ((count - 1).checked_div(each_round)?, (count - 1) % each_round);
-        let (beat, _) = self.beats(from, |word| self.word(Classes(1 << class), word)).nth(rest as usize)?;
-        Some(beat.saturating_add(rounds.saturating_mul(self.nodes.len() as u64)))
-    }
-
-    pub fn nodes_fitting(&self, class: Class) -> u64 {
-        self.fits[class * self.words()..][..self.words()].iter().map(|word| u64::from(word.count_ones())).sum()
     }
 }

@@ -2,9 +2,10 @@
 
 use super::application::{ApplicationState, Parked};
 use super::nodes::{Classes, NodeTracker, capacity_of};
+use super::places::Sieve;
 use super::protocol::Numbered;
 use super::skipping::{Passed, Skipping, Wait};
-use super::view::{ClusterView, JobView, Request, RequestKind};
+use super::view::{ClusterView, JobView, Next, Request, RequestKind};
 use crate::engine::state::{Nest, Step};
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::records::Locality;
@@ -159,7 +160,7 @@ impl Offer<'_> {
             return self.admit_master(request.size).and_then(|()| choose(None));
         };
         if state.backlog.places(next.request).is_some() {
-            self.place_nearest(job, request, next.request, patience)
+            self.place_nearest(job, request, next, patience)
         } else if let Some(which) = state.backlog.next_in_order(next.request, self.node) {
             choose(Some(which))
         } else {
@@ -182,11 +183,11 @@ impl Offer<'_> {
         let reserves = is_allowed
             && self.view.is_draining()
             && nodes.could_host(self.node, lane, request)
-            && nodes.nodes_fitting(nodes.class_of(lane, request.size)) == 0;
+            && nodes.fitted_by(nodes.class_of(lane, request.size)).len == 0;
         if reserves {
-            let (asked, heartbeats) = (self.asked, &self.cluster.heartbeats);
-            let mut fitting = nodes.beats(0, |word| nodes.word(asked, word)).map(|(_, turn)| heartbeats.host_at(turn));
-            self.passed.node_matters |= fitting.any(|node| !nodes.could_host(node, lane, request));
+            let mut fitting = self.asked.iter().flat_map(|class| nodes.fitted_by(class).turns());
+            let heartbeats = &self.cluster.heartbeats;
+            self.passed.node_matters |= fitting.any(|turn| !nodes.could_host(heartbeats.host_at(turn), lane, request));
         }
         reserves
     }
@@ -208,14 +209,15 @@ impl Offer<'_> {
         Ok(())
     }
 
+    #[inline]
     fn place_nearest(
         &mut self,
         job: JobId,
         request: Request,
-        number: u16,
+        next: Next,
         patience: Patience,
     ) -> Result<Choice, Refusal> {
-        let (step, class) = (self.step, self.nodes.class_of(self.lane, request.size));
+        let (step, class, number) = (self.step, usize::from(next.class), next.request);
         let (state, offers) = (self.state(job), self.skipping.offers(class));
         let since = state.delay.waiting_since.unwrap_or((self.now, offers));
         let left = |wait| match wait {
@@ -227,33 +229,48 @@ impl Offer<'_> {
         let (for_rack, for_any) = (left(patience.rack_local), left(patience.off_rack));
         let is_particular = state.backlog.places(number).is_some_and(|places| places.is_complete());
         let may_park = self.lane == Lane::MapSlots && is_particular && state.delay.parked.is_none();
+        let (is_waiting, mut racks) = (state.delay.waiting_since.is_some(), state.delay.racks);
+        let farthest = match (for_rack, for_any) {
+            (_, None) => Locality::OffRack,
+            (None, _) => Locality::RackLocal,
+            _ => Locality::NodeLocal,
+        };
+        let accepts_rack = farthest == Locality::RackLocal;
         // Most offers go to jobs that already wait and have nothing near, and that can be told without a change.
-        let is_waiting = for_any.is_some() && state.delay.waiting_since.is_some();
-        if !is_waiting || state.backlog.may_suit(self.cluster, number, self.node, for_rack.is_none()) {
+        let is_known = is_waiting && for_any.is_some() && (racks.is_some() || !accepts_rack);
+        if !is_known || state.backlog.may_suit(self.cluster, number, self.node, accepts_rack) {
             let state = self.jobs.get_mut(step, job).expect("the job is with the scheduler");
-            let (which, locality) = state.backlog.nearest(step, self.cluster, number, self.node);
-            let has_place = !state.backlog.hosts_of(which).is_empty();
-            let accepts = for_any.is_none()
-                || locality == Locality::NodeLocal
-                || (locality == Locality::RackLocal && for_rack.is_none());
-            if accepts || !has_place {
-                let restarts_wait = locality != Locality::OffRack || patience.off_rack_restarts;
-                let locality = has_place.then_some(locality);
-                return Ok(Choice { job, request, which: Some(which), locality, restarts_wait });
+            let reach = if is_particular { farthest } else { Locality::OffRack };
+            if let Some((which, locality)) = state.backlog.nearest(step, self.cluster, number, self.node, reach) {
+                let has_place = is_particular || !state.backlog.hosts_of(which).is_empty();
+                if locality <= farthest || !has_place {
+                    let restarts_wait = locality != Locality::OffRack || patience.off_rack_restarts;
+                    let locality = has_place.then_some(locality);
+                    return Ok(Choice { job, request, which: Some(which), locality, restarts_wait });
+                }
             }
-            if state.delay.waiting_since.is_none() {
+            if !is_waiting {
                 state.delay.get_mut(step).waiting_since = Some(since);
                 self.skipping.advertise(step, self.cluster, state);
             }
+            if accepts_rack && racks.is_none() {
+                racks = Some(state.backlog.racks(self.cluster));
+                state.delay.get_mut(step).racks = racks;
+            }
         }
-        if may_park
-            && let (Some(Wait::Time(first)), Some(Wait::Time(last))) = (for_rack.or(for_any), for_any)
-            && self.passed.to_park.iter().all(|(other, _)| *other != job)
-        {
-            let parked = Parked { until: self.now + first.min(last), accepts_rack: for_rack.is_none() };
-            self.passed.to_park.push((job, parked));
+        match (for_rack.or(for_any), for_any) {
+            (Some(Wait::Time(first)), Some(Wait::Time(last))) if may_park => {
+                if self.passed.to_park.iter().all(|(other, _)| *other != job) {
+                    let until = self.now + first.min(last);
+                    let beat = self.cluster.heartbeats.first_from(until.min(SimTime::LIMIT));
+                    self.passed.to_park.push((job, Parked { until, beat, accepts_rack }));
+                }
+            }
+            _ => {
+                let racks = racks.filter(|_| accepts_rack).unwrap_or(Sieve::EMPTY);
+                self.passed.note_waiting(class, racks, for_rack.into_iter().chain(for_any));
+            }
         }
-        self.passed.note_waiting(class, for_rack.is_none(), for_rack.into_iter().chain(for_any));
         Err(Refusal::WaitsForLocality)
     }
 }

@@ -7,18 +7,20 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::applications::Applications;
-use super::nodes::NodeTracker;
-use super::skipping::{Passed, Skipping, Wait};
-use crate::engine::state::{Set, Step};
-use crate::hadoop::cluster::Cluster;
-use crate::hadoop::resources::{Lane, Resources};
+use super::nodes::{Classes, NodeTracker};
+use super::places::Sieve;
+use super::skipping::{Passed, Skipping, Waiting};
+use crate::engine::state::{SmallSet, Step};
+use crate::hadoop::cluster::{Beat, Cluster};
+use crate::hadoop::resources::Lane;
 use crate::units::{HostId, JobId, SimTime};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Parking {
-    by_time: Set<(SimTime, JobId)>,
-    /// These are few, since a rack's turn soon comes.
-    accept_racks: Set<JobId>,
+    /// Each with the end of its wait, and the first heartbeat from then on.
+    by_time: SmallSet<(SimTime, JobId, Beat)>,
+    /// Each with the racks that it would take. These are few, since a rack's turn soon comes.
+    accept_racks: SmallSet<(JobId, Sieve)>,
 }
 
 crate::rewindable!(Parking { by_time, accept_racks });
@@ -27,26 +29,29 @@ impl Parking {
     /// Parks the jobs that have just passed a node over.
     #[inline]
     pub fn park(&mut self, step: Step, now: SimTime, jobs: &mut Applications, passed: &mut Passed) {
-        for (job, parked) in passed.to_park.drain(..) {
-            self.by_time.insert(step, (parked.until, job));
-            if parked.accepts_rack {
-                self.accept_racks.insert(step, job);
+        for &(job, parked) in &passed.to_park {
+            self.by_time.insert(step, (parked.until, job, parked.beat));
+            let delay = jobs.set_parked(step, now, job, Some(parked));
+            if let Some(racks) = delay.racks.filter(|_| parked.accepts_rack) {
+                self.accept_racks.insert(step, (job, racks));
             }
-            jobs.set_parked(step, now, job, Some(parked));
         }
+        passed.to_park.clear();
     }
 
     #[inline]
     pub fn unpark(&mut self, step: Step, now: SimTime, jobs: &mut Applications, job: JobId) {
         if let Some(parked) = jobs.states.get(job).and_then(|state| state.delay.parked) {
-            self.by_time.remove(step, &(parked.until, job));
-            self.accept_racks.remove(step, &job);
-            jobs.set_parked(step, now, job, None);
+            self.by_time.remove(step, (parked.until, job, parked.beat));
+            let delay = jobs.set_parked(step, now, job, None);
+            if let Some(racks) = delay.racks.filter(|_| parked.accepts_rack) {
+                self.accept_racks.remove(step, (job, racks));
+            }
         }
     }
 
     pub fn unpark_all(&mut self, step: Step, now: SimTime, jobs: &mut Applications) {
-        while let Some(&(_, job)) = self.by_time.first() {
+        while let Some(&(_, job, _)) = self.by_time.first() {
             self.unpark(step, now, jobs, job);
         }
     }
@@ -64,25 +69,43 @@ impl Parking {
         if self.by_time.is_empty() {
             return;
         }
-        while let Some(&(_, job)) = self.by_time.first().filter(|(until, _)| *until <= now) {
+        while let Some(&(_, job, _)) = self.by_time.first().filter(|(until, ..)| *until <= now) {
             self.unpark(step, now, jobs, job);
         }
-        let suits = |&job: &JobId| {
+        skipping.jobs_wanting(node).for_each(|job| self.unpark(step, now, jobs, job));
+        if self.accept_racks.is_empty() {
+            return;
+        }
+        let suits = |job| {
             let state = jobs.states.get(job).expect("a parked job is with the scheduler");
             let next = state.view.next[Lane::MapSlots.index()];
             next.is_none_or(|next| state.backlog.may_suit(cluster, next.request, node, true))
         };
-        let mut near: SmallVec<[JobId; 8]> = skipping.jobs_wanting(node).collect();
-        near.extend(self.accept_racks.iter().copied().filter(suits));
-        near.into_iter().for_each(|job| self.unpark(step, now, jobs, job));
+        let (rack, mut near) = (cluster.rack_of(node).0, SmallVec::<[JobId; 8]>::new());
+        let in_rack = self.accept_racks.iter().filter(|(job, racks)| racks.may_hold(rack) && suits(*job));
+        in_rack.for_each(|&(job, _)| near.push(job));
+        near.iter().for_each(|&job| self.unpark(step, now, jobs, job));
     }
 
-    /// The parked jobs pass a node over too, though nobody asks them.
+    /// The classes that some job wants next and is not parked for.
     #[inline]
-    pub fn note_waiting(&self, now: SimTime, nodes: &NodeTracker, passed: &mut Passed) {
-        if let Some(&(until, _)) = self.by_time.first() {
-            let class = nodes.class_of(Lane::MapSlots, Resources::SLOT);
-            passed.note_waiting(class, !self.accept_racks.is_empty(), std::iter::once(Wait::Time(until - now)));
+    pub fn asked_by_others(&self, jobs: &Applications, nodes: &NodeTracker) -> Classes {
+        let asked = jobs.totals.asked();
+        match nodes.in_lane(asked, Lane::MapSlots).iter().next() {
+            Some(class) if jobs.totals.askers(class) == self.by_time.len() => Classes(asked.0 & !(1 << class)),
+            _ => asked,
         }
+    }
+
+    /// What the parked jobs wait for.
+    #[inline]
+    pub fn waiting(&self, nodes: &NodeTracker) -> Waiting {
+        let Some(&(.., beat)) = self.by_time.first() else { return Waiting::default() };
+        let mut waiting =
+            Waiting { classes: nodes.in_lane(Classes::ALL, Lane::MapSlots), ends: beat, racks: Sieve::EMPTY };
+        if !self.accept_racks.is_empty() {
+            self.accept_racks.iter().for_each(|&(_, racks)| waiting.racks |= racks);
+        }
+        waiting
     }
 }

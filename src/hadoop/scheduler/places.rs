@@ -1,5 +1,7 @@
 //! The nodes and racks that the containers of a request would best run on.
 
+use std::ops::BitOrAssign;
+
 use serde::{Deserialize, Serialize};
 
 use crate::hadoop::cluster::Cluster;
@@ -55,11 +57,37 @@ impl Places {
     }
 }
 
+/// A set of nodes or racks that may seem to hold more than it does: it has bit `n % 256` for each member `n`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Sieve([u64; 4]);
+
+impl Sieve {
+    pub const EMPTY: Self = Self([0; 4]);
+    pub const FULL: Self = Self([u64::MAX; 4]);
+
+    #[inline]
+    pub fn insert(&mut self, place: u32) {
+        self.0[place as usize / 64 % 4] |= 1 << (place % 64);
+    }
+
+    #[inline]
+    pub fn may_hold(&self, place: u32) -> bool {
+        self.0[place as usize / 64 % 4] >> (place % 64) & 1 == 1
+    }
+}
+
+impl BitOrAssign for Sieve {
+    #[inline]
+    fn bitor_assign(&mut self, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own |= other);
+    }
+}
+
 /// The containers that prefer each place: a node, or a rack.
 #[derive(Debug, Serialize, Deserialize)]
 struct Index {
-    /// Bit `n % 256` is set for each place `n`, which settles most searches of a small job without a look at its lists.
-    sieve: [u64; 4],
+    /// It settles most searches of a small job without a look at its lists.
+    sieve: Sieve,
     places: Vec<u32>,
     numbers: Lists<u32>,
 }
@@ -72,10 +100,10 @@ impl Index {
         }
         pairs.sort_unstable();
         pairs.dedup();
-        let mut index = Self { sieve: [0; 4], places: Vec::new(), numbers: Lists::new() };
+        let mut index = Self { sieve: Sieve::EMPTY, places: Vec::new(), numbers: Lists::new() };
         for group in pairs.chunk_by(|a, b| a >> 32 == b >> 32) {
             let place = (group[0] >> 32) as u32;
-            index.sieve[place as usize / 64 % 4] |= 1 << (place % 64);
+            index.sieve.insert(place);
             index.places.push(place);
             index.numbers.push(group.iter().map(|&pair| pair as u32));
         }
@@ -84,7 +112,7 @@ impl Index {
 
     #[inline]
     fn find(&self, place: u32) -> Option<(usize, &[u32])> {
-        if self.sieve[place as usize / 64 % 4] >> (place % 64) & 1 == 0 {
+        if !self.sieve.may_hold(place) {
             return None;
         }
         self.places.binary_search(&place).ok().map(|list| (list, self.numbers.get(list)))

@@ -8,7 +8,7 @@ use super::applications::Applications;
 use super::clock::Clock;
 use super::containers::{Container, Containers};
 use super::gauges::{LaneSample, SchedulerSample};
-use super::nodes::{Classes, NodeTracker, capacity_of};
+use super::nodes::{Classes, NodeTracker};
 use super::offer::{Choice, Given, Offer};
 use super::parking::Parking;
 use super::policy::Admission;
@@ -71,12 +71,16 @@ impl Scheduler {
     }
 
     pub fn usage_by(&self, time: SimTime) -> Usage {
-        self.jobs.gauges.usage_by(time)
+        self.jobs.totals.gauges.usage_by(time)
     }
 
     pub fn sample_at(&self, cluster: &Cluster, time: SimTime) -> SchedulerSample {
-        let lanes = LaneSample::both(cluster, &self.jobs.totals, &self.nodes, self.jobs.asked());
-        SchedulerSample { held_by_queue: self.jobs.gauges.held_by_queue(time), jobs: self.jobs.states.len(), lanes }
+        let lanes = LaneSample::both(cluster, &self.jobs.totals.view, &self.nodes, self.jobs.totals.asked());
+        SchedulerSample {
+            held_by_queue: self.jobs.totals.gauges.held_by_queue(time),
+            jobs: self.jobs.states.len(),
+            lanes,
+        }
     }
 
     pub fn handle<F>(&mut self, cluster: &Cluster, event: &SchedulerEvent, cx: &mut Context<impl Messages, F>) {
@@ -86,7 +90,7 @@ impl Scheduler {
             return self.set_timer(cluster, cx);
         }
         self.catch_up(cluster, now, cx);
-        self.move_to(step, cluster, now);
+        self.move_to(step, now, cluster.heartbeats.first_from(now));
         self.skipping.stir(step);
         self.clock.get_mut(step).last_progress = now;
         match *event {
@@ -100,12 +104,14 @@ impl Scheduler {
             SchedulerEvent::Release(container) => {
                 let node = self.release(step, cluster, container);
                 if cluster.settings.out_of_band_heartbeat {
+                    self.follow_load(step, cluster);
                     self.skipping.count_extra(step, self.wanted_on(node));
                     self.heartbeat(cluster, node, cx);
                 }
             }
             SchedulerEvent::Wake => {}
         }
+        self.follow_load(step, cluster);
         self.find_due(step, cluster);
         self.set_timer(cluster, cx);
     }
@@ -114,45 +120,63 @@ impl Scheduler {
     pub fn catch_up<F>(&mut self, cluster: &Cluster, time: SimTime, cx: &mut Context<impl Messages, F>) {
         let step = cx.step();
         while let Some(due) = self.clock.due.filter(|due| *due < time) {
-            let beat = self.move_to(step, cluster, due);
-            while let Some(change) = self.agenda.take_due(step, due, cluster) {
-                self.change_node(cluster, change, cx);
-            }
-            if self.next_review().is_some_and(|time| time <= due) {
-                self.review(cluster, cx);
-            }
-            if beat == self.skipping.next_beat() && cluster.heartbeats.time_of(beat) == due {
-                self.skipping.pass_to(step, &self.nodes, self.jobs.asked(), beat + 1);
+            if let Some(beat) = self.clock.due_beat.or_else(|| self.keep_agenda(cluster, due, cx)) {
+                self.move_to(step, due, beat + 1);
                 self.heartbeat(cluster, cluster.heartbeats.host_of(beat), cx);
             }
             self.find_due(step, cluster);
         }
     }
 
-    /// Sets the clock, and gives the first heartbeat from then on.
-    fn move_to(&mut self, step: Step, cluster: &Cluster, time: SimTime) -> Beat {
-        let beat = cluster.heartbeats.first_from(time);
+    /// Makes the changes of nodes and the review that are due at `time`, and gives the heartbeat that is, if any.
+    fn keep_agenda<F>(&mut self, cluster: &Cluster, time: SimTime, cx: &mut Context<impl Messages, F>) -> Option<Beat> {
+        let (step, beat) = (cx.step(), cluster.heartbeats.first_from(time));
+        self.move_to(step, time, beat);
+        while let Some(change) = self.agenda.take_due(step, time, cluster) {
+            self.change_node(cluster, change, cx);
+        }
+        if self.next_review().is_some_and(|review| review <= time) {
+            self.review(cluster, cx);
+        }
+        self.follow_load(step, cluster);
+        (beat == self.skipping.next_beat() && cluster.heartbeats.time_of(beat) == time).then_some(beat)
+    }
+
+    /// Sets the clock, and leaves the heartbeats before `beat` behind.
+    #[inline]
+    fn move_to(&mut self, step: Step, time: SimTime, beat: Beat) {
         self.clock.get_mut(step).now = time;
-        self.skipping.pass_to(step, &self.nodes, self.jobs.asked(), beat);
-        beat
+        self.skipping.pass_to(step, &self.nodes, self.jobs.totals.asked(), beat);
+    }
+
+    /// Call it after any change but a grant, which leaves the sum of what runs and waits as it was.
+    #[inline]
+    fn follow_load(&mut self, step: Step, cluster: &Cluster) {
+        if !cluster.uses_containers() {
+            self.nodes.follow_load(step, cluster, &self.jobs.totals.view, self.jobs.policy.spreads_load());
+        }
     }
 
     fn find_due(&mut self, step: Step, cluster: &Cluster) {
-        let totals = &*self.jobs.totals;
-        let runs_tasks = totals.lanes().iter().any(|&lane| totals.held(lane) != totals.masters());
         let beat = match cluster.settings.every_heartbeat {
             true => Some(self.skipping.next_beat()).filter(|_| !self.jobs.states.is_empty()),
             false => {
-                let is_offered = |node, class| self.is_below_load_cap(cluster, node, self.nodes.lane_of(class));
-                self.skipping.next_useful(cluster, &self.nodes, self.jobs.asked(), is_offered)
+                let asked = self.parking.asked_by_others(&self.jobs, &self.nodes);
+                self.skipping.next_useful(cluster, &self.nodes, asked, self.parking.waiting(&self.nodes))
             }
         };
-        let own = beat.map(|beat| cluster.heartbeats.time_of(beat)).into_iter().chain(self.next_review());
-        let own = own.filter(|&time| runs_tasks || self.clock.still_tries_at(time));
-        let due = own.chain(self.agenda.next()).min().map(|time| time.max(self.clock.now));
-        self.clock.get_mut(step).due = due;
+        let view = &*self.jobs.totals.view;
+        let runs_tasks = || view.lanes().iter().any(|&lane| view.held(lane) != view.masters());
+        let if_tried = |time: Option<SimTime>| time.filter(|&time| self.clock.still_tries_at(time) || runs_tasks());
+        let heartbeat = if_tried(beat.map(|beat| cluster.heartbeats.time_of(beat))).unwrap_or(SimTime::MAX);
+        let other =
+            if_tried(self.next_review()).unwrap_or(SimTime::MAX).min(self.agenda.next().unwrap_or(SimTime::MAX));
+        let clock = self.clock.get_mut(step);
+        clock.due = Some(heartbeat.min(other).max(clock.now)).filter(|&time| time < SimTime::MAX);
+        clock.due_beat = beat.filter(|_| heartbeat < other);
     }
 
+    #[inline]
     fn set_timer<F>(&mut self, cluster: &Cluster, cx: &mut Context<impl Messages, F>) {
         self.clock.get_mut(cx.step()).set_timer(cluster.handoff, self.agenda.next(), cx);
     }
@@ -160,36 +184,42 @@ impl Scheduler {
     fn ask<F>(&mut self, cluster: &Cluster, job: JobId, ask: Ask, cx: &mut Context<impl Messages, F>) {
         let (step, now) = (cx.step(), self.clock.now);
         self.parking.unpark(step, now, &mut self.jobs, job);
-        let Some(state) = self.jobs.states.get_mut(step, job) else { return };
-        match ask {
-            Ask::Register => {
-                // The message may have been on its way when the ApplicationMaster was lost.
-                let node = state.status.master.container().and_then(|id| Some(self.containers.get(id)?.node));
-                if node.is_none_or(|node| cluster.outages.is_up(node, now + cluster.handoff)) {
-                    state.status.get_mut(step).is_registered = true;
+        let state = self.jobs.update(step, now, job, |state| {
+            match ask {
+                Ask::Register => {
+                    // The message may have been on its way when the ApplicationMaster was lost.
+                    let node = state.status.master.container().and_then(|id| Some(self.containers.get(id)?.node));
+                    if node.is_none_or(|node| cluster.outages.is_up(node, now + cluster.handoff)) {
+                        state.status.get_mut(step).is_registered = true;
+                    }
                 }
-            }
-            Ask::Master if state.status.master == Master::Lost => state.status.get_mut(step).master = Master::Waiting,
-            Ask::Master => {}
-            Ask::More { request, until } => {
-                let added = state.backlog.add_more(step, cluster, request, until);
-                if state.backlog.places(request).is_some() {
-                    added.for_each(|number| self.skipping.want(step, cluster, state, Numbered { request, number }, 1));
+                Ask::Master if state.status.master == Master::Lost => {
+                    state.status.get_mut(step).master = Master::Waiting
                 }
-            }
-            Ask::Again { which, avoid } => {
-                if state.backlog.add_again(step, cluster, which, avoid) {
-                    self.skipping.want(step, cluster, state, which, 1);
+                Ask::More { request, until } => {
+                    let added = state.backlog.add_more(step, cluster, request, until);
+                    if state.backlog.places(request).is_some() {
+                        added.for_each(|number| {
+                            self.skipping.want(step, cluster, state, Numbered { request, number }, 1)
+                        });
+                    }
                 }
+                Ask::Again { which, avoid } => {
+                    if state.backlog.add_again(step, cluster, which, avoid) {
+                        self.skipping.want(step, cluster, state, which, 1);
+                    }
+                }
+                Ask::Limit { component, most } => state.status.get_mut(step).limits[usize::from(component)] = most,
+                Ask::Master | Ask::Headroom { .. } => {}
             }
-            Ask::Limit { component, most } => state.status.get_mut(step).limits[usize::from(component)] = most,
-            Ask::Headroom { request } => {
-                let (view, request) = (*state.view, &state.application().requests[usize::from(request)]);
-                let fits_a_node = self.nodes.nodes_fitting(self.nodes.class_of(request.lane, request.size)) > 0;
-                self.respond(cluster, job, Response::Headroom { headroom: self.jobs.headroom(&view), fits_a_node }, cx);
-            }
+            state.delay.get_mut(step).racks = None;
+            state.refresh(step);
+        });
+        if let (Some(state), Ask::Headroom { request }) = (state, ask) {
+            let request = &state.application().requests[usize::from(request)];
+            let fits_a_node = self.nodes.fitted_by(self.nodes.class_of(request.lane, request.size)).len > 0;
+            self.respond(cluster, job, Response::Headroom { headroom: self.jobs.headroom(job), fits_a_node }, cx);
         }
-        self.jobs.refresh(step, now, &self.nodes, job);
     }
 
     fn finish(&mut self, step: Step, cluster: &Cluster, job: JobId) {
@@ -198,7 +228,7 @@ impl Scheduler {
         let Some(state) = self.jobs.states.get(job) else { return };
         let master = state.status.master.container();
         self.skipping.want_all(step, cluster, state, -1);
-        self.jobs.finish(step, self.clock.now, &self.nodes, job);
+        self.jobs.finish(step, self.clock.now, job);
         if let Some(master) = master {
             self.release(step, cluster, master);
         }
@@ -216,31 +246,31 @@ impl Scheduler {
 
     /// Takes a container off what its job holds.
     fn stop_counting(&mut self, step: Step, container: &Container) {
-        if let Some(state) = self.jobs.states.get_mut(step, container.job) {
-            state.status.get_mut(step).count(container, false);
-            self.jobs.refresh(step, self.clock.now, &self.nodes, container.job);
-        }
+        self.jobs.update(step, self.clock.now, container.job, |state| state.count(step, container, false));
     }
 
     /// The classes that are asked for and fit on a node.
     #[inline]
     fn wanted_on(&self, node: HostId) -> Classes {
-        Classes(self.nodes.fitting(node).0 & self.jobs.asked().0)
+        Classes(self.nodes.fitting(node).0 & self.jobs.totals.asked().0)
     }
 
     /// Offers a node to the policy, lane by lane, until it grants nothing more.
     fn heartbeat<F>(&mut self, cluster: &Cluster, node: HostId, cx: &mut Context<impl Messages, F>) {
-        let (step, now, master_share) = (cx.step(), self.clock.now, self.jobs.policy.master_share());
+        let (step, now) = (cx.step(), self.clock.now);
         let (mut passed, mut refused) = (Passed::default(), Some(Classes(0)));
-        for &lane in self.jobs.totals.lanes() {
+        for &lane in self.jobs.totals.view.lanes() {
             let mut given = Given::default();
             loop {
                 let offered = self.nodes.in_lane(self.wanted_on(node), lane);
-                if offered.0 == 0 || !self.is_below_load_cap(cluster, node, lane) {
+                if offered.0 == 0 || !self.nodes.is_below_load_cap(cluster, node, lane) {
                     break;
                 }
                 if lane == Lane::MapSlots && given.count == 0 {
                     self.parking.unpark_for(step, now, cluster, &mut self.jobs, &self.skipping, node);
+                }
+                if offered.0 & self.parking.asked_by_others(&self.jobs, &self.nodes).0 == 0 {
+                    break;
                 }
                 let choice = self.jobs.policy.offer(&mut Offer {
                     step,
@@ -248,10 +278,10 @@ impl Scheduler {
                     node,
                     lane,
                     given,
-                    master_share,
+                    master_share: if lane == Lane::Containers { self.jobs.policy.master_share() } else { 0.0 },
                     cluster,
-                    asked: self.jobs.asked(),
-                    view: &self.jobs.totals,
+                    asked: self.jobs.totals.asked(),
+                    view: &self.jobs.totals.view,
                     nodes: &self.nodes,
                     jobs: &mut self.jobs.states,
                     skipping: &mut self.skipping,
@@ -269,19 +299,7 @@ impl Scheduler {
                 self.grant(cluster, node, lane, choice, cx);
             }
         }
-        self.parking.note_waiting(now, &self.nodes, &mut passed);
         self.skipping.learn(step, cluster, &self.nodes, now, refused, &passed);
-    }
-
-    /// MRv1 fills a node only to its share of the tasks that run or wait.
-    #[inline]
-    fn is_below_load_cap(&self, cluster: &Cluster, node: HostId, lane: Lane) -> bool {
-        if lane == Lane::Containers || !self.jobs.policy.spreads_load() {
-            return true;
-        }
-        let (slots, totals) = (capacity_of(cluster, node)[lane.index()].units, &*self.jobs.totals);
-        let (taken, load) = (slots - self.nodes.free(node, lane).units, totals.held(lane) + totals.wanted(lane));
-        taken * totals.capacity(lane).units < slots * load.units
     }
 
     fn grant<F>(
@@ -301,26 +319,29 @@ impl Scheduler {
         let container = self.containers.grant(step, job, node, lane, request);
         self.nodes.take(step, cluster, &container);
 
-        let state = self.jobs.states.get_mut(step, job).expect("a choice is of a job that is with the scheduler");
         let Some(which) = which else {
             let started = now + cluster.settings.master_launch.max(cluster.handoff);
-            state.status.get_mut(step).master = Master::Running { container: container.id, started };
-            cx.send_at(cluster.master_lp(job), started, (job, Response::MasterStarted(node)));
-            return self.jobs.refresh(step, now, &self.nodes, job);
+            self.jobs.update(step, now, job, |state| {
+                state.status.get_mut(step).master = Master::Running { container: container.id, started };
+                state.refresh(step);
+            });
+            return cx.send_at(cluster.master_lp(job), started, (job, Response::MasterStarted(node)));
         };
-        if state.backlog.places(which.request).is_some() {
-            self.skipping.want(step, cluster, state, which, -1);
-            let delay = state.delay.get_mut(step);
-            delay.last_locality = locality.or(delay.last_locality);
-            delay.waiting_since = delay.waiting_since.filter(|_| !restarts_wait);
-        }
-        state.backlog.take(step, which);
-        state.status.get_mut(step).count(&container, true);
-        let (heard, follows_headroom) =
-            (heard_at(cluster, state.status.master, now), state.application().follows_headroom);
-        self.jobs.refresh(step, now, &self.nodes, job);
-        let follower = follows_headroom.then(|| self.jobs.states.get(job)).flatten();
-        let headroom = follower.map(|state| self.jobs.headroom(&state.view)).unwrap_or_default();
+        let state = self.jobs.update(step, now, job, |state| {
+            if state.backlog.places(which.request).is_some() {
+                self.skipping.want(step, cluster, state, which, -1);
+                let delay = state.delay.get_mut(step);
+                (delay.waiting_since, delay.racks) = (delay.waiting_since.filter(|_| !restarts_wait), None);
+            }
+            if let Some(locality) = locality {
+                state.view.get_mut(step).last_locality = locality;
+            }
+            state.backlog.take(step, which);
+            state.count(step, &container, true);
+        });
+        let state = state.expect("a choice is of a job that is with the scheduler");
+        let heard = heard_at(cluster, state.status.master, now);
+        let headroom = if state.application().follows_headroom { self.jobs.headroom(job) } else { Default::default() };
         let grant = Grant { container: container.id, node, which, headroom };
         cx.send_at(cluster.master_lp(job), heard, (job, Response::Granted(grant)));
     }
@@ -337,7 +358,8 @@ impl Scheduler {
 
     fn review<F>(&mut self, cluster: &Cluster, cx: &mut Context<impl Messages, F>) {
         let (step, now) = (cx.step(), self.clock.now);
-        let (view, jobs, containers, nodes) = (&*self.jobs.totals, &self.jobs.states, &self.containers, &self.nodes);
+        let (view, jobs, containers, nodes) =
+            (&*self.jobs.totals.view, &self.jobs.states, &self.containers, &self.nodes);
         let mut review = Review { step, now, view, jobs, containers, nodes, victims: Vec::new(), hurries: false };
         self.jobs.policy.review(&mut review);
         let Review { victims, hurries, .. } = review;
@@ -384,10 +406,11 @@ impl Scheduler {
 
     /// Grants a job nothing more until an ApplicationMaster registers for it.
     fn suspend(&mut self, step: Step, job: JobId, master: Option<Master>) {
-        let state = self.jobs.states.get_mut(step, job).expect("an ApplicationMaster ends with its job");
-        let status = state.status.get_mut(step);
-        (status.is_registered, status.master) = (false, master.unwrap_or(status.master));
-        self.jobs.refresh(step, self.clock.now, &self.nodes, job);
+        self.jobs.update(step, self.clock.now, job, |state| {
+            let status = state.status.get_mut(step);
+            (status.is_registered, status.master) = (false, master.unwrap_or(status.master));
+            state.refresh(step);
+        });
     }
 }
 

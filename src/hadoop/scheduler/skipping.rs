@@ -2,13 +2,15 @@
 //!
 //! After any change, the next node on which some request fits gets an offer. If it is given nothing,
 //! the sizes that fit it go *quiet*: no other node is offered for their sake, unless a job that waits for locality has
-//! input there, or its wait runs out. Offers that are skipped are still counted, by arithmetic.
+//! input there, or its wait runs out. Parked jobs are quiet whatever changes. Offers that are skipped are still counted, by arithmetic.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::application::{ApplicationState, Parked};
+use super::node_sets::{NodeSets, set_bits};
 use super::nodes::{Class, Classes, NodeTracker};
+use super::places::Sieve;
 use super::protocol::Numbered;
 use crate::engine::state::{Cell, Step, Table};
 use crate::hadoop::cluster::{Beat, Cluster};
@@ -30,16 +32,16 @@ pub(super) struct Passed {
     pub node_matters: bool,
     pub to_park: SmallVec<[(JobId, Parked); 2]>,
     waiting: Classes,
-    accept_racks: bool,
+    racks: Sieve,
     least_time: Option<SimTime>,
     least_offers: SmallVec<[(Class, u64); 2]>,
 }
 
 impl Passed {
-    /// Notes a job that waits for locality, with what is left of its waits.
-    pub fn note_waiting(&mut self, class: Class, accepts_rack: bool, waits: impl Iterator<Item = Wait>) {
+    /// Notes a job that waits for locality, with the racks that it would take and what is left of its waits.
+    pub fn note_waiting(&mut self, class: Class, racks: Sieve, waits: impl Iterator<Item = Wait>) {
         self.waiting.0 |= 1 << class;
-        self.accept_racks |= accepts_rack;
+        self.racks |= racks;
         for wait in waits {
             match (wait, self.least_offers.iter_mut().find(|(other, _)| *other == class)) {
                 (Wait::Time(time), _) => self.least_time = Some(self.least_time.map_or(time, |least| least.min(time))),
@@ -50,22 +52,44 @@ impl Passed {
     }
 }
 
+/// What some jobs that pass nodes over wait for, besides the nodes that they prefer.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Waiting {
+    pub classes: Classes,
+    /// The racks in which they would take any node.
+    pub racks: Sieve,
+    /// When the first of their waits runs out.
+    pub ends: Beat,
+}
+
+impl Default for Waiting {
+    fn default() -> Self {
+        Self { classes: Classes(0), racks: Sieve::EMPTY, ends: Beat::MAX }
+    }
+}
+
+impl Waiting {
+    #[inline]
+    fn add(&mut self, other: Self) {
+        self.classes.0 |= other.classes.0;
+        self.racks |= other.racks;
+        self.ends = self.ends.min(other.ends);
+    }
+}
+
 /// What has been learnt since the last change.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Refusals {
     quiet: Classes,
-    /// The quiet classes of which a job waits for locality.
-    waiting: Classes,
-    accept_racks: bool,
-    /// When the first of those waits runs out.
-    ends: Option<Beat>,
+    /// Of the jobs that want those and are not parked.
+    waiting: Waiting,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Position {
     /// The first heartbeat that has been neither run nor skipped.
     next_beat: Beat,
-    /// The classes for which offers are counted: those of which a job has ever waited for locality.
+    /// The classes for which offers are counted: those of which a job has ever waited for some number of them.
     counted: Classes,
 }
 
@@ -75,15 +99,13 @@ pub(super) struct Skipping {
     refusals: Cell<Refusals>,
     /// For each class, the heartbeats so far at which it fitted.
     offers: Table<u64>,
-    /// The waiting containers of the jobs that have waited for locality: how many of each job prefer each node, and
-    /// how many in all prefer each rack.
+    /// The waiting containers of the jobs that have waited for locality: how many of each job prefer each node.
     wanted_nodes: Table<SmallVec<[(JobId, u32); 3]>>,
-    wanted_racks: Table<u32>,
-    /// A bit for each node that is wanted, in heartbeat order.
-    wanted: Table<u64>,
+    /// One set: the nodes that have any.
+    wanted: NodeSets,
 }
 
-crate::rewindable!(Skipping { position, refusals, offers, wanted_nodes, wanted_racks, wanted });
+crate::rewindable!(Skipping { position, refusals, offers, wanted_nodes, wanted });
 
 impl Skipping {
     pub fn new(cluster: &Cluster, nodes: &NodeTracker) -> Self {
@@ -92,8 +114,7 @@ impl Skipping {
             refusals: Cell::default(),
             offers: vec![0; nodes.class_count()].into(),
             wanted_nodes: vec![SmallVec::new(); cluster.node_count()].into(),
-            wanted_racks: vec![0; cluster.network.graph().racks().len()].into(),
-            wanted: vec![0; cluster.node_count().div_ceil(64)].into(),
+            wanted: NodeSets::new(1, cluster.node_count()),
         }
     }
 
@@ -113,7 +134,7 @@ impl Skipping {
         let Position { next_beat, counted } = *self.position;
         if beat > next_beat {
             for class in Classes(asked.0 & counted.0).iter() {
-                *self.offers.get_mut(step, class) += nodes.offers_between(class, next_beat, beat);
+                *self.offers.get_mut(step, class) += nodes.fitted_by(class).count(next_beat..beat);
             }
             self.position.get_mut(step).next_beat = beat;
         }
@@ -127,12 +148,13 @@ impl Skipping {
     /// Something has changed, so nothing is known to be quiet.
     #[inline]
     pub fn stir(&mut self, step: Step) {
-        if *self.refusals != Refusals::default() {
+        if self.refusals.quiet.0 != 0 {
             self.refusals.set(step, Refusals::default());
         }
     }
 
     /// Learns from a heartbeat. `refused` are the classes that fitted on it, if it was given nothing at all.
+    #[inline]
     pub fn learn(
         &mut self,
         step: Step,
@@ -142,48 +164,49 @@ impl Skipping {
         refused: Option<Classes>,
         passed: &Passed,
     ) {
-        if passed.waiting.0 & !self.position.counted.0 != 0 {
-            self.position.get_mut(step).counted.0 |= passed.waiting.0;
+        for &(class, _) in &passed.least_offers {
+            self.position.get_mut(step).counted.0 |= 1 << class;
         }
         let next_beat = self.next_beat();
-        if refused.is_none() || self.refusals.ends.is_some_and(|ends| ends < next_beat) {
+        if refused.is_none() || self.refusals.waiting.ends < next_beat {
             self.stir(step);
         }
-        let Some(refused) = refused.filter(|_| !passed.node_matters) else { return };
-        let by_time = passed.least_time.map(|left| cluster.heartbeats.first_from((now + left).min(SimTime::LIMIT)));
-        let by_offers = passed.least_offers.iter().filter_map(|&(class, left)| nodes.nth_offer(class, next_beat, left));
+        let Some(refused) = refused.filter(|refused| refused.0 != 0 && !passed.node_matters) else { return };
         let refusals = self.refusals.get_mut(step);
         refusals.quiet.0 |= refused.0;
-        refusals.waiting.0 |= passed.waiting.0;
-        refusals.accept_racks |= passed.accept_racks;
-        refusals.ends = by_offers.chain(by_time).chain(refusals.ends).min();
+        if passed.waiting.0 != 0 {
+            let by_time = passed.least_time.map(|left| cluster.heartbeats.first_from((now + left).min(SimTime::LIMIT)));
+            let by_offers = passed.least_offers.iter();
+            let by_offers = by_offers.filter_map(|&(class, left)| nodes.fitted_by(class).nth(next_beat, left));
+            let ends = by_offers.chain(by_time).min().unwrap_or(Beat::MAX);
+            refusals.waiting.add(Waiting { classes: passed.waiting, racks: passed.racks, ends });
+        }
     }
 
-    /// The next heartbeat that may change something. `is_offered` says whether a node is offered for a class.
-    pub fn next_useful(
-        &self,
-        cluster: &Cluster,
-        nodes: &NodeTracker,
-        asked: Classes,
-        is_offered: impl Fn(HostId, Class) -> bool,
-    ) -> Option<Beat> {
-        let (next_beat, refusals) = (self.next_beat(), *self.refusals);
-        let (loud, waiting) = (Classes(asked.0 & !refusals.quiet.0), Classes(asked.0 & refusals.waiting.0));
-        if loud.0 | waiting.0 == 0 {
-            return None;
+    /// The next heartbeat that may change something, for the `parked` jobs or for what the others have `asked` for.
+    #[inline]
+    pub fn next_useful(&self, cluster: &Cluster, nodes: &NodeTracker, asked: Classes, parked: Waiting) -> Option<Beat> {
+        let (from, mut first, loud) = (self.next_beat(), Beat::MAX, Classes(asked.0 & !self.refusals.quiet.0));
+        for class in loud.iter() {
+            first = nodes.offered_for(class).first(from..first).unwrap_or(first);
         }
-        let nearby = |word: usize| if refusals.accept_racks { u64::MAX } else { self.wanted[word] };
-        let mut candidates =
-            nodes.beats(next_beat, |word| nodes.word(loud, word) | nodes.word(waiting, word) & nearby(word));
-        let useful = candidates.find(|&(_, turn)| {
-            let host = cluster.heartbeats.host_at(turn);
-            let is_near = waiting.0 != 0 && self.wanted_racks[cluster.rack_of(host).index()] > 0;
-            let classes = nodes.fitting(host).0 & if is_near { loud.0 | waiting.0 } else { loud.0 };
-            Classes(classes).iter().any(|class| is_offered(host, class))
-        });
-        let after_wait =
-            refusals.ends.and_then(|ends| nodes.beats(ends.max(next_beat), |word| nodes.word(waiting, word)).next());
-        useful.into_iter().chain(after_wait).map(|(beat, _)| beat).min()
+        let mut waiting = parked;
+        if self.refusals.waiting.classes.0 != 0 {
+            waiting.add(self.refusals.waiting);
+        }
+        for class in Classes(waiting.classes.0 & !loud.0).iter() {
+            let (offered, wanted) = (nodes.offered_for(class), self.wanted.get(0).words);
+            first = offered.first_of(from..first.min(waiting.ends), |word, bits| bits & wanted[word]).unwrap_or(first);
+            if waiting.racks != Sieve::EMPTY {
+                let is_near = |turn| waiting.racks.may_hold(cluster.rack_of(cluster.heartbeats.host_at(turn)).0);
+                let until = first.min(waiting.ends);
+                let near =
+                    |word: usize, bits| set_bits(bits).find(|bit| is_near(word * 64 + bit)).map_or(0, |bit| 1 << bit);
+                first = offered.first_of(from..until, near).unwrap_or(first);
+            }
+            first = offered.first(from.max(waiting.ends)..first).unwrap_or(first);
+        }
+        (first < Beat::MAX).then_some(first)
     }
 
     /// The jobs that have waited for locality and have a waiting container that prefers a node.
@@ -214,8 +237,6 @@ impl Skipping {
         }
         let id = job.view.id;
         for &host in job.backlog.hosts_of(which) {
-            let in_rack = self.wanted_racks.get_mut(step, cluster.rack_of(host).index());
-            *in_rack = in_rack.wrapping_add_signed(change);
             let on_node = self.wanted_nodes.get_mut(step, host.index());
             let was_empty = on_node.is_empty();
             match on_node.iter().position(|(job, _)| *job == id) {
@@ -224,8 +245,7 @@ impl Skipping {
                 None => on_node.push((id, change as u32)),
             }
             if was_empty != on_node.is_empty() {
-                let turn = cluster.heartbeats.turn_of(host);
-                *self.wanted.get_mut(step, turn / 64) ^= 1 << (turn % 64);
+                self.wanted.set(step, 0, cluster.heartbeats.turn_of(host), was_empty);
             }
         }
     }

@@ -47,6 +47,8 @@ pub struct TaskCounts {
 pub(super) struct Next {
     pub request: u16,
     pub component: u8,
+    /// The number of its size among the cluster's.
+    pub class: u8,
     pub size: Resources,
 }
 
@@ -89,7 +91,9 @@ pub struct JobView {
     pub is_parked: bool,
     /// Whether all that it holds may be unable to end until it is given more.
     pub(super) is_stalled: bool,
+    /// Whether it has ever had a container besides its ApplicationMaster's.
     pub(super) has_started: bool,
+    pub(super) master_class: u8,
     /// By lane. The sums include the ApplicationMaster.
     pub(super) whole: [Resources; 2],
     pub(super) held: [Resources; 2],
@@ -106,6 +110,15 @@ impl JobView {
         }
         let Next { component, size, .. } = self.next[lane.index()]?;
         Some(Request { kind: RequestKind::Task { component }, size })
+    }
+
+    /// The number of that request's size among the cluster's.
+    #[inline]
+    pub(super) fn next_class(&self, lane: Lane) -> Option<usize> {
+        if self.master == MasterState::Waiting {
+            return Some(self.master_class.into());
+        }
+        self.next[lane.index()].map(|next| next.class.into())
     }
 
     /// Its containers of one kind.
@@ -141,7 +154,7 @@ impl JobView {
     /// What its ApplicationMaster holds.
     #[inline]
     pub fn master_held(&self) -> Resources {
-        self.master_size * (self.master == MasterState::Running).into()
+        if self.master == MasterState::Running { self.master_size } else { Resources::NONE }
     }
 }
 
@@ -212,17 +225,19 @@ impl ClusterView {
     }
 
     /// Moves a job's part of the totals from one view of it to the next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn account(&mut self, [before, after]: [Option<&JobView>; 2]) {
-        let change = |total: &mut Resources, part: &dyn Fn(&JobView) -> Resources| {
-            *total = *total + after.map(part).unwrap_or_default() - before.map(part).unwrap_or_default();
+        let parts = |job: Option<&JobView>| {
+            job.map_or_else(Default::default, |job| {
+                (job.held, job.wanted, job.master_held(), u32::from(job.is_stalled))
+            })
         };
-        for &lane in self.lanes() {
-            change(&mut self.held[lane.index()], &|job| job.held(lane));
-            change(&mut self.wanted[lane.index()], &|job| job.wanted(lane));
+        let (before, after) = (parts(before), parts(after));
+        for lane in 0..2 {
+            self.held[lane].shift(before.0[lane], after.0[lane]);
+            self.wanted[lane].shift(before.1[lane], after.1[lane]);
         }
-        change(&mut self.masters, &JobView::master_held);
-        let stalled = |job: Option<&JobView>| u32::from(job.is_some_and(|job| job.is_stalled));
-        self.stalled_jobs = self.stalled_jobs + stalled(after) - stalled(before);
+        self.masters.shift(before.2, after.2);
+        self.stalled_jobs = self.stalled_jobs + after.3 - before.3;
     }
 }

@@ -71,8 +71,8 @@ impl Fifo {
     #[inline]
     fn refile(&mut self, step: Step, now: SimTime, cluster: &ClusterView, views: [Option<&JobView>; 2]) {
         for &lane in cluster.lanes() {
-            let [before, after] = views.map(|job| job.map(|job| (place(job, self.by_priority), job)));
-            self.job_order.refile(step, lane, before, after);
+            let placed = |job| (place(job, self.by_priority), job);
+            self.job_order.refile(step, lane, views[0].map(placed), views[1].map(placed));
             if self.preempts {
                 self.count(step, now, lane, views);
             }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::state::{Set, Step};
+use crate::engine::state::{SmallSet, Step};
 use crate::hadoop::scheduler::{Choice, JobView, Lane, Offer, Patience, RequestKind};
 use crate::units::JobId;
 
@@ -12,9 +12,9 @@ pub(super) type Place = u64;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct JobOrder {
     /// For each lane, the jobs that ask for a task in it.
-    tasks: [Set<(Place, JobId)>; 2],
+    tasks: [SmallSet<(Place, JobId)>; 2],
     /// The jobs that ask for an ApplicationMaster. Thousands may, so only the first is ever offered a node.
-    masters: Set<(Place, JobId)>,
+    masters: SmallSet<(Place, JobId)>,
 }
 
 crate::rewindable!(JobOrder { tasks, masters });
@@ -32,10 +32,10 @@ impl JobOrder {
         let entry =
             |(place, job): (Place, &JobView)| Some((job.next(lane)?.kind == RequestKind::Master, (place, job.id)));
         let (before, after) = (before.and_then(entry), after.and_then(entry));
-        for (entry, member) in [(before, false), (after, true)] {
-            if let Some((for_master, key)) = entry.filter(|_| before != after) {
-                if for_master { &mut self.masters } else { &mut self.tasks[lane.index()] }.set(step, key, member);
-            }
+        if before != after {
+            let of_kind = |entry: Option<(bool, _)>, for_master| entry.filter(|it| it.0 == for_master).map(|it| it.1);
+            self.masters.replace(step, of_kind(before, true), of_kind(after, true));
+            self.tasks[lane.index()].replace(step, of_kind(before, false), of_kind(after, false));
         }
     }
 

@@ -19,6 +19,9 @@ pub(super) fn try_jobs(
     let mut askers_left = tree.task_askers_among_like_masters(offer.lane(), leaf);
     for job in jobs {
         try_job(offer, job, headroom, &patience)?;
+        if offer.lane() != Lane::Containers {
+            continue;
+        }
         let Some(request) = offer.job(job).next(offer.lane()) else { continue };
         if request.kind != RequestKind::Master {
             askers_left = askers_left.map(|left| left - 1);

@@ -17,22 +17,23 @@ pub(super) struct Load {
 }
 
 impl Load {
-    #[inline]
+    #[inline(always)]
     pub fn of(job: Option<&JobView>, lane: Lane) -> Self {
-        job.map_or_else(Self::default, |job| Self {
+        let Some(job) = job else { return Self::default() };
+        Self {
             held: job.held(lane),
             wanted: job.wanted(lane),
             masters: job.master_held(),
             task_askers: job.next(lane).is_some_and(|request| request.kind != RequestKind::Master).into(),
-        })
+        }
     }
 
     /// Replaces one of the loads that this is the sum of.
     #[inline]
     pub fn shift(&mut self, [before, after]: &[Self; 2]) {
-        self.held = self.held + after.held - before.held;
-        self.wanted = self.wanted + after.wanted - before.wanted;
-        self.masters = self.masters + after.masters - before.masters;
+        self.held.shift(before.held, after.held);
+        self.wanted.shift(before.wanted, after.wanted);
+        self.masters.shift(before.masters, after.masters);
         self.task_askers = self.task_askers + after.task_askers - before.task_askers;
     }
 

@@ -77,8 +77,7 @@ impl Rank {
         due: Resources,
         total: Resources,
     ) -> Self {
-        let [memory, vcores] = shares(held, total);
-        let by_vcores = order == Order::Drf && vcores > memory;
+        let by_vcores = order == Order::Drf && matches!(shares(held, total), [memory, vcores] if vcores > memory);
         let (has, needs) = if by_vcores { (held.vcores, due.vcores) } else { (held.units, due.units) };
         let weighted = by_weight(order, held, weight, total);
         let (tier, ratios) =

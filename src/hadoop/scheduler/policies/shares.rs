@@ -3,7 +3,7 @@
 use crate::hadoop::resources::Resources;
 
 /// A level at which every claimant that has a weight is at its ceiling.
-const BRIMMING: f64 = 1e30;
+pub(super) const BRIMMING: f64 = 1e30;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Claimant {

@@ -12,7 +12,7 @@ use super::rank::Rank;
 use super::shares::{Claimant, level};
 use super::summary::{QueueSummary, summaries};
 use super::tiers::Tiers;
-use crate::engine::state::{Cell, Set, Step, Table};
+use crate::engine::state::{Cell, Set, SmallSet, Step, Table};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::settings::ROOT;
 use crate::hadoop::scheduler::{Choice, ClusterView, JobView, Lane, PolicySetup, QueueSettings};
@@ -50,7 +50,7 @@ pub(super) enum Stop {
 pub(super) struct Tree {
     accounts: [Table<Account>; 2],
     /// For each lane, the ready queues under each parent.
-    ready: [Set<(QueueId, Rank)>; 2],
+    ready: [SmallSet<(QueueId, Rank)>; 2],
     /// The running jobs in and below each queue, and under each parent the queues that have any.
     jobs: Table<u32>,
     active: Set<(QueueId, QueueId)>,
@@ -197,13 +197,15 @@ impl Tree {
     #[inline]
     fn refile(&mut self, step: Step, lane: Lane, parent: QueueId, queue: QueueId) -> i32 {
         let account = self.account(lane, queue);
+        if account.ready_below == 0 && account.filed.is_none() {
+            return 0;
+        }
         let is_ready =
             account.ready_below > 0 && self.summaries[queue.index()].smallest.fits_in(account.below_maximum());
         let (before, after) = (account.filed, is_ready.then(|| self.rank(lane, parent, queue)));
         if before != after {
-            let ready = &mut self.ready[lane.index()];
-            before.map(|rank| ready.remove(step, &(parent, rank)));
-            after.map(|rank| ready.insert(step, (parent, rank)));
+            let entry = |rank| (parent, rank);
+            self.ready[lane.index()].replace(step, before.map(entry), after.map(entry));
             self.accounts[lane.index()].get_mut(step, queue.index()).filed = after;
         }
         i32::from(after.is_some()) - i32::from(before.is_some())
@@ -272,7 +274,7 @@ impl Tree {
                 flow => flow,
             };
         }
-        let from_first = self.ready[lane.index()].range((queue, Rank::default())..);
+        let from_first = self.ready[lane.index()].iter_from((queue, Rank::default()));
         for child in from_first.take_while(|(parent, _)| *parent == queue).map(|(_, rank)| QueueId(rank.id)) {
             if !*tasks_only || self.load(lane, child).task_askers > 0 {
                 self.search(lane, child, headroom, tasks_only, in_leaf)?;

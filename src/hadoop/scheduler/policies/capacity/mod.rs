@@ -74,7 +74,7 @@ impl Capacity {
     #[inline]
     fn refile(&mut self, step: Step, now: SimTime, cluster: &ClusterView, job: &JobView, views: [Option<&JobView>; 2]) {
         for &lane in cluster.lanes() {
-            let loads = views.map(|job| Load::of(job, lane));
+            let loads = [Load::of(views[0], lane), Load::of(views[1], lane)];
             if loads[0] != loads[1] {
                 let readied = self.users.refile(step, &self.tree, cluster, lane, job, &loads);
                 self.tree.shift(step, lane, job.queue, &loads, readied);

@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 
 use super::rules::{user_ceiling, user_part};
-use crate::engine::state::{Map, Set, Step, Table};
+use crate::engine::state::{Map, SmallSet, Step, Table};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::policies::load::Load;
 use crate::hadoop::scheduler::policies::rank::{Rank, dominant};
@@ -31,9 +30,9 @@ struct Account {
 pub(super) struct Users {
     accounts: [Map<Member, Account>; 2],
     /// The admitted jobs that ask for something.
-    jobs: [Set<(Member, Rank)>; 2],
+    jobs: [SmallSet<(Member, Rank)>; 2],
     /// The users that ask and are below their ceiling, by their first job.
-    ready: [Set<(QueueId, Rank, UserId)>; 2],
+    ready: [SmallSet<(QueueId, Rank, UserId)>; 2],
     /// How many users ask in each leaf.
     asking: [Table<u32>; 2],
     step: u64,
@@ -75,15 +74,15 @@ impl Users {
         loads: &[Load; 2],
     ) -> i32 {
         let (member, queue, jobs) = ((job.queue, job.user), tree.settings(job.queue), &mut self.jobs[lane.index()]);
-        let [before, after] = loads.map(|load| {
+        let rank = |load: &Load| {
             load.asks().then(|| Rank::of_job(queue, job, tree.tier(job), load.held, 1.0, tree.total(lane)))
-        });
+        };
+        let (before, after) = (rank(&loads[0]), rank(&loads[1]));
         let account = self.accounts[lane.index()].get_or_default(step, member);
         account.load.shift(loads);
         if before != after {
-            before.map(|rank| jobs.remove(step, &(member, rank)));
-            after.map(|rank| jobs.insert(step, (member, rank)));
-            let first = jobs.range((member, Rank::default())..).next().filter(|(of, _)| *of == member);
+            jobs.replace(step, before.map(|rank| (member, rank)), after.map(|rank| (member, rank)));
+            let first = jobs.iter_from((member, Rank::default())).next().filter(|(of, _)| *of == member);
             if first.is_some() != account.first.is_some() {
                 let asking = self.asking[lane.index()].get_mut(step, job.queue.index());
                 *asking = if first.is_some() { *asking + 1 } else { *asking - 1 };
@@ -147,15 +146,14 @@ impl Users {
         let is_within = move |user| {
             part.is_none_or(|part| is_served(lane, &self.accounts[lane.index()][&(leaf, user)].load, part, total))
         };
-        let ready = self.ready[lane.index()].range((leaf, Rank::default(), UserId(0))..);
+        let ready = self.ready[lane.index()].iter_from((leaf, Rank::default(), UserId(0)));
         let ready = ready.take_while(move |(of, ..)| *of == leaf).map(|&(_, rank, user)| (rank, user));
         let mut firsts = ready.filter(move |&(_, user)| is_within(user)).peekable();
         // A user's later jobs join the merge only once the one before has passed the node over.
         let (mut laters, mut passed) = (BinaryHeap::new(), None);
         std::iter::from_fn(move || {
             if let Some((rank, user)) = passed {
-                let next =
-                    self.jobs[lane.index()].range((Bound::Excluded(((leaf, user), rank)), Bound::Unbounded)).next();
+                let next = self.jobs[lane.index()].iter_from(((leaf, user), rank)).nth(1);
                 laters.extend(next.filter(|(of, _)| *of == (leaf, user)).map(|&(_, rank)| Reverse((rank, user))));
             }
             let first = firsts.next_if(|first| laters.peek().is_none_or(|Reverse(later)| first < later));
@@ -169,16 +167,13 @@ impl Users {
 #[inline]
 fn file(
     step: Step,
-    ready: &mut Set<(QueueId, Rank, UserId)>,
+    ready: &mut SmallSet<(QueueId, Rank, UserId)>,
     (leaf, user): Member,
     account: &mut Account,
     is_ready: bool,
 ) -> i32 {
     let after = account.first.filter(|_| is_ready);
     let before = std::mem::replace(&mut account.filed, after);
-    if before != after {
-        before.map(|rank| ready.remove(step, &(leaf, rank, user)));
-        after.map(|rank| ready.insert(step, (leaf, rank, user)));
-    }
+    ready.replace(step, before.map(|rank| (leaf, rank, user)), after.map(|rank| (leaf, rank, user)));
     i32::from(after.is_some()) - i32::from(before.is_some())
 }

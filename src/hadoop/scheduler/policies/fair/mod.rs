@@ -29,7 +29,7 @@ use super::leaf::try_jobs;
 use super::load::Load;
 use super::rank::Rank;
 use super::tree::Tree;
-use crate::engine::state::{Cell, Set, Step};
+use crate::engine::state::{Cell, SmallSet, Step};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::settings::part_of;
 use crate::hadoop::scheduler::{
@@ -43,7 +43,7 @@ pub(super) struct Fair {
     tree: Tree,
     gate: Gate,
     /// For each lane, the admitted jobs of each leaf that ask for something and are not parked.
-    asking: [Set<(QueueId, Rank)>; 2],
+    asking: [SmallSet<(QueueId, Rank)>; 2],
     levels: Levels,
     starvation: Starvation,
     /// The most leaves that have been active since the jobs at the gate were last all looked at.
@@ -76,39 +76,44 @@ impl Fair {
     /// The jobs of a leaf that ask for something, in order.
     #[inline]
     fn jobs_of(&self, lane: Lane, leaf: QueueId) -> impl Iterator<Item = JobId> {
-        let from_first = self.asking[lane.index()].range((leaf, Rank::default())..);
+        let from_first = self.asking[lane.index()].iter_from((leaf, Rank::default()));
         from_first.take_while(move |(queue, _)| *queue == leaf).map(|(_, rank)| JobId(rank.id))
     }
 
     /// Moves an admitted job of `leaf` from one view of it to the next.
-    #[inline]
+    #[inline(always)]
     fn refile(&mut self, step: Step, now: SimTime, cluster: &ClusterView, leaf: QueueId, views: [Option<&JobView>; 2]) {
-        let parked = views.map(|job| job.is_some_and(|job| job.is_parked));
+        let is_parked = |job: Option<&JobView>| job.is_some_and(|job| job.is_parked);
+        let toggles = is_parked(views[0]) != is_parked(views[1]);
         for &lane in cluster.lanes() {
-            let loads = views.map(|job| Load::of(job, lane));
-            let parked = parked.map(|parked| parked && lane == Lane::MapSlots);
-            if loads[0] == loads[1] && parked[0] == parked[1] {
-                continue;
-            }
-            let (queue, total) = (self.tree.settings(leaf), self.tree.total(lane));
-            let [before, after] = [0, 1].map(|side| {
-                let (job, load) = (views[side].filter(|_| loads[side].asks() && !parked[side])?, &loads[side]);
-                let priority = queue.priorities.then_some(job.priority);
-                let weight = rules::job_weight(priority, self.settings.size_based_weight.then(|| load.demand().units));
-                Some((leaf, Rank::of_job(queue, job, self.tree.tier(job), load.held, weight, total)))
-            });
-            if before != after {
-                before.map(|entry| self.asking[lane.index()].remove(step, &entry));
-                after.map(|entry| self.asking[lane.index()].insert(step, entry));
-            }
-            self.tree.shift(step, lane, leaf, &loads, i32::from(after.is_some()) - i32::from(before.is_some()));
-            if self.preempts && loads[0] != loads[1] {
-                self.starvation.watch(step, &self.tree, lane, leaf);
+            let loads = [Load::of(views[0], lane), Load::of(views[1], lane)];
+            if (toggles && lane == Lane::MapSlots) || loads[0] != loads[1] {
+                self.refile_in(step, lane, leaf, views, &loads);
             }
         }
-        if parked[0] == parked[1] {
+        if !toggles {
             self.schedule_review(step, now);
         }
+    }
+
+    fn refile_in(&mut self, step: Step, lane: Lane, leaf: QueueId, views: [Option<&JobView>; 2], loads: &[Load; 2]) {
+        let (before, after) = (self.entry(lane, views[0], &loads[0]), self.entry(lane, views[1], &loads[1]));
+        self.asking[lane.index()].replace(step, before, after);
+        let asked = self.tree.load(lane, leaf).asks();
+        self.tree.shift(step, lane, leaf, loads, i32::from(after.is_some()) - i32::from(before.is_some()));
+        if self.preempts && asked != self.tree.load(lane, leaf).asks() {
+            self.starvation.watch(step, &self.tree, lane, leaf);
+        }
+    }
+
+    /// Where a job with this load stands among those that ask in a lane, if it does.
+    #[inline(always)]
+    fn entry(&self, lane: Lane, job: Option<&JobView>, load: &Load) -> Option<(QueueId, Rank)> {
+        let job = job.filter(|job| load.asks() && !(job.is_parked && lane == Lane::MapSlots))?;
+        let queue = self.tree.settings(job.queue);
+        let priority = queue.priorities.then_some(job.priority);
+        let weight = rules::job_weight(priority, self.settings.size_based_weight.then(|| load.demand().units));
+        Some((job.queue, Rank::of_job(queue, job, self.tree.tier(job), load.held, weight, self.tree.total(lane))))
     }
 
     fn count_job(&mut self, step: Step, cluster: &ClusterView, leaf: QueueId, starts: bool) {

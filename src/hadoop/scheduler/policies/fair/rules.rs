@@ -20,13 +20,12 @@ pub(super) fn patience(delay: LocalityDelay, last: Locality, nodes: u32) -> Pati
     let applies = [last == Locality::NodeLocal, last != Locality::OffRack];
     let (rack_local, off_rack) = match delay {
         LocalityDelay::Times(times) => {
-            let [node, rack] = [0, 1].map(|level| if applies[level] { times[level] } else { SimTime::ZERO });
-            (Wait::Time(node), Wait::Time(node + rack))
+            let delay = |level: usize| if applies[level] { times[level] } else { SimTime::ZERO };
+            (Wait::Time(delay(0)), Wait::Time(delay(0) + delay(1)))
         }
         LocalityDelay::Offers(parts) => {
-            let [node, rack] =
-                [0, 1].map(|level| if applies[level] { (parts[level] * f64::from(nodes)) as u64 } else { 0 });
-            (Wait::Offers(node), Wait::Offers(node + rack))
+            let delay = |level: usize| if applies[level] { (parts[level] * f64::from(nodes)) as u64 } else { 0 };
+            (Wait::Offers(delay(0)), Wait::Offers(delay(0) + delay(1)))
         }
     };
     Patience::new(rack_local, off_rack)

@@ -13,7 +13,7 @@ use super::rules::shortfall;
 use crate::engine::state::{Cell, Map, Set, Step};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::policies::rank::dominant;
-use crate::hadoop::scheduler::policies::shares::Claimant;
+use crate::hadoop::scheduler::policies::shares::{BRIMMING, Claimant};
 use crate::hadoop::scheduler::policies::tree::Tree;
 use crate::hadoop::scheduler::policies::victims::{Budget, Claims, Victims, Warnings, tick_after, tick_from};
 use crate::hadoop::scheduler::settings::ROOT;
@@ -55,14 +55,17 @@ impl Starvation {
         self.overdue.contains(&(lane, leaf))
     }
 
-    /// Call it after a change to a leaf's load.
+    /// Call it when a leaf starts or stops asking.
     pub fn watch(&mut self, step: Step, tree: &Tree, lane: Lane, leaf: QueueId) {
         let queue = tree.settings(leaf);
         let has_minimum = queue.min_share_timeout.is_some() && queue.min_share[lane.index()] != Resources::NONE;
+        if !has_minimum && queue.fair_share_timeout.is_none() {
+            return;
+        }
         if !tree.load(lane, leaf).asks() {
             self.watched.remove(step, &(lane, leaf));
             self.overdue.remove(step, &(lane, leaf));
-        } else if (has_minimum || queue.fair_share_timeout.is_some()) && !self.watched.contains_key(&(lane, leaf)) {
+        } else {
             self.watched.insert(step, (lane, leaf), Timeouts::default());
         }
     }
@@ -88,10 +91,9 @@ impl Fair {
         let (is_check, mut chosen) = (now.0.is_multiple_of(interval.0), Vec::new());
         for &lane in review.cluster().lanes() {
             if self.starvation.watched.keys().any(|&(of, _)| of == lane) {
-                let shares = self.fair_shares(review.cluster(), lane);
-                let claims = self.look(review, lane, &shares);
+                let claims = self.look(review, lane);
                 if is_check && !claims.is_empty() && self.is_busy(review.cluster(), lane) {
-                    chosen.extend(self.choose(review, lane, &shares, claims));
+                    chosen.extend(self.choose(review, lane, &self.fair_shares(review.cluster(), lane), claims));
                 }
             }
         }
@@ -105,26 +107,40 @@ impl Fair {
         next.set(step, pending.min().map(|time| tick_from(time, now, interval)));
     }
 
-    /// The fair share of each active leaf. Under MRv1 none gets more than it asks for.
+    /// Under MRv1 no queue gets more than it asks for.
+    fn claimant(&self, lane: Lane, queue: QueueId) -> Claimant {
+        let (settings, maximum) = (self.tree.settings(queue), self.tree.maximum(lane, queue));
+        let ceiling =
+            if lane == Lane::Containers { maximum } else { maximum.within(self.tree.load(lane, queue).demand()) };
+        Claimant { weight: settings.weight, floor: settings.min_share[lane.index()], ceiling }
+    }
+
+    /// The fair share of each active leaf.
     fn fair_shares(&self, cluster: &ClusterView, lane: Lane) -> BTreeMap<QueueId, Resources> {
-        let claimant = |queue| {
-            let (settings, maximum) = (self.tree.settings(queue), self.tree.maximum(lane, queue));
-            let ceiling =
-                if lane == Lane::Containers { maximum } else { maximum.within(self.tree.load(lane, queue).demand()) };
-            Claimant { weight: settings.weight, floor: settings.min_share[lane.index()], ceiling }
+        self.tree.divide(cluster.capacity(lane), |queue| self.claimant(lane, queue)).into_iter().collect()
+    }
+
+    /// A queue's fair share of slots, if its parent's is enough for all that is asked there. Its siblings then do not matter.
+    fn uncontended_share(&self, cluster: &ClusterView, lane: Lane, queue: QueueId) -> Option<Resources> {
+        let claimant = self.claimant(lane, queue);
+        let Some(parent) = self.tree.settings(queue).parent else {
+            return (lane != Lane::Containers).then(|| cluster.capacity(lane).within(claimant.ceiling));
         };
-        self.tree.divide(cluster.capacity(lane), claimant).into_iter().collect()
+        let is_enough = self.tree.load(lane, parent).demand().fits_in(self.uncontended_share(cluster, lane, parent)?);
+        is_enough.then(|| claimant.share([BRIMMING, 0.0]))
     }
 
     /// Notes which leaves are starved, and gives the claims of those that have been so for their timeout.
-    fn look(&mut self, review: &mut Review, lane: Lane, shares: &BTreeMap<QueueId, Resources>) -> Claims {
-        let (now, mut claims) = (review.now(), Claims::default());
+    fn look(&mut self, review: &mut Review, lane: Lane) -> Claims {
+        let (now, cluster, mut claims, mut shares) = (review.now(), review.cluster(), Claims::default(), None);
         let watched = self.starvation.watched.iter().filter(|((of, _), _)| *of == lane);
         for (leaf, before) in watched.map(|(&(_, leaf), &leaf_timeouts)| (leaf, leaf_timeouts)).collect::<Vec<_>>() {
             let first = self.jobs_of(lane, leaf).find_map(|job| review.job(job)?.next(lane));
             let of_parked = Request { kind: RequestKind::Task { component: 0 }, size: Resources::SLOT };
             let Some(request) = first.or((lane == Lane::MapSlots).then_some(of_parked)) else { continue };
-            let (queue, owed) = (self.tree.settings(leaf), self.owed(lane, leaf, shares[&leaf], request));
+            let share = self.uncontended_share(cluster, lane, leaf);
+            let share = share.unwrap_or_else(|| shares.get_or_insert_with(|| self.fair_shares(cluster, lane))[&leaf]);
+            let (queue, owed) = (self.tree.settings(leaf), self.owed(lane, leaf, share, request));
             let timeouts = [queue.min_share_timeout, queue.fair_share_timeout];
             let deadlines = [0, 1].map(|kind| {
                 let timeout = timeouts[kind].filter(|_| owed[kind] > 0)?;
@@ -132,7 +148,9 @@ impl Fair {
             });
             let overdue = owed.into_iter().zip(deadlines).filter(|(_, deadline)| deadline.is_some_and(|at| at <= now));
             let count = overdue.map(|(count, _)| count).max().unwrap_or(0);
-            claims.add(&self.tree, lane, leaf, request, count);
+            if count > 0 {
+                claims.add(&self.tree, lane, leaf, request, count);
+            }
             if count > 0 && !self.starvation.is_overdue(lane, leaf) {
                 review.hurry();
             }
