@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::map_outputs::MapOutputs;
-use super::task::Assignment;
+use super::task::LaunchContext;
 use crate::engine::state::Key;
 use crate::hadoop::records::{ByteCounters, Status, TaskKind};
 use crate::hadoop::scheduler::ContainerId;
@@ -14,7 +14,7 @@ use crate::units::{HostId, JobId, SimTime};
 /// For the tasks of a site.
 #[derive(Debug, Hash, Serialize, Deserialize)]
 pub(crate) enum TaskEvent {
-    Launch(Arc<Assignment>),
+    Launch(LaunchContext),
     Kill(ContainerId),
     /// More of a job's maps have finished.
     Outputs(JobId, Arc<MapOutputs>),

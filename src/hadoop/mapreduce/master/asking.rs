@@ -45,7 +45,7 @@ impl MapReduceMaster {
 
     /// Asks for a speculative attempt of a task that runs on `node`.
     pub(super) fn ask_to_speculate(&mut self, cluster: &Cluster, kind: TaskKind, task: u32, node: HostId, cx: &mut Cx) {
-        self.task_mut(cx.step(), kind, task).speculation_asked = true;
+        self.speculation_asked.insert(cx.step(), (kind, task));
         let which = self.plan.requests.container_for(kind, Need::Speculative, task);
         self.ask(cluster, Ask::Again { which, avoid: Some(node) }, cx);
     }

@@ -1,7 +1,5 @@
 //! A job's tasks and their attempts: launching, ending, killing and retrying them.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use super::{MapReduceMaster, Phase};
@@ -11,7 +9,7 @@ use crate::hadoop::events::{Cx, Effect};
 use crate::hadoop::mapreduce::map_outputs::Location;
 use crate::hadoop::mapreduce::messages::{Ending, TaskEvent};
 use crate::hadoop::mapreduce::requests::Need;
-use crate::hadoop::mapreduce::task::{Assignment, Spills, UNREPORTED_DURATION, launch_times};
+use crate::hadoop::mapreduce::task::{LaunchContext, Spills, UNREPORTED_DURATION, launch_times};
 use crate::hadoop::records::{AttemptId, Locality, Status, TaskKind, TaskRecord};
 use crate::hadoop::scheduler::{ContainerId, Grant, SchedulerEvent};
 use crate::traffic::model::Clock;
@@ -56,7 +54,6 @@ pub(super) struct Task {
     pub success: Option<Success>,
     /// Whether the output of that success is lost.
     pub lost: bool,
-    pub speculation_asked: bool,
 }
 
 impl MapReduceMaster {
@@ -81,8 +78,9 @@ impl MapReduceMaster {
         let twin = self.task(kind, number).running;
         let needs_twin =
             twin.is_some_and(|twin| self.attempts[&twin].twin.is_none() && self.attempts[&twin].launch.node != node);
-        let task = self.task_mut(step, kind, number);
-        task.speculation_asked &= !is_speculative;
+        if is_speculative {
+            self.speculation_asked.remove(step, &(kind, number));
+        }
         if phase != Phase::Running || (is_speculative && !needs_twin) {
             cx.send(cluster.scheduler_lp(), cluster.handoff, SchedulerEvent::Release(container));
             if phase == Phase::Starting && !is_speculative {
@@ -90,6 +88,7 @@ impl MapReduceMaster {
             }
             return;
         }
+        let task = self.task_mut(step, kind, number);
         let attempt = task.attempts;
         (task.attempts, task.running) = (attempt + 1, Some(container));
         match twin.and_then(|twin| self.attempts.get_mut(step, &twin)) {
@@ -107,16 +106,15 @@ impl MapReduceMaster {
         if kind == TaskKind::Reduce {
             self.announcer.add_listener(cluster, &self.plan, node, cx);
         }
-        let assignment = Assignment::new(
-            cluster,
-            &self.plan,
+        let context = LaunchContext {
+            plan: self.plan.clone(),
             container,
             node,
-            AttemptId { kind, task: number, attempt },
-            self.announcer.outputs(),
-        );
-        let assignment = self.with_drawn_traffic(cluster, assignment);
-        cx.send_at(cluster.site_lp(node), self.arrival_of(cluster, &launch), TaskEvent::Launch(Arc::new(assignment)));
+            id: AttemptId { kind, task: number, attempt },
+            outputs: (kind == TaskKind::Reduce).then(|| self.announcer.outputs().clone()),
+            zero: self.zero_of_scripts(cluster),
+        };
+        cx.send_at(cluster.site_lp(node), self.arrival_of(cluster, &launch), TaskEvent::Launch(context));
         self.schedule_recorded_speculation(cluster, &launch, cx);
     }
 
@@ -125,14 +123,12 @@ impl MapReduceMaster {
         launch.start + launch_times(cluster, launch.kind, self.plan.traffic.is_some()).0
     }
 
-    fn with_drawn_traffic(&self, cluster: &Cluster, assignment: Assignment) -> Assignment {
-        let Some(traffic) = &self.plan.traffic else { return assignment };
-        let zero = match traffic.clock {
-            Clock::Submission => self.life.submitted,
-            Clock::FirstFlow => self.life.first_grant.unwrap_or_default() + cluster.settings.task_launch,
-        };
-        let script = traffic.scripts[assignment.id.kind as usize][assignment.id.task as usize].clone();
-        assignment.replaying(script, zero)
+    /// What the start times of drawn flows count from.
+    fn zero_of_scripts(&self, cluster: &Cluster) -> SimTime {
+        match self.plan.traffic.as_ref().map(|traffic| traffic.clock) {
+            None | Some(Clock::Submission) => self.life.submitted,
+            Some(Clock::FirstFlow) => self.life.first_grant.unwrap_or_default() + cluster.settings.task_launch,
+        }
     }
 
     pub(super) fn attempt_ended(&mut self, cluster: &Cluster, ending: &Ending, cx: &mut Cx) {

@@ -18,8 +18,8 @@ use self::attempts::{Attempt, Task};
 use self::speculation::Speculator;
 use super::messages::JobEvent;
 use super::plan::JobPlan;
-use crate::engine::Timer;
 use crate::engine::state::{Cell, Map, Set, Table};
+use crate::engine::{Timer, sharing};
 use crate::hadoop::cluster::{Cluster, next_tick};
 use crate::hadoop::events::{Cx, Effect};
 use crate::hadoop::records::{ByteCounters, JobRecord, Locality, Status, TaskCounters, TaskKind};
@@ -80,13 +80,17 @@ pub(crate) struct MapReduceMaster {
     attempts: Map<ContainerId, Attempt>,
     announcer: Announcer,
     speculator: Cell<Speculator>,
+    /// The tasks for which a speculative attempt has been asked and not yet granted.
+    speculation_asked: Set<(TaskKind, u32)>,
     ramp_up: Cell<RampUp>,
     /// The outages, by node and start, whose map outputs have been asked for again.
     recovered: Set<(HostId, SimTime)>,
+    #[serde(with = "sharing")]
     plan: Arc<JobPlan>,
 }
 
-crate::rewindable!(MapReduceMaster { life, counters, tasks, attempts, announcer, speculator, ramp_up, recovered } constant { plan });
+crate::rewindable!(MapReduceMaster { life, counters, tasks, attempts, announcer, speculator, speculation_asked, ramp_up, recovered }
+    constant { plan });
 
 impl MapReduceMaster {
     /// Submits the job to the scheduler.
@@ -105,6 +109,7 @@ impl MapReduceMaster {
             attempts: Map::default(),
             announcer: Announcer::default(),
             speculator: Cell::default(),
+            speculation_asked: Set::default(),
             ramp_up: Cell::default(),
             recovered: Set::default(),
             plan,

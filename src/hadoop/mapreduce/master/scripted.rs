@@ -63,7 +63,8 @@ impl MapReduceMaster {
     pub(super) fn speculate_as_recorded(&mut self, cluster: &Cluster, kind: TaskKind, number: u32, cx: &mut Cx) {
         let task = self.task(kind, number);
         let alone = task.running.map(|container| self.attempts[&container]).filter(|attempt| attempt.twin.is_none());
-        if let Some(attempt) = alone.filter(|_| !task.speculation_asked && self.phase() == Phase::Running) {
+        let is_asked = self.speculation_asked.contains(&(kind, number));
+        if let Some(attempt) = alone.filter(|_| !is_asked && self.phase() == Phase::Running) {
             self.ask_to_speculate(cluster, kind, number, attempt.launch.node, cx);
         }
     }

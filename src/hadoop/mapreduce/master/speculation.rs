@@ -11,9 +11,11 @@
 //! An attempt reports the end that its progress points to when that has moved by a quarter. One that looks shorter than
 //! 12.5 s is never reported as slow, and scans of long attempts space out to a sixteenth of their age.
 
+use std::cell::LazyCell;
+
 use serde::{Deserialize, Serialize};
 
-use super::attempts::Attempt;
+use super::attempts::{Attempt, Launch};
 use super::{MapReduceMaster, Phase};
 use crate::engine::Timer;
 use crate::hadoop::cluster::Cluster;
@@ -77,61 +79,73 @@ impl MapReduceMaster {
             if self.phase() != Phase::Running || !self.may_speculate(cluster, kind) {
                 continue;
             }
-            let running: Vec<_> =
-                self.attempts.values().filter(|attempt| attempt.launch.kind == kind).copied().collect();
-            let is_backed =
-                |attempt: &Attempt| attempt.twin.is_some() || self.task(kind, attempt.launch.task).speculation_asked;
-            let (backed, mut alone): (Vec<_>, Vec<_>) = running.iter().partition(|attempt| is_backed(attempt));
-            alone.retain(|attempt: &Attempt| attempt.expected_end > now);
             // Scans space out as the attempts age, so a task of days costs few events.
-            let youngest = alone.iter().map(|attempt| now - attempt.launch.start).min();
-            speculator.suspects[kind as usize] = youngest.is_some() || !backed.is_empty();
-            let age = youngest.or(backed.iter().map(|attempt| now - attempt.launch.start).min());
-            speculator.next_scan = speculator.next_scan.min(age.map_or(SimTime::MAX, |age| now + age / 16));
+            let youngest = self.running(kind).rfind(|attempt| self.is_candidate(attempt, now));
+            let youngest = youngest.or_else(|| self.running(kind).rfind(|attempt| self.is_backed(attempt)));
+            speculator.suspects[kind as usize] = youngest.is_some();
+            let next_scan = youngest.map_or(SimTime::MAX, |attempt| now + (now - attempt.launch.start) / 16);
+            speculator.next_scan = speculator.next_scan.min(next_scan);
 
-            let (tasks, total) = (*self.progress(kind), self.plan.count(kind));
             let slow = if cluster.settings.version == Version::Hadoop1 {
-                trailing(&alone, mean_progress(&running, tasks.done, total, now), now)
+                self.trailing(kind, now)
             } else {
-                let speculating =
-                    backed.iter().map(|attempt| if attempt.twin.is_some() { 1 } else { 2 }).sum::<usize>() / 2;
-                let most = 10.max(total as usize / 100).max(running.len() / 10);
-                let slowest = outrun(&alone, now + tasks.done_time / tasks.done.into()).filter(|_| speculating < most);
+                let slowest = self.outrun(kind, now);
                 pause = if slowest.is_some() { AFTER_SPECULATION } else { pause };
                 slowest.into_iter().collect()
             };
-            for Attempt { launch, .. } in slow {
+            for launch in slow {
                 self.ask_to_speculate(cluster, kind, launch.task, launch.node, cx);
             }
         }
         let soonest = if speculator.next_scan == SimTime::MAX { now } else { speculator.next_scan };
         self.speculator.set(step, Speculator { next_scan: soonest.max(now + pause), ..speculator });
     }
+
+    /// The attempts of a kind, oldest first.
+    fn running(&self, kind: TaskKind) -> impl DoubleEndedIterator<Item = &Attempt> {
+        self.attempts.values().filter(move |attempt| attempt.launch.kind == kind)
+    }
+
+    /// Whether its task has a second attempt, or has asked for one.
+    #[inline]
+    fn is_backed(&self, Attempt { launch, twin, .. }: &Attempt) -> bool {
+        twin.is_some() || self.speculation_asked.contains(&(launch.kind, launch.task))
+    }
+
+    #[inline]
+    fn is_candidate(&self, attempt: &Attempt, now: SimTime) -> bool {
+        attempt.expected_end > now && !self.is_backed(attempt)
+    }
+
+    /// Over all the tasks of a kind, where a task with two attempts counts their mean.
+    fn mean_progress(&self, kind: TaskKind, now: SimTime) -> f64 {
+        let part = |attempt: &Attempt| progress(attempt, now) / if attempt.twin.is_some() { 2.0 } else { 1.0 };
+        let done = f64::from(self.progress(kind).done) + self.running(kind).map(part).sum::<f64>();
+        (done / f64::from(self.plan.count(kind))).min(1.0)
+    }
+
+    /// Hadoop 1's rule.
+    fn trailing(&self, kind: TaskKind, now: SimTime) -> Vec<Launch> {
+        let mean = LazyCell::new(|| self.mean_progress(kind, now));
+        let old = self.running(kind).take_while(|attempt| now - attempt.launch.start >= MRV1_LAG);
+        let trails = |attempt: &&Attempt| self.is_candidate(attempt, now) && *mean - progress(attempt, now) >= MRV1_GAP;
+        old.filter(trails).map(|attempt| attempt.launch).collect()
+    }
+
+    /// Later releases' rule: the attempt that a replacement would beat by the most.
+    fn outrun(&self, kind: TaskKind, now: SimTime) -> Option<Launch> {
+        let tasks = self.progress(kind);
+        let replacement_end = now + tasks.done_time / tasks.done.into();
+        let beaten = self.running(kind).filter(|attempt| attempt.expected_end > replacement_end);
+        let slowest = beaten.filter(|attempt| !self.is_backed(attempt)).max_by_key(|attempt| attempt.expected_end)?;
+        let backed = self.running(kind).filter(|attempt| self.is_backed(attempt));
+        let speculating = backed.map(|attempt| if attempt.twin.is_some() { 1 } else { 2 }).sum::<u32>() / 2;
+        let most = 10.max(self.plan.count(kind) / 100).max(tasks.running / 10);
+        (speculating < most).then_some(slowest.launch)
+    }
 }
 
 fn progress(attempt: &Attempt, now: SimTime) -> f64 {
     let start = attempt.launch.start;
     ((now - start).0 as f64 / (attempt.expected_end - start).0.max(1) as f64).min(1.0)
-}
-
-/// Over all the tasks of a kind, where a task with two attempts counts their mean.
-fn mean_progress(running: &[Attempt], done: u32, total: u32, now: SimTime) -> f64 {
-    let part = |attempt: &Attempt| progress(attempt, now) / if attempt.twin.is_some() { 2.0 } else { 1.0 };
-    ((f64::from(done) + running.iter().map(part).sum::<f64>()) / f64::from(total)).min(1.0)
-}
-
-/// Hadoop 1's rule.
-fn trailing(attempts: &[Attempt], mean: f64, now: SimTime) -> Vec<Attempt> {
-    let trails =
-        |attempt: &&Attempt| now - attempt.launch.start >= MRV1_LAG && mean - progress(attempt, now) >= MRV1_GAP;
-    attempts.iter().filter(trails).copied().collect()
-}
-
-/// Later releases' rule: the attempt that a replacement would beat by the most.
-fn outrun(attempts: &[Attempt], replacement_end: SimTime) -> Option<Attempt> {
-    attempts
-        .iter()
-        .filter(|attempt| attempt.expected_end > replacement_end)
-        .max_by_key(|attempt| attempt.expected_end)
-        .copied()
 }

@@ -49,7 +49,7 @@ crate::rewindable!(Tasks { assignments, attempts, shuffles });
 impl Tasks {
     pub fn handle(&mut self, nodes: &mut Nodes, event: &TaskEvent, cx: &mut Cx) {
         match *event {
-            TaskEvent::Launch(ref assignment) => self.launch(nodes, assignment, cx),
+            TaskEvent::Launch(ref context) => self.launch(nodes, &context.assignment(nodes.cluster), cx),
             TaskEvent::Kill(container) => self.kill(nodes, container, cx),
             TaskEvent::Resume { attempt } => self.drive(nodes, attempt, cx, |running| running.advance()),
             TaskEvent::Merged { attempt } => self.drive(nodes, attempt, cx, |running| running.merged()),

@@ -1,6 +1,5 @@
-//! All that a node is told of an attempt.
+//! All that an attempt has to do on its node.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rand::Rng;
@@ -80,13 +79,6 @@ pub(crate) struct Assignment {
     pub reports: bool,
 }
 
-/// The rest follows from these, and shows in the attempt's own events.
-impl Hash for Assignment {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.container, self.node, self.name, self.input, self.output, self.nominal).hash(state);
-    }
-}
-
 impl Assignment {
     /// Panics unless it is of a reduce that shuffles.
     #[inline]
@@ -100,7 +92,7 @@ impl Assignment {
         container: ContainerId,
         node: HostId,
         id: AttemptId,
-        outputs: &Arc<MapOutputs>,
+        outputs: Option<&Arc<MapOutputs>>,
     ) -> Self {
         let AttemptId { kind, task, attempt } = id;
         let submission = plan.submission(cluster);
@@ -120,7 +112,8 @@ impl Assignment {
         } else {
             let (bytes, compression) = (plan.share(kind, task, plan.shuffled), map_output_compression(submission));
             let files = ShuffleFiles::new(bytes, plan.maps.into(), compression, conf, cluster.settings.version);
-            let (of, maps, gathers, outputs) = (plan.shuffled, plan.maps, plan.gathers, outputs.clone());
+            let (of, maps, gathers, outputs) =
+                (plan.shuffled, plan.maps, plan.gathers, outputs.cloned().unwrap_or_default());
             fetch = Some(Box::new(FetchPlan { bytes, of, maps, gathers, files, outputs }));
             stager.reduce(bytes, &files, plan.output_of(task, job.output))
         };
