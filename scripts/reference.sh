@@ -8,6 +8,8 @@ usage() {
 Usage: scripts/reference.sh COMMAND
   build                 Fetch Hadoop, and compile the harness with every lint as an error
   java CLASS [ARG...]   Run howdah.reference.CLASS on a loopback device of its own
+  cluster PLAN OUT      Run a plan's jobs on a master and four workers, and keep their records in the new folder OUT
+  archive               Run a short plan, and archive the classes that it loads, so that JVMs start in half the time
 END
     exit 2
 }
@@ -39,19 +41,49 @@ build() {
     classpath=$built/harness.jar:$(<"$built/classpath")
 }
 
-as_root() {
-    ((EUID == 0)) || exec sudo --non-interactive env "PATH=$PATH" "$@"
-    exec "$@"
-}
+as_root=()
+((EUID == 0)) || as_root=(sudo --non-interactive env "PATH=$PATH")
 
 run_class() {
     build
-    as_root unshare --net --uts sh -c 'hostname localhost && ip link set lo up && exec "$@"' sh \
+    exec "${as_root[@]}" unshare --net --uts sh -c 'hostname localhost && ip link set lo up && exec "$@"' sh \
         java "${brief[@]}" --add-opens java.base/java.lang=ALL-UNNAMED -cp "$classpath" "howdah.reference.$1" "${@:2}"
+}
+
+# Takes the plan, the folder for its records, and options for every JVM.
+run_cluster() {
+    local status=0
+    [[ -f $1 ]] || { echo "There is no plan $1." >&2 && exit 2; }
+    mkdir "$2"
+    "${as_root[@]}" unshare --pid --fork --kill-child --mount-proc --net \
+        "$project/cluster/start.sh" "$1" "$2" "$built" "${brief[@]}" "${@:3}" || status=$?
+    "${as_root[@]}" chown -R "$EUID" "$2"
+    return "$status"
+}
+
+cluster() {
+    local options=()
+    build
+    [[ ! $built/classes.jsa -nt $built/classpath ]] || options=("-XX:SharedArchiveFile=$built/classes.jsa")
+    run_cluster "$1" "$2" "${options[@]}"
+}
+
+archive() {
+    local work=$built/archive
+    build
+    rm -rf "$work"
+    mkdir "$work"
+    run_cluster "$project/cluster/plans/live.txt" "$work/run" "-XX:DumpLoadedClassList=$work/%p.list"
+    # A JVM that was killed leaves half a line.
+    sed --separate '$d; s/ id: .*//' "$work"/*.list | awk '!seen[$0]++' >"$work/classes"
+    java -Xshare:dump -XX:+UseSerialGC "-XX:SharedClassListFile=$work/classes" \
+        "-XX:SharedArchiveFile=$built/classes.jsa" -cp "$(<"$built/classpath")" >"$work/log"
 }
 
 case ${1:-}:$# in
     build:1) build ;;
+    cluster:3) cluster "$2" "$3" ;;
+    archive:1) archive ;;
     java:1) usage ;;
     java:*) run_class "${@:2}" ;;
     *) usage ;;
