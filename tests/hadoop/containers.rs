@@ -3,7 +3,8 @@
 use howdah::simulation::{Status, TaskKind};
 use howdah::units::SimTime;
 
-use crate::flags::{NO_BACKUPS, run_job};
+use crate::flags::{NO_BACKUPS, one_job, run_job};
+use crate::support::agree_on;
 
 const YARN: &str = "cluster.resources=containers scheduler.policy=fifo cluster.nodes=1 cluster.memory=8GiB";
 /// The node without the master is lost with its maps' outputs, and reduces that need them fill the other.
@@ -62,6 +63,38 @@ fn while_maps_wait_reduces_ramp_up_with_the_finished_share_to_the_limit() {
             assert!(running <= 20 * finished / 200, "reduce {running} started after {finished} maps");
         }
     }
+}
+
+/// Four nodes that hold four containers each, with `memory` MiB, and one job of 82 maps and 20 reduces.
+fn with_leftovers(policy: &str, memory: u32) -> String {
+    format!(
+        "cluster.resources=containers scheduler.policy={policy} cluster.nodes=4 cluster.memory=24GiB {NO_BACKUPS} \
+         yarn.nodemanager.resource.memory-mb={memory} yarn.scheduler.minimum-allocation-mb=512 \
+         yarn.app.mapreduce.am.resource.mb=512 mapreduce.map.memory.mb=5120 mapreduce.reduce.memory.mb=5120 \
+         job.maps=82 job.map_time=20s job.shuffle=100MB job.reduces=20 job.reduce_time=15s"
+    )
+}
+
+#[test]
+fn capacity_reserves_the_nodes_leftovers_so_they_raise_no_reduces() {
+    let early = |policy, memory| {
+        let ran = run_job(&with_leftovers(policy, memory));
+        let last_map = ran.attempts(TaskKind::Map).last().unwrap().start;
+        ran.attempts(TaskKind::Reduce).iter().filter(|reduce| reduce.start < last_map).count()
+    };
+    // Half of the 16 containers, whether the nodes' leftovers add up to none or to two more.
+    assert_eq!([early("capacity", 20_992), early("capacity", 23_552)], [8, 8]);
+    // FIFO reserves nothing, so the job believes that it has room for 18.
+    assert!(early("fifo", 23_552) > 8);
+    agree_on(&one_job(&with_leftovers("capacity", 23_552)));
+}
+
+#[test]
+fn reduces_start_on_the_third_heartbeat_after_the_map_that_allows_them() {
+    // The first decides on them, the second asks, and the third collects.
+    let ran = run_job(&format!("{YARN} job.maps=1 job.map_time=10.5s job.shuffle=1MiB job.reduces=1"));
+    let wait = ran.attempts(TaskKind::Reduce)[0].start - ran.attempts(TaskKind::Map)[0].finish;
+    assert!(SimTime::secs(2) < wait && wait <= SimTime::secs(3), "{wait}");
 }
 
 #[test]

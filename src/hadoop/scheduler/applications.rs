@@ -89,10 +89,14 @@ impl Applications {
         self.policy.resize(step, now, &self.totals.view);
     }
 
-    pub fn headroom(&self, job: JobId) -> Headroom {
+    pub fn headroom(&self, nodes: &NodeTracker, job: JobId) -> Headroom {
         let job = &*self.states.get(job).expect("the application is with the scheduler").view;
-        let held = job.held(Lane::Containers) - job.master_held();
-        Headroom { available: self.policy.headroom(&self.totals.view, job), held }
+        let (lane, mut available) = (Lane::Containers, self.policy.headroom(&self.totals.view, job));
+        if let Some(request) = job.next(lane).filter(|_| self.policy.charges_reservations()) {
+            let reserved = request.size * nodes.reservable(request.size, available);
+            available -= reserved.within(self.totals.view.wanted(lane));
+        }
+        Headroom { available, held: job.held(lane) - job.master_held() }
     }
 }
 

@@ -50,6 +50,8 @@ struct Node {
     fitting: Classes,
     turn: u32,
     up: bool,
+    /// Whether it is up and has some memory free.
+    is_unfilled: bool,
 }
 
 impl Node {
@@ -69,12 +71,14 @@ pub(super) struct NodeTracker {
     below_cap: NodeSets,
     /// The nodes that are up and could run the largest task beside their ApplicationMasters.
     fitting_largest: Cell<u32>,
+    /// The nodes that are up and have some memory free.
+    unfilled: Cell<u32>,
     classes: Vec<(Lane, Resources)>,
     by_lane: [Classes; 3],
     largest_task: Resources,
 }
 
-crate::rewindable!(NodeTracker { nodes, fits, caps, below_cap, fitting_largest }
+crate::rewindable!(NodeTracker { nodes, fits, caps, below_cap, fitting_largest, unfilled }
     constant { classes, by_lane, largest_task });
 
 impl NodeTracker {
@@ -93,7 +97,7 @@ impl NodeTracker {
         classes.iter().enumerate().for_each(|(class, &(lane, _))| by_lane[lane as usize].0 |= 1 << class);
         let absent = |host| {
             let (free, turn) = (capacity_of(cluster, host), cluster.heartbeats.turn_of(host) as u32);
-            Node { free, for_tasks: free[0], fitting: Classes(0), turn, up: false }
+            Node { free, for_tasks: free[0], fitting: Classes(0), turn, up: false, is_unfilled: false }
         };
         let mut nodes = Self {
             nodes: cluster.hosts().map(absent).collect::<Vec<_>>().into(),
@@ -101,6 +105,7 @@ impl NodeTracker {
             caps: Cell::new([LoadCap::NONE; 2]),
             below_cap: NodeSets::new(2, cluster.node_count()),
             fitting_largest: Cell::new(0),
+            unfilled: Cell::new(0),
             classes,
             by_lane,
             largest_task,
@@ -148,6 +153,17 @@ impl NodeTracker {
         let node = &self.nodes[host.index()];
         let is_barred = request.kind == RequestKind::Master && self.is_last_for_tasks(host, request.size);
         node.up && (lane != Lane::Containers || request.size.fits_in(node.for_tasks) && !is_barred)
+    }
+
+    /// How many containers of a size Hadoop would reserve out of `available`. It reserves one on each node that has
+    /// some memory free but too little, and leaves enough for the nodes that can take one now.
+    pub fn reservable(&self, size: Resources, available: Resources) -> u64 {
+        let most = available.holds(size);
+        if most == 0 {
+            return 0;
+        }
+        let fitting = self.fitted_by(self.class_of(Lane::Containers, size)).len;
+        most.min((*self.unfilled).into()).saturating_sub(fitting.into())
     }
 
     pub fn free_by_node(&self, lane: Lane) -> Vec<Resources> {
@@ -244,6 +260,9 @@ impl NodeTracker {
         if lane != Lane::Containers {
             let is_below = node.is_below(&self.caps[lane.index()], cluster.node(host), lane);
             self.below_cap.set(step, lane.index(), node.turn as usize, is_below);
+        } else if node.is_unfilled != (node.up && node.free[lane.index()].units > 0) {
+            node.is_unfilled = !node.is_unfilled;
+            self.unfilled.set(step, if node.is_unfilled { *self.unfilled + 1 } else { *self.unfilled - 1 });
         }
     }
 }

@@ -52,6 +52,12 @@ pub trait Policy: Rewind + Send + 'static {
         cluster.capacity(Lane::Containers) - cluster.held(Lane::Containers)
     }
 
+    /// Under YARN, whether containers that are reserved on nodes too full for them count as used, and so come off the
+    /// headroom. Otherwise the headroom includes leftovers that no container fits in.
+    fn charges_reservations(&self) -> bool {
+        false
+    }
+
     /// Under MRv1, whether a node is offered only up to the cluster's mean load, which spreads a light load.
     fn spreads_load(&self) -> bool {
         true

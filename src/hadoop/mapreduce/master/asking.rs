@@ -28,14 +28,25 @@ pub(super) struct RampUp {
     /// The maps that preempted reduces have made way for. Headroom counts what no task can use, on silent nodes and in
     /// fragments, so ramp-up alone would hand that back to the reduces.
     maps_owed: u32,
+    /// When the last limit left, or will. The next must not overtake it.
+    limit_leaves: SimTime,
 }
 
 impl MapReduceMaster {
     /// An ApplicationMaster's requests leave on its heartbeat.
     pub(super) fn ask(&self, cluster: &Cluster, ask: Ask, cx: &mut Cx) {
-        let period = if cluster.uses_containers() { cluster.settings.master_heartbeat } else { SimTime::ZERO };
-        let leaves = next_tick(self.life.started, period, cx.now());
+        self.ask_at(cluster, self.heartbeat(cluster, 0, cx), ask, cx);
+    }
+
+    fn ask_at(&self, cluster: &Cluster, leaves: SimTime, ask: Ask, cx: &mut Cx) {
         cx.send_at(cluster.scheduler_lp(), leaves + cluster.handoff, SchedulerEvent::Ask(self.plan.id, ask));
+    }
+
+    /// The time of the next heartbeat, or of one that many `later`. An ApplicationMaster decides on reduces after the
+    /// answer to a heartbeat, so those requests leave one later than others.
+    fn heartbeat(&self, cluster: &Cluster, later: u64, cx: &Cx) -> SimTime {
+        let period = if cluster.uses_containers() { cluster.settings.master_heartbeat } else { SimTime::ZERO };
+        next_tick(self.life.started, period, cx.now()) + period * later
     }
 
     /// Asks for one more container for a task.
@@ -68,7 +79,8 @@ impl MapReduceMaster {
             self.ramp_reduces(cluster, cx);
         }
         let request = self.plan.requests.first(kind, Need::Ordinary) + batch.request;
-        self.ask(cluster, Ask::More { request, until: batch.numbers.end }, cx);
+        let leaves = self.heartbeat(cluster, (kind == TaskKind::Reduce).into(), cx);
+        self.ask_at(cluster, leaves, Ask::More { request, until: batch.numbers.end }, cx);
     }
 
     pub(super) fn note_grant(&mut self, kind: TaskKind, headroom: Headroom, cx: &Cx) {
@@ -96,7 +108,9 @@ impl MapReduceMaster {
         }
         if state.reduce_limit != self.ramp_up.reduce_limit {
             let most = state.reduce_limit.into_iter().chain(conf.reduce.running_limit).min().unwrap_or(u32::MAX);
-            self.ask(cluster, Ask::Limit { component: TaskKind::Reduce as u8, most }, cx);
+            // Hadoop gives back at once any container that comes for a reduce while it preempts.
+            state.limit_leaves = state.limit_leaves.max(self.heartbeat(cluster, (state.maps_owed == 0).into(), cx));
+            self.ask_at(cluster, state.limit_leaves, Ask::Limit { component: TaskKind::Reduce as u8, most }, cx);
         }
         let is_starved = maps.waiting > 0 && maps.running == 0 && reduces.running > 0;
         if is_starved && state.starved_since.is_none() {

@@ -224,6 +224,10 @@ impl Policy for Capacity {
         below_limit.within(self.tree.headroom(cluster, lane, job.queue))
     }
 
+    fn charges_reservations(&self) -> bool {
+        true
+    }
+
     fn spreads_load(&self) -> bool {
         false
     }
