@@ -73,7 +73,7 @@ archive() {
     build
     rm -rf "$work"
     mkdir "$work"
-    run_cluster "$project/cluster/plans/live.txt" "$work/run" "-XX:DumpLoadedClassList=$work/%p.list"
+    run_cluster "$project/cluster/plans/warm-up.txt" "$work/run" "-XX:DumpLoadedClassList=$work/%p.list"
     # A JVM that was killed leaves half a line.
     sed --separate '$d; s/ id: .*//' "$work"/*.list | awk '!seen[$0]++' >"$work/classes"
     java -Xshare:dump -XX:+UseSerialGC "-XX:SharedClassListFile=$work/classes" \
