@@ -49,8 +49,14 @@ keys! {
         /// Of a map output record.
         RECORD_SIZE: Size = "record_size", Size(Bytes(1)), default Profile::default().record_size,
             needs [Reduces, ModelledTasks, RealTasks], also [recorded];
-        /// The share of a spill that the combiner leaves; 1 for no combiner.
+        /// The part of that which is its lengths on disk, and takes no room in the sort buffer.
+        RECORD_FRAMING: Size = "record_framing", Size(Bytes::ZERO), default Profile::default().record_framing,
+            needs [Reduces, ModelledTasks, RealTasks], also [recorded];
+        /// The share of a map's output that the combiner leaves in one spill; 1 for no combiner.
         COMBINE: Number = "combine", SHARE, default Profile::default().combine,
+            needs [Reduces, ModelledTasks, RealTasks], also [recorded];
+        /// A spill of a share x of the map's output keeps x to this power of that; 0 if each spill has every key.
+        COMBINE_EXPONENT: Number = "combine_exponent", SHARE, default Profile::default().combine_exponent,
             needs [Reduces, ModelledTasks, RealTasks], also [recorded];
         /// The share left when the final merge combines again.
         RECOMBINE: Number = "recombine", SHARE, default Profile::default().recombine,
@@ -96,8 +102,8 @@ macro_rules! profile {
 profile! {
     map_speed: MAP_SPEED, reduce_speed: REDUCE_SPEED, sort_speed: SORT_SPEED, merge_speed: MERGE_SPEED,
     map_startup: MAP_STARTUP, reduce_startup: REDUCE_STARTUP, setup_time: SETUP_TIME, commit_time: COMMIT_TIME,
-    record_size: RECORD_SIZE, combine: COMBINE, recombine: RECOMBINE, compression: COMPRESSION, variation: VARIATION,
-    skew: SKEW
+    record_size: RECORD_SIZE, record_framing: RECORD_FRAMING, combine: COMBINE, combine_exponent: COMBINE_EXPONENT,
+    recombine: RECOMBINE, compression: COMPRESSION, variation: VARIATION, skew: SKEW
 }
 
 /// One of MapReduce's names, or a whole number.

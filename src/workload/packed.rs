@@ -62,7 +62,9 @@ impl SharedProfile {
             setup_time,
             commit_time,
             record_size,
+            record_framing,
             combine,
+            combine_exponent,
             recombine,
             compression,
             variation,
@@ -73,8 +75,8 @@ impl SharedProfile {
             speeds,
             setup_time,
             commit_time,
-            record_size,
-            [combine, recombine, compression, variation, skew].map(f64::to_bits),
+            [record_size, record_framing],
+            [combine, combine_exponent, recombine, compression, variation, skew].map(f64::to_bits),
         )
     }
 }

@@ -60,6 +60,25 @@ fn the_combiner_shrinks_each_spill_and_runs_again_from_three_spills() {
 }
 
 #[test]
+fn smaller_spills_keep_more_of_their_keys() {
+    // By Heaps' law a quarter of the output has half of the keys, so four spills hold twice the final 2 MiB.
+    let flags = format!("{MAP_SIDE} {SPILLS_OF_4_MIB} job.shuffle=16MiB job.combine=0.125 job.combine_exponent=0.5");
+    assert_eq!(local_mib(&flags), [4.0, 4.0 + 2.0, 2.0]);
+    assert_eq!(local_mib(&format!("{flags} mapreduce.map.combine.minspills=5")), [4.0, 4.0 + 4.0, 4.0]);
+    assert_eq!(local_mib(&format!("{flags} mapreduce.task.io.sort.mb=40")), [0.0, 2.0, 2.0]);
+    // A spill never grows.
+    assert_eq!(local_mib(&format!("{flags} job.combine=0.5 job.combine_exponent=0")), [16.0, 16.0 + 8.0, 8.0]);
+}
+
+#[test]
+fn a_records_lengths_take_no_room_in_the_sort_buffer() {
+    // Records of 16 bytes and their metadata fill 8 MiB with 4, and are 4.5 MiB with two bytes each of lengths.
+    let flags = format!("{MAP_SIDE} {SPILLS_OF_4_MIB} job.record_size=18B job.shuffle=4.5MiB");
+    assert_eq!(local_mib(&format!("{flags} job.record_framing=2B")), [0.0, 4.5, 4.5]);
+    assert_eq!(local_mib(&flags), [4.5, 9.0, 4.5]);
+}
+
+#[test]
 fn compression_shrinks_the_spills_but_not_their_number() {
     let flags = format!("{MAP_SIDE} {SPILLS_OF_4_MIB} job.shuffle=44MiB mapreduce.map.output.compress=true");
     assert_eq!(local_mib(&format!("{flags} job.compression=0.25")), [11.0 + 2.0, 11.0 + 2.0 + 11.0, 11.0]);

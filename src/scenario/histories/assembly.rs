@@ -8,7 +8,7 @@ use super::overrides::Overridden;
 use super::{Histories, OwnProperties, requests};
 use crate::Result;
 use crate::conf::{Rank, Source};
-use crate::hadoop::JobConf;
+use crate::hadoop::{JobConf, Spills};
 use crate::scenario::form::Form;
 use crate::scenario::job_conf::{self, Bounds, Configured};
 use crate::scenario::job_settings::JobSettings;
@@ -189,6 +189,10 @@ impl Maker<'_> {
             let compressed = Compressed { map_output: is_on(&COMPRESS_MAP_OUTPUT), output: is_on(&COMPRESS_OUTPUT) };
             let (usual, cluster) = (job.profile, context.bounds.cluster);
             measured.apply(&mut job, recorded, compressed, cluster.task_launch, cluster.sort_speed);
+            let exponent = measured.recombined.and_then(|maps| {
+                Spills::new(maps.emitted, &self.as_it_spilled(), &job.profile).exponent_for(maps.repeats)
+            });
+            job.profile.combine_exponent = exponent.unwrap_or(1.0);
             overridden.restore(usual, &mut job, recorded);
         }
         job.recorded = recorded.map(Arc::from);
@@ -239,6 +243,22 @@ impl Maker<'_> {
 
     fn own_value<F: Form>(&self, property: &Property<F>) -> Option<F::Value> {
         property.form.parse(self.own.get(property.name())?.trim()).ok()
+    }
+
+    /// The configuration with the sort buffer that the real job had, whatever the scenario puts in its place.
+    fn as_it_spilled(&self) -> JobConf {
+        JobConf {
+            sort_buffer: self.replaced(&SORT_MB).map_or(self.conf.sort_buffer, |mib| Bytes::mib(mib.into())),
+            spill_percent: self.replaced(&SPILL_PERCENT).unwrap_or(self.conf.spill_percent),
+            record_percent: self.conf.record_percent.map(|now| self.replaced(&RECORD_PERCENT).unwrap_or(now)),
+            ..self.conf.clone()
+        }
+    }
+
+    /// If the scenario overrides a property, the job's own value, or else Hadoop's first default.
+    fn replaced<F: Form>(&self, property: &Property<F>) -> Option<F::Value> {
+        let value = self.own_value(property).or_else(|| property.form.parse(property.about.defaults[0]).ok());
+        value.filter(|_| self.overridden.has(property.name()))
     }
 
     fn changes<F: Form>(&self, property: &Property<F>, in_force: F::Value) -> bool {

@@ -1,5 +1,6 @@
 //! A recorded job's profile, from its counters: what its data is like, and how fast its code computes.
 
+use super::combining::Recombined;
 use super::rules::{LARGEST_SHARE, assumed_sorting, shares};
 use crate::stats::{mean, std_dev};
 use crate::units::{Bytes, Rate, SimTime};
@@ -23,6 +24,7 @@ pub(crate) struct Measured {
     records: u64,
     /// The records into and out of the maps' combiner.
     combined: (u64, u64),
+    pub recombined: Option<Recombined>,
     setup: Option<SimTime>,
     cleanup: Option<SimTime>,
     /// What calibration has put in place of the estimates.
@@ -66,6 +68,7 @@ impl Measured {
             materialized: Bytes(sum(|counters| left_on_disk(counters).map(|bytes| bytes.0))),
             records: sum(|counters| counters.output_records),
             combined: (sum(|counters| counters.combine_input_records), sum(|counters| counters.combine_output_records)),
+            recombined: Recombined::of(maps.iter().map(|line| &line.counters)),
             setup: Some(frame.startup + frame.setup.unwrap_or_default()).filter(|&time| time > SimTime::ZERO),
             cleanup: frame.cleanup.or(frame.commit),
             fitted: fitted.unwrap_or_default(),
@@ -116,8 +119,12 @@ impl Measured {
                 profile.compression = (left / combine).clamp(0.001, 1.0);
                 profile.combine = (left / profile.compression).min(1.0);
             }
-            if let Some(size) = job.shuffle.0.checked_div(self.records) {
-                profile.record_size = Bytes(size.max(1));
+            if self.records > 0 {
+                let of_one = |bytes: Bytes| bytes.scale(1.0 / self.records as f64);
+                profile.record_size = of_one(job.shuffle).max(Bytes(1));
+                if self.emitted > Bytes::ZERO {
+                    profile.record_framing = profile.record_size - of_one(self.emitted);
+                }
             }
         }
         if compressed.output {

@@ -4,6 +4,7 @@
 //! alone. Calibration gathers `costs` that also part merging, compression and a `fixed_cost` from the rest, tunes
 //! them against simulations, and stores the rates with the job, where they take the place of the first estimate.
 
+pub(crate) mod combining;
 pub(crate) mod costs;
 pub(crate) mod counters;
 pub(crate) mod fixed_cost;

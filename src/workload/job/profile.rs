@@ -25,8 +25,13 @@ pub struct Profile {
     pub commit_time: Option<SimTime>,
     /// The size of a map output record.
     pub record_size: Bytes,
-    /// The share of a spill that the combiner leaves. 1 means that there is no combiner.
+    /// The part of that size that is the record's lengths, which are added as it is spilled.
+    pub record_framing: Bytes,
+    /// The share of a map's output that the combiner leaves in one spill. 1 means that there is no combiner.
     pub combine: f64,
+    /// The exponent of Heaps' law: a spill with a share x of a map's output holds x to this power of its distinct keys.
+    /// At 1 the combiner leaves the same share of any spill, and at 0 the same bytes.
+    pub combine_exponent: f64,
     /// The share left when spills that were each combined are combined again in the final merge.
     pub recombine: f64,
     /// Compressed size over raw size, where compression is switched on.
@@ -67,7 +72,9 @@ impl Default for Profile {
             setup_time: None,
             commit_time: None,
             record_size: Bytes(100),
+            record_framing: Bytes::ZERO,
             combine: 1.0,
+            combine_exponent: 1.0,
             recombine: 1.0,
             compression: 0.4,
             variation: 0.1,

@@ -22,25 +22,43 @@ pub(crate) struct Spills {
     /// The emitted bytes in each spill but the last, and in the last.
     pub full: Bytes,
     pub last: Bytes,
-    /// All the spills as written, after combining and compression.
+    /// All the spills as written, after combining and compression, and the last of them.
     pub written: Bytes,
+    pub last_written: Bytes,
     /// The file that the reduces fetch from.
     pub output: Bytes,
 }
 
 impl Spills {
     pub fn new(emitted: Bytes, conf: &JobConf, profile: &Profile) -> Self {
-        let (buffer, record) = (conf.sort_buffer.0 as f64 * conf.spill_percent, profile.record_size.0.max(1) as f64);
-        let capacity = match conf.record_percent {
-            Some(share) => (buffer * (1.0 - share)).min(buffer * share / METADATA_PER_RECORD * record),
-            None => buffer * record / (record + METADATA_PER_RECORD),
-        };
-        let full = Bytes(capacity.max(record) as u64);
+        let full = capacity(conf, profile);
         let count = emitted.0.div_ceil(full.0).max(1);
-        let written = emitted.scale(profile.combine * if conf.compress_map_output { profile.compression } else { 1.0 });
+        let last = emitted - full * (count - 1);
+        let compression = if conf.compress_map_output { profile.compression } else { 1.0 };
+        let in_one = emitted.scale(profile.combine * compression);
+        let (written, last_written) = if count == 1 || profile.combine_exponent == 1.0 {
+            (in_one, in_one.portion(last.0, emitted.0))
+        } else {
+            let [of_full, of_last] = [full, last].map(|spill| {
+                in_one.scale(share_of_keys(spill, emitted, profile.combine_exponent)).min(spill.scale(compression))
+            });
+            (of_full * (count - 1) + of_last, of_last)
+        };
         let combines_again = count > 1 && count >= conf.combine_min_spills.into();
-        let output = if combines_again { written.scale(profile.recombine) } else { written };
-        Self { count, full, last: emitted - full * (count - 1), written, output }
+        let output = if combines_again { in_one.scale(profile.recombine) } else { written };
+        Self { count, full, last, written, last_written, output }
+    }
+
+    /// The [exponent](Profile::combine_exponent) at which these spills together hold `repeats` times their map's keys.
+    /// A lone spill does not show it.
+    pub fn exponent_for(&self, repeats: f64) -> Option<f64> {
+        let held = |exponent| {
+            let [of_full, of_last] = [self.full, self.last].map(|spill| share_of_keys(spill, self.emitted(), exponent));
+            of_full * (self.count - 1) as f64 + of_last
+        };
+        // The bisection fixes one bit at a time, from the highest.
+        let raised = |exponent: f64, bit| Some(exponent + 0.5f64.powi(bit)).filter(|&it| held(it) >= repeats);
+        (self.count > 1).then(|| (1..=20).fold(0.0, |exponent, bit| raised(exponent, bit).unwrap_or(exponent)))
     }
 
     pub fn emitted(&self) -> Bytes {
@@ -54,7 +72,7 @@ impl Spills {
         }
         let mut again = Bytes::ZERO;
         if self.count > factor.into() {
-            let full = self.written.portion(self.full.0, self.emitted().0);
+            let full = (self.written - self.last_written) / (self.count - 1);
             let mut segments = Segments::default();
             segments.add(full, self.count - 1);
             segments.add(self.written - full * (self.count - 1), 1);
@@ -62,4 +80,22 @@ impl Spills {
         }
         (self.written + again, again + self.output)
     }
+}
+
+/// The emitted bytes that fill the sort buffer to the point where it spills.
+fn capacity(conf: &JobConf, profile: &Profile) -> Bytes {
+    let (buffer, record) = (conf.sort_buffer.0 as f64 * conf.spill_percent, profile.record_size.0.max(1) as f64);
+    let buffered = (profile.record_size - profile.record_framing).0.max(1) as f64;
+    let capacity = match conf.record_percent {
+        Some(share) => {
+            (buffer * (1.0 - share) * (record / buffered)).min(buffer * share / METADATA_PER_RECORD * record)
+        }
+        None => buffer * record / (buffered + METADATA_PER_RECORD),
+    };
+    Bytes(capacity.max(record) as u64)
+}
+
+/// Heaps' law: the share of the distinct keys of `whole` that a `part` of it holds.
+fn share_of_keys(part: Bytes, whole: Bytes, exponent: f64) -> f64 {
+    libm::pow(part.0 as f64 / whole.0 as f64, exponent)
 }

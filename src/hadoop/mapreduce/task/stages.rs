@@ -104,7 +104,6 @@ impl<'a> Stager<'a> {
         let emitted = spills.emitted();
         let mapping = Stage { input, ..Stage::default() };
         let mapping = self.processing(mapping, input.max(emitted), job.profile.map_speed, job.map_time);
-        let last_written = spills.written.portion(spills.last.0, emitted.0);
         let mut stages = Stages::from_iter(self.map_startup());
         if spills.count == 1 {
             stages.push(mapping);
@@ -113,11 +112,11 @@ impl<'a> Stager<'a> {
             let free_buffer = spills.full.scale((1.0 / conf.spill_percent - 1.0).min(1.0));
             let overlap = (free_buffer * (spills.count - 2) + free_buffer.min(spills.last)).0 as f64 / emitted.0 as f64;
             let (alone, beside) = (mapping.scale(1.0 - overlap), mapping.scale(overlap));
-            let spill = self.spill(emitted - spills.last, spills.written - last_written);
+            let spill = self.spill(emitted - spills.last, spills.written - spills.last_written);
             let (computing, least) = ([beside.computing[0], spill.computing[0]], beside.least.max(spill.least));
             stages.extend([alone, Stage { input: input - alone.input, computing, least, ..spill }]);
         }
-        stages.push(self.spill(spills.last, last_written));
+        stages.push(self.spill(spills.last, spills.last_written));
         let (local_read, local_written) = spills.merge(conf.sort_factor);
         stages.push(self.merging(local_read, local_written));
         stages
