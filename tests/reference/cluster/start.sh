@@ -43,11 +43,11 @@ connect_hosts() {
     done < <(grep -v localhost "$here/hosts")
 }
 
-# Becomes a JVM on the host $1. Like a container it has a session of its own, since Linux shares the cores by session.
+# Becomes a JVM on the host $1.
 java_on() {
     # shellcheck disable=SC2016
-    exec setsid ip netns exec "$1" unshare --uts sh -c 'hostname "$0" && exec "$@"' "$1" \
-        java "@$home/jvm.options" -Xmx512m "-Dhadoop.tmp.dir=$home/$1" "-Dyarn.log.dir=$home/$1" "${@:2}"
+    exec ip netns exec "$1" unshare --uts sh -c 'hostname "$0" && exec "$@"' "$1" \
+        java "@$home/jvm.options" -Xmx256m "-Dhadoop.tmp.dir=$home/$1" "-Dyarn.log.dir=$home/$1" "${@:2}"
 }
 
 daemon() {
