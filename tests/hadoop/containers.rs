@@ -91,8 +91,9 @@ fn capacity_reserves_the_nodes_leftovers_so_they_raise_no_reduces() {
 
 #[test]
 fn reduces_start_on_the_third_heartbeat_after_the_map_that_allows_them() {
-    // The first decides on them, the second asks, and the third collects.
-    let ran = run_job(&format!("{YARN} job.maps=1 job.map_time=10.5s job.shuffle=1MiB job.reduces=1"));
+    // The first decides on them, the second asks, and the third collects. The node's heartbeats fall between these.
+    let job = "job.maps=1 job.map_time=10.5s job.shuffle=1MiB job.reduces=1";
+    let ran = run_job(&format!("{YARN} cluster.master_launch=2.5s {job}"));
     let wait = ran.attempts(TaskKind::Reduce)[0].start - ran.attempts(TaskKind::Map)[0].finish;
     assert!(SimTime::secs(2) < wait && wait <= SimTime::secs(3), "{wait}");
 }

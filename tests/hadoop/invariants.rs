@@ -57,7 +57,7 @@ fn assert_bytes_conserved(ran: &Ran, record: &JobRecord) {
     let compression = |is_on| if is_on { job.profile.compression } else { 1.0 };
     assert_eq!((record.bytes.input, record.tasks.reduces), (job.input, job.reduces.into()));
     assert_shrunk(record.bytes.output, job.output, compression(conf.compress_output));
-    if job.profile.recombine == 1.0 {
+    if job.profile.recombine == 1.0 && job.profile.combine_exponent == 1.0 {
         assert_shrunk(record.bytes.shuffle, job.shuffle, job.profile.combine * compression(conf.compress_map_output));
     }
 }

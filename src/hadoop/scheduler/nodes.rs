@@ -163,7 +163,7 @@ impl NodeTracker {
             return 0;
         }
         let fitting = self.fitted_by(self.class_of(Lane::Containers, size)).len;
-        most.min((*self.unfilled).into()).saturating_sub(fitting.into())
+        most.min((*self.unfilled).into()).saturating_sub(fitting)
     }
 
     pub fn free_by_node(&self, lane: Lane) -> Vec<Resources> {

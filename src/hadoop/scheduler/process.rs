@@ -218,7 +218,12 @@ impl Scheduler {
         if let (Some(state), Ask::Headroom { request }) = (state, ask) {
             let request = &state.application().requests[usize::from(request)];
             let fits_a_node = self.nodes.fitted_by(self.nodes.class_of(request.lane, request.size)).len > 0;
-            self.respond(cluster, job, Response::Headroom { headroom: self.jobs.headroom(&self.nodes, job), fits_a_node }, cx);
+            self.respond(
+                cluster,
+                job,
+                Response::Headroom { headroom: self.jobs.headroom(&self.nodes, job), fits_a_node },
+                cx,
+            );
         }
     }
 
@@ -341,7 +346,11 @@ impl Scheduler {
         });
         let state = state.expect("a choice is of a job that is with the scheduler");
         let heard = heard_at(cluster, state.status.master, now);
-        let headroom = if state.application().follows_headroom { self.jobs.headroom(&self.nodes, job) } else { Default::default() };
+        let headroom = if state.application().follows_headroom {
+            self.jobs.headroom(&self.nodes, job)
+        } else {
+            Default::default()
+        };
         let grant = Grant { container: container.id, node, which, headroom };
         cx.send_at(cluster.master_lp(job), heard, (job, Response::Granted(grant)));
     }
