@@ -1,6 +1,6 @@
 """What a case compares, and how it checks that both sides did their work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -10,27 +10,46 @@ from .timing import Command, Sample
 PHOLD_TOLERANCE = 0.01
 
 
+Round = Sequence[Sample]
+
+
 @dataclass(frozen=True)
 class Measure:
-    """A figure from a sample of the subject and one of the baseline."""
+    """A figure from one sample of each of a case's commands."""
 
     name: str
-    of: Callable[[Sample, Sample], float]
+    of: Callable[[Round], float]
     more_is_better: bool
 
 
-SPEED = Measure("Speed, as a ratio", lambda a, b: b.seconds / a.seconds, True)
-TIME = Measure("Time, as a ratio", lambda a, b: a.seconds / b.seconds, False)
-MEMORY = Measure("Memory, as a ratio", lambda a, b: a.memory / b.memory, False)
-GIBIBYTES = Measure("Memory in GiB", lambda a, _: a.memory / 2**30, False)
+SPEED = Measure("Times as fast", lambda it: it[1].seconds / it[0].seconds, True)
+TIME = Measure("Times as long", lambda it: it[0].seconds / it[1].seconds, False)
+MEMORY = Measure("Times the memory", lambda it: it[0].memory / it[1].memory, False)
+GIBIBYTES = Measure("Memory in GiB", lambda it: it[0].memory / 2**30, False)
 
 
-def bound_at(threads: int) -> Measure:
-    def bound(sample: Sample, _: Sample) -> float:
-        bounds = sample.engine["profile"]["speed_up_bounds"]
-        return next(float(at["bound"]) for at in bounds if at["threads"] == threads)
+def speed_up(projected: Sample, threads: int) -> float:
+    projections = projected.engine["projection"]
+    return next(float(at["speed_up"]) for at in projections if at["threads"] == threads)
 
-    return Measure(f"Bound at {threads} threads", bound, True)
+
+def projected_at(threads: int) -> Measure:
+    """Of a projection alone, or with timed runs of another program and of this one's sequential engine."""
+
+    def of(samples: Round) -> float:
+        projected, *timed = samples
+        faster = timed[0].seconds / timed[1].seconds if timed else 1
+        return speed_up(projected, threads) * faster
+
+    return Measure(f"Times as fast, projected on {threads}", of, True)
+
+
+def projection_error(samples: Round) -> float:
+    projected, two, sequential = samples
+    return 100 * abs(speed_up(projected, 2) * two.seconds / sequential.seconds - 1)
+
+
+PROJECTION_ERROR = Measure("Error on 2 threads, in %", projection_error, False)
 
 
 def same_results(a: Sample, b: Sample) -> bool:
@@ -47,6 +66,18 @@ def as_many_events(a: Sample, b: Sample) -> bool:
 def every_job_succeeded(a: Sample, b: Sample) -> bool:
     jobs = [sample.printed["results"]["jobs"] for sample in (a, b)]
     return all(each["succeeded"] == each["submitted"] for each in jobs)
+
+
+def same_jobs(a: Sample, b: Sample) -> bool:
+    """Two releases' digests differ, but the same jobs succeed and read as much."""
+    ours, theirs = (sample.printed["results"] for sample in (a, b))
+    keys = (("jobs", "submitted"), ("jobs", "succeeded"), ("bytes", "input"))
+    return all(ours[part][key] == theirs[part][key] for part, key in keys)
+
+
+def same_bytes_sent(a: Sample, b: Sample) -> bool:
+    moved = [it.printed["results"]["network"]["bytes"] for it in (a, b)]
+    return bool(moved[0]["other"] == moved[1]["other"])
 
 
 def as_many_jobs(times: int) -> Callable[[Sample, Sample], bool]:
@@ -75,6 +106,8 @@ class Case:
     measure: Measure
     target: float | None = None
     check: Callable[[Sample, Sample], bool] = same_results
+    # A third run that the measure needs.
+    bridge: Command | None = None
 
     @property
     def name(self) -> str:
@@ -82,7 +115,7 @@ class Case:
 
     @property
     def commands(self) -> list[Command]:
-        return [self.subject, self.baseline] if self.baseline else [self.subject]
+        return [it for it in (self.subject, self.baseline, self.bridge) if it]
 
     def matches(self, pattern: str) -> bool:
         names = (self.name, self.work, self.aspect)

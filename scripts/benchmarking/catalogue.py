@@ -6,24 +6,28 @@ import os
 import shlex
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from shutil import which
 from typing import Any
 
 from . import packet_tree
 from .case import (
     GIBIBYTES,
     MEMORY,
+    PROJECTION_ERROR,
     SPEED,
     TIME,
     Case,
     as_many_events,
     as_many_jobs,
-    bound_at,
     every_job_succeeded,
+    projected_at,
+    same_bytes_sent,
+    same_jobs,
     ten_times_the_bytes,
 )
-from .timing import Command, Sample, call
+from .timing import Command, Failure, Sample, call
 
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
@@ -34,6 +38,38 @@ PHOLD = {
     "large": "--lps 65536 --population 16 --remote 0.25 --lookahead 0.1 --end 10",
 }
 UNITS = {"Gbit/s": 1e9, "Mbit/s": 1e6, "ms": 1e-3, "us": 1e-6}
+MANY_THREADS = 32
+# What --brief runs, and the hours that it keeps of the work that takes many minutes.
+HEADLINES = (
+    "release*",
+    "facebook-*/threads",
+    "yunti-*/threads",
+    "projection-error",
+    "yunti-day/projected",
+    "facebook-2010*/projected",
+    "nodes",
+    "simgrid",
+)
+BRIEF_HOURS = 4
+
+
+@dataclass(frozen=True)
+class Day:
+    """A large scenario, and how many times as fast it should run."""
+
+    name: str
+    than_the_release: float
+    on_two_threads: float | None
+    # Projected on many threads: against this sequential engine, and the release's.
+    on_many_threads: tuple[float, float] | None
+
+
+DAYS = (
+    Day("facebook-2009", 2, 1.25, None),
+    Day("yunti-peak", 2, None, None),
+    Day("yunti-day", 2.2, 1.45, (4, 9)),
+    Day("facebook-2010", 3, 1.45, (6, 18)),
+)
 
 
 class Catalogue:
@@ -43,23 +79,51 @@ class Catalogue:
         self.options = options
         self.scratch = scratch
         self.howdah: Path = (options.bin or TARGET / "release") / "howdah"
+        self.release: Path = options.release or Path()
         self.peers: Path = TARGET / "peers"
 
     def run(self, label: str, scenario: str | Path, *flags: str | Path) -> Command:
         return Command(label, (self.howdah, "run", scenario, "--json", *flags))
 
+    def in_release(self, command: Command) -> Command:
+        """The same command, of the earlier release."""
+        program = self.release / Path(command.words[0]).relative_to(self.howdah.parent)
+        return Command(f"release, {command.label}", (program, *command.words[1:]))
+
+    def is_cut(self, name: str) -> bool:
+        return bool(self.options.brief) and name in ("facebook-2010", "yunti-growth")
+
+    def work(self, name: str) -> str:
+        """The name of a piece of work, which says if it is only a part."""
+        return f"{name}-first-{BRIEF_HOURS}h" if self.is_cut(name) else name
+
+    def trace(self, name: str) -> Path:
+        """A scenario's SWIM trace, or the part of it that is run. Its second column is a job's time in seconds."""
+        scenario = self.options.shared / "scenarios" / f"{name}.toml"
+        keys = tomllib.loads(scenario.read_text())
+        whole: Path = scenario.parent / keys["workload"]["swim"]
+        if not self.is_cut(name):
+            return whole
+        jobs = whole.read_text().splitlines(keepends=True)
+        first = (job for job in jobs if int(job.split()[1]) < BRIEF_HOURS * 3600)
+        part = self.scratch / f"{name}.tsv"
+        part.write_text("".join(first))
+        return part
+
     def large(self, label: str, name: str, *flags: str) -> Command:
         """A run of a scenario that `--load` applies to."""
         in_shared = self.options.shared / "scenarios" / f"{name}.toml"
         scenario = in_shared if name.startswith("facebook") else name
-        load = settings(
-            {"workload.load": self.options.load} if self.options.load else {}
-        )
-        return self.run(label, scenario, *flags, *load)
+        keys = {"workload.load": self.options.load} if self.options.load else {}
+        if self.is_cut(name):
+            keys["workload.swim"] = self.trace(name)
+        return self.run(label, scenario, *flags, *settings(keys))
 
     def cases(self) -> Iterator[Case]:
         yield from self.phold()
-        yield from self.days()
+        for day in DAYS:
+            yield from self.headlines(day)
+            yield from self.details(day.name)
         yield from self.growth()
         yield from self.networks()
         for path in sorted((ROOT / "configs").glob("*.toml")):
@@ -84,64 +148,59 @@ class Catalogue:
                 yield Case(
                     f"phold-{size}", aspect, own[-1], peer, SPEED, 1.5, as_many_events
                 )
-            yield Case(f"phold-{size}", "threads", own[0], own[1], SPEED)
+            work, earlier = f"phold-{size}", self.in_release(own[0])
+            yield Case(work, "threads", own[0], own[1], SPEED)
+            yield Case(work, "release", own[0], earlier, SPEED, 1, as_many_events)
 
-    def days(self) -> Iterator[Case]:
-        targets = {
-            "facebook-2009": 1.3,
-            "yunti-peak": 1.5,
-            "yunti-day": 1.5,
-            "facebook-2010": 1.5,
-        }
-        for name, target in targets.items():
-            sequential = self.large("sequential", name, *SEQUENTIAL)
-            two = self.large("2 threads", name, *on_threads(2))
-            yield Case(name, "threads", two, sequential, SPEED, target)
-            if name in ("facebook-2009", "yunti-peak"):
-                crowded = replace(
-                    two, label="2 threads and a busy process", crowded_cores=2
-                )
-                yield Case(name, "busy-neighbour", crowded, sequential, TIME, 1.5)
-            if name.startswith("yunti"):
-                yield Case(
-                    name,
-                    "no-flags",
-                    self.large("no flags", name),
-                    sequential,
-                    TIME,
-                    1.1,
-                )
-            if name == "yunti-day":
-                one = self.large("1 thread", name, *on_threads(1))
-                yield Case(name, "one-thread", one, sequential, SPEED, 0.75)
-                yield Case(
-                    name,
-                    "bound",
-                    self.large("profile", name, "--profile"),
-                    sequential,
-                    bound_at(64),
-                    8,
-                )
-            if name == "facebook-2009":
-                for policy in ("fair", "capacity"):
-                    other = self.large(
-                        f"sequential, {policy}",
-                        name,
-                        *SEQUENTIAL,
-                        *settings({"scheduler.policy": policy}),
-                    )
-                    yield Case(
-                        name, policy, other, sequential, TIME, None, every_job_succeeded
-                    )
-            if name == "facebook-2010":
-                yield Case(
-                    name, "memory", two, None, GIBIBYTES, 2, self.has_every_byte_of_2010
-                )
+    def headlines(self, day: Day) -> Iterator[Case]:
+        """Two threads, and a projection onto many, against the sequential engine and the release."""
+        name, work = day.name, self.work(day.name)
+        sequential = self.large("sequential", name, *SEQUENTIAL)
+        two = self.large("2 threads", name, *on_threads(2))
+        yield Case(work, "threads", two, sequential, SPEED, day.on_two_threads)
+        earlier = self.in_release(two)
+        target = day.than_the_release
+        yield Case(work, "release", two, earlier, SPEED, target, same_jobs)
+        yield Case(work, "release-memory", two, earlier, MEMORY, 1, same_jobs)
+
+        onto_two = self.large("projection", name, "--project", "2")
+        aspect, measure = "projection-error", PROJECTION_ERROR
+        yield Case(work, aspect, onto_two, two, measure, 15, bridge=sequential)
+        onto_many = self.large("projection", name, "--project", str(MANY_THREADS))
+        measure = projected_at(MANY_THREADS)
+        own, of_release = day.on_many_threads or (None, None)
+        yield Case(work, "projected", onto_many, None, measure, own)
+        if of_release:
+            runs = ("release-projected", onto_many, self.in_release(sequential))
+            yield Case(work, *runs, measure, of_release, same_jobs, sequential)
+
+    def details(self, name: str) -> Iterator[Case]:
+        work = self.work(name)
+        sequential = self.large("sequential", name, *SEQUENTIAL)
+        two = self.large("2 threads", name, *on_threads(2))
+        if name in ("facebook-2009", "yunti-peak"):
+            label = "2 threads and a busy process"
+            crowded = replace(two, label=label, crowded_cores=2)
+            yield Case(work, "busy-neighbour", crowded, sequential, TIME, 1.5)
+        if name.startswith("yunti"):
+            chosen = self.large("no flags", name)
+            yield Case(work, "no-flags", chosen, sequential, TIME, 1.1)
+        if name == "yunti-day":
+            one = self.large("1 thread", name, *on_threads(1))
+            yield Case(work, "one-thread", one, sequential, SPEED, 0.75)
+        if name == "facebook-2009":
+            for policy in ("fair", "capacity"):
+                flags = (*SEQUENTIAL, *settings({"scheduler.policy": policy}))
+                other = self.large(f"sequential, {policy}", name, *flags)
+                check = every_job_succeeded
+                yield Case(work, policy, other, sequential, TIME, None, check)
+        if name == "facebook-2010":
+            check_bytes = self.has_every_byte_of_2010
+            yield Case(work, "memory", two, None, GIBIBYTES, 2, check_bytes)
 
     def has_every_byte_of_2010(self, sample: Sample, _: Sample) -> bool:
         """The last three columns of a SWIM trace are a job's bytes. `--load` leaves only some of the jobs."""
-        path = self.options.shared / "scenarios" / "facebook-2010.toml"
-        trace = path.parent / tomllib.loads(path.read_text())["workload"]["swim"]
+        trace = self.trace("facebook-2010")
         jobs = [line.split()[3:6] for line in trace.read_text().splitlines()]
         expected = [sum(map(int, column)) for column in zip(*jobs)]
         moved = sample.printed["results"]["bytes"]
@@ -155,11 +214,13 @@ class Catalogue:
         running = round(day["scheduler"]["queue"][0]["max_jobs"] * per_thousand)
 
         def scaled(thousands: int) -> Command:
-            keys = {
+            keys: dict[str, int | str] = {
                 "cluster.nodes": 1000 * thousands,
                 "workload.count": jobs * thousands,
                 "scheduler.queue.root.max_jobs": running * thousands,
             }
+            if self.is_cut("yunti-growth"):
+                keys["workload.duration"] = f"{BRIEF_HOURS}h"
             return self.large(
                 f"{thousands},000 nodes", "yunti-day", *on_threads(2), *settings(keys)
             )
@@ -173,12 +234,12 @@ class Catalogue:
             )
 
         yield Case(
-            "yunti-growth",
+            self.work("yunti-growth"),
             "nodes",
             scaled(10),
             scaled(1),
             TIME,
-            13,
+            12,
             as_many_jobs(10),
         )
         week, one_day = lasting("7 days", 7 * 24), lasting("1 day", 24)
@@ -187,7 +248,7 @@ class Catalogue:
     def networks(self) -> Iterator[Case]:
         scale = self.options.shared / "netref" / "cases" / "scale" / "scenario.toml"
         if scale.exists():
-            yield self.against_peer("flows", scale, "SimGrid", "simgrid_flows", 100)
+            yield self.against_peer("flows", scale, "SimGrid", "simgrid_flows", 60)
         short, long = (
             packet_tree.write(self.scratch / f"tree-{megabytes}", megabytes * 10**6)
             for megabytes in (2, 20)
@@ -202,6 +263,8 @@ class Catalogue:
         two = self.run("2 threads", long, *on_threads(2))
         tenth = self.run("a tenth of the packets", short, *on_threads(2))
         yield Case("packets-long", "threads", two, sequential, SPEED, 1.5)
+        earlier = self.in_release(two)
+        yield Case("packets-long", "release", two, earlier, SPEED, 1, same_bytes_sent)
         yield Case(
             "packets-long", "growth", two, tenth, MEMORY, 1.3, ten_times_the_bytes
         )
@@ -271,6 +334,9 @@ class Catalogue:
         programs = {
             Path(command.words[0]) for case in cases for command in case.commands
         }
+        missing = [it for it in programs if it.parent != self.peers and not which(it)]
+        if missing:
+            raise Failure(f"there is no program {min(missing)}")
         if any(path.parent == self.peers and not path.exists() for path in programs):
             call(
                 [

@@ -89,18 +89,19 @@ def take_turn(command: Command) -> Sample:
 
 
 def race(
-    work: str, commands: Iterable[Command], rounds: int
+    work: str, commands: Iterable[Command], rounds: int, patience_s: float
 ) -> dict[Command, list[Sample]]:
-    """Runs each command once a round, and backwards in every other round."""
+    """Runs each command once a round, and backwards in every other round. No round starts after `patience_s`."""
     samples: dict[Command, list[Sample]] = {command: [] for command in commands}
+    started = time.perf_counter()
     for number in range(rounds):
+        if number and time.perf_counter() - started > patience_s:
+            break
         for command in reversed(samples) if number % 2 else samples:
-            # A profile is the same every time.
-            if number == 0 or "--profile" not in command.words:
-                samples[command].append(take_turn(command))
-                seconds = samples[command][-1].seconds
-                print(
-                    f"{work}, round {number + 1}, {command.label}: {seconds:.3f} s",
-                    file=sys.stderr,
-                )
+            samples[command].append(take_turn(command))
+            seconds = samples[command][-1].seconds
+            print(
+                f"{work}, round {number + 1}, {command.label}: {seconds:.3f} s",
+                file=sys.stderr,
+            )
     return samples
