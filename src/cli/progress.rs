@@ -10,7 +10,7 @@ use super::signals::Signals;
 use crate::Result;
 use crate::run::{Notice, WORTH_SAVING, Watcher};
 use crate::scenario::Scenario;
-use crate::simulation::{FlowRecord, JobRecord, LinkRecord, Progress, Sink, TaskRecord};
+use crate::simulation::{ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Progress, Sink, StageRecord, TaskRecord};
 use crate::units::SimTime;
 use crate::workload::Job;
 
@@ -109,6 +109,14 @@ impl<S: Sink> Sink for Watch<'_, S> {
 
     fn task(&mut self, record: &TaskRecord) -> Result<()> {
         self.sink.task(record)
+    }
+
+    fn stage(&mut self, record: &StageRecord) -> Result<()> {
+        self.sink.stage(record)
+    }
+
+    fn executor(&mut self, record: &ExecutorRecord) -> Result<()> {
+        self.sink.executor(record)
     }
 
     fn flow(&mut self, record: &FlowRecord) -> Result<()> {

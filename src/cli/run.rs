@@ -90,6 +90,8 @@ enum LargeFile {
     Flows,
     /// The bytes on each link in each interval, and with packets each link's queue
     Links,
+    /// A row for each of Spark's stages and executors, and their timeline in the report
+    Stages,
 }
 
 impl Run {
@@ -235,5 +237,6 @@ impl Run {
             .with_tasks(has(LargeFile::Tasks))
             .with_flows(has(LargeFile::Flows))
             .with_links(has(LargeFile::Links))
+            .with_stages(has(LargeFile::Stages))
     }
 }

@@ -10,7 +10,7 @@ use crate::scenario::Plugins;
 use crate::study::tune::Tuning;
 use crate::{Error, Result};
 
-/// Search ranges of settings for the best, and write them as Hadoop XML
+/// Search ranges of settings for the best, and write them as Hadoop and Spark read them
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Tune {

@@ -8,6 +8,7 @@ mod need;
 pub(crate) mod properties;
 pub(crate) mod property_file;
 pub(crate) mod rack_table;
+pub(crate) mod spark_defaults;
 mod variables;
 
 pub(crate) use configuration::{Configuration, Definition, Rank, Source};

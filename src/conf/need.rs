@@ -4,6 +4,9 @@
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Need {
     Jobs,
+    Spark,
+    FairPools,
+    ObjectStore,
     Reduces,
     ModelledTasks,
     RealTasks,
@@ -51,6 +54,9 @@ impl Need {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Jobs => "jobs",
+            Self::Spark => "Spark",
+            Self::FairPools => "FAIR pools",
+            Self::ObjectStore => "object store",
             Self::Reduces => "reduces",
             Self::ModelledTasks => "modelled",
             Self::RealTasks => "real",

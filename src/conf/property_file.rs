@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use roxmltree::Node;
 
-use super::{Configuration, Rank, Source};
+use super::{Configuration, Rank, Source, spark_defaults};
 use crate::error::InputError;
 use crate::io::decode;
 use crate::io::text::MAX_FILE;
@@ -19,15 +19,21 @@ const MAX_NESTING: usize = 16;
 const MAX_INCLUDES: usize = 256;
 
 impl Configuration<'_> {
-    /// Adds the site files that `folder` holds.
+    /// Adds the site files that `folder` holds, and Spark's defaults.
     pub(crate) fn add_site_files(&mut self, folder: &Path) -> Result<(), InputError> {
         let files: Vec<PathBuf> = SITE_FILES.iter().filter_map(|name| decode::find(folder, name)).collect();
-        if files.is_empty() {
-            return Err(InputError::new(format_args!("holds none of {}", SITE_FILES.join(", ")))
-                .at(folder.display())
-                .remedy("name the folder of Hadoop's configuration, such as etc/hadoop"));
+        let spark = decode::find(folder, spark_defaults::FILE);
+        if files.is_empty() && spark.is_none() {
+            return Err(InputError::new(format_args!(
+                "holds none of {}, {}",
+                SITE_FILES.join(", "),
+                spark_defaults::FILE
+            ))
+            .at(folder.display())
+            .remedy("name the folder of Hadoop's configuration, such as etc/hadoop"));
         }
-        files.iter().try_for_each(|file| self.add_file(file))
+        files.iter().try_for_each(|file| self.add_file(file))?;
+        spark.iter().try_for_each(|file| self.add_spark_defaults(file))
     }
 
     /// Adds the properties of one XML file, which win over those of earlier files.

@@ -8,8 +8,10 @@ use super::cluster::{SiteWork, Usage};
 use super::hdfs::ReplicationEvent;
 use super::mapreduce::messages::{JobEvent, Purpose, TaskEvent};
 use super::mapreduce::plan::JobPlan;
-use super::records::{AttemptId, JobRecord, Status, TaskRecord};
+use super::records::{AttemptId, ExecutorRecord, JobRecord, StageRecord, Status, TaskRecord};
 use super::scheduler::{NodeLost, Response, SchedulerEvent, SchedulerSample};
+use super::spark::messages::{self as spark, DriverEvent, ExecutorEvent};
+use super::spark::plan::SparkPlan;
 use crate::engine::Context;
 use crate::engine::state::Key;
 use crate::network::{HopEnded, NetworkEvent, PacketEvent};
@@ -30,17 +32,25 @@ pub(crate) enum Event {
     /// A watch on the cores of a node, by its place in the site, may be due.
     Cores(u32),
     Replication(ReplicationEvent),
+    Executor(ExecutorEvent),
+}
+
+#[derive(Debug, Clone, Hash, Serialize, Deserialize)]
+pub(crate) enum Plan {
+    MapReduce(Arc<JobPlan>),
+    Spark(Arc<SparkPlan>),
 }
 
 /// For the logical process that holds a job's ApplicationMaster.
 #[derive(Debug, Hash, Serialize, Deserialize)]
 pub(crate) enum MasterEvent {
-    Submit(Arc<JobPlan>),
+    Submit(Plan),
     /// A job that this one waits for has ended.
     Prerequisite(Status),
     Kill,
     Scheduler(Response),
     MapReduce(JobEvent),
+    Spark(DriverEvent),
 }
 
 /// Says what a transfer is for.
@@ -55,12 +65,20 @@ pub(crate) enum Ticket {
         id: AttemptId,
         purpose: Purpose,
     },
+    Spark {
+        job: JobId,
+        task: Key,
+        id: AttemptId,
+        purpose: spark::Purpose,
+    },
 }
 
 #[derive(Debug)]
 pub(crate) enum Effect {
     Job(JobRecord),
     Task(TaskRecord),
+    Stage(StageRecord),
+    Executor(ExecutorRecord),
     Hop(HopEnded<Ticket>),
     /// All that an LP has used from time zero to the end of an interval.
     Usage(LpId, SimTime, Box<Usage>),
@@ -95,7 +113,9 @@ variants! {
     Event::NodeLost(NodeLost),
     Event::Scheduler(SchedulerEvent),
     Event::Replication(ReplicationEvent),
+    Event::Executor(ExecutorEvent),
     MasterEvent::Scheduler(Response),
+    MasterEvent::Spark(DriverEvent),
     MasterEvent::MapReduce(JobEvent),
     Effect::Hop(HopEnded<Ticket>),
 }

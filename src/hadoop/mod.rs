@@ -18,12 +18,14 @@ mod resources;
 pub mod scheduler;
 mod settings;
 mod site;
+mod spark;
 
 pub(crate) use cluster::{Cluster, DISK_REQUEST, SiteWork, Usage};
 pub use erasure_coding::ErasureCoding;
 #[cfg(test)]
 pub(crate) use events::MasterEvent;
 pub(crate) use events::{Cx, Effect, Event, Reading, Ticket};
+pub(crate) use jobs::{DynamicAllocation, SparkConf, Speculation};
 pub use jobs::{JobConf, Jobs, Submission, Submissions, TaskConf};
 pub(crate) use mapreduce::{
     DECOMPRESSION_SPEEDUP, ShuffleFiles, Spills, expected_maps, gathers, map_output_compression, split_size,
@@ -34,3 +36,4 @@ pub use resources::Resources;
 pub use scheduler::SchedulerSettings;
 pub use settings::*;
 pub(crate) use site::Site;
+pub(crate) use spark::{fetches_at_once, gathered_pairs as gathered_spark_pairs, least_delay as least_spark_delay};

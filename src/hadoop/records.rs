@@ -1,6 +1,7 @@
 //! What the model reports of jobs and tasks.
 
 use std::ops::AddAssign;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +41,17 @@ impl From<Outcome> for Status {
     }
 }
 
-/// The two kinds of task.
+/// What runs a job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Framework {
+    /// Hadoop's MapReduce.
+    MapReduce,
+    /// Spark on YARN. The job is a whole application.
+    Spark,
+}
+
+/// The two kinds of task. Of Spark's, those of a stage that fetches a shuffle count as reduces, and the others as maps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum TaskKind {
     /// Processes a split of the input.
@@ -182,6 +193,26 @@ impl AddAssign for TaskCounters {
     }
 }
 
+/// What a Spark application's executors cost, each from its grant until its driver gave it up.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ExecutorCounters {
+    /// How many were granted.
+    pub granted: u64,
+    /// The time for which they were held, summed over their cores.
+    pub core_time: Duration,
+    /// The part of that which attempts took.
+    pub busy_time: Duration,
+}
+
+impl AddAssign for ExecutorCounters {
+    fn add_assign(&mut self, other: Self) {
+        self.granted += other.granted;
+        self.core_time = self.core_time.saturating_add(other.core_time);
+        self.busy_time = self.busy_time.saturating_add(other.busy_time);
+    }
+}
+
 /// A job that has ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -200,6 +231,8 @@ pub struct JobRecord {
     pub tasks: TaskCounters,
     /// What its successful tasks moved.
     pub bytes: ByteCounters,
+    /// Its executors, if and only if it is a Spark application.
+    pub executors: Option<ExecutorCounters>,
     /// Whether it failed on a map whose input had a block with no replica left.
     pub is_input_missing: bool,
 }
@@ -216,9 +249,11 @@ pub struct TaskRecord {
     pub task: u32,
     /// The attempt's number within the task, from 0.
     pub attempt: u32,
+    /// For one of Spark's, its stage's number.
+    pub stage: Option<u32>,
     /// Where it ran.
     pub node: HostId,
-    /// For a map, how near its input was.
+    /// For a map, how near its input was. One of Spark's has this only if it reads HDFS.
     pub locality: Option<Locality>,
     /// How it ended.
     pub status: Status,
@@ -226,4 +261,82 @@ pub struct TaskRecord {
     pub start: SimTime,
     /// When it ended.
     pub finish: SimTime,
+}
+
+/// An attempt of one of Spark's stages that has ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StageRecord {
+    /// Its application.
+    pub job: JobId,
+    /// The stage's number in its log or, from 0, in the scenario.
+    pub stage: u32,
+    /// The attempt's number within the stage, from 0.
+    pub attempt: u32,
+    /// How it ended. It fails if a fetch does.
+    pub status: Status,
+    /// Its tasks that succeeded.
+    pub tasks: u64,
+    /// When its job had been submitted and its parents had finished.
+    pub submit: SimTime,
+    /// When it ended.
+    pub finish: SimTime,
+    /// What those tasks read.
+    pub input: Bytes,
+    /// What they fetched, from their own nodes too.
+    pub shuffle_read: Bytes,
+    /// What they wrote for later stages.
+    pub shuffle_write: Bytes,
+}
+
+/// Why an executor ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExecutorEnd {
+    /// Its application or its ApplicationMaster ended.
+    Stopped,
+    /// Its driver gave it back.
+    Released,
+    /// The scheduler took it.
+    Preempted,
+    /// Its node was lost.
+    Lost,
+}
+
+impl ExecutorEnd {
+    /// Its spelling in the result files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stopped => "stopped",
+            Self::Released => "released",
+            Self::Preempted => "preempted",
+            Self::Lost => "lost",
+        }
+    }
+}
+
+/// One of Spark's executors that has ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ExecutorRecord {
+    /// Its application.
+    pub job: JobId,
+    /// Its number there, from 1.
+    pub executor: u32,
+    /// Where it ran.
+    pub node: HostId,
+    /// How many tasks it could run at once.
+    pub slots: u32,
+    /// When its driver got its container.
+    pub start: SimTime,
+    /// When it registered, if it did.
+    pub ready: Option<SimTime>,
+    /// When its driver gave it up.
+    pub finish: SimTime,
+    /// Why.
+    pub end: ExecutorEnd,
+    /// The attempts that it ran.
+    pub tasks: u64,
+    /// The sum of their times.
+    pub busy: SimTime,
 }

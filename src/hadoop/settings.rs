@@ -1,5 +1,9 @@
 //! The cluster's settings, already validated.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
 use crate::hadoop::erasure_coding::ErasureCoding;
 use crate::hadoop::resources::Resources;
 use crate::units::{Bytes, HostId, Rate, SimTime};
@@ -45,6 +49,37 @@ pub struct ClusterSettings {
     pub gather: Gather,
     /// What goes wrong.
     pub failures: FailureSettings,
+    pub(crate) spark: SparkSettings,
+}
+
+/// What Spark's applications find on the cluster.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct SparkSettings {
+    /// From the grant of an executor until it registers.
+    pub executor_launch: SimTime,
+    /// What a task takes longer on an executor where none has ended yet.
+    pub warm_up: SimTime,
+    /// How fast one task reads or writes the object store, and one node serves shuffle data, if they are limited.
+    pub object_store_speed: Option<Rate>,
+    pub shuffle_speed: Option<Rate>,
+    /// The pools that are declared, by name.
+    pub pools: BTreeMap<String, SparkPool>,
+}
+
+/// Some of an application's jobs, which share its executors with the others in FAIR mode.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SparkPool {
+    pub weight: u32,
+    /// In running tasks.
+    pub min_share: u32,
+    /// Whether its own stages share its cores, and do not take them in turn.
+    pub is_fair: bool,
+}
+
+impl Default for SparkPool {
+    fn default() -> Self {
+        Self { weight: 1, min_share: 0, is_fair: false }
+    }
 }
 
 impl ClusterSettings {

@@ -10,6 +10,8 @@ use super::mapreduce::messages::TaskEvent;
 use super::mapreduce::node::{Nodes, Tasks};
 use super::records::FlowKind;
 use super::scheduler::NodeLost;
+use super::spark::executor::Executors;
+use super::spark::messages::ExecutorEvent;
 use crate::network::{Delivery, NetworkEvent, PacketEvent, SiteNetwork, Slicing, Transfer};
 use crate::units::{SimTime, SiteId};
 use crate::workload::Flow;
@@ -20,9 +22,10 @@ pub(crate) struct Site {
     hardware: Hardware,
     replication: Replication,
     tasks: Tasks,
+    executors: Executors,
 }
 
-crate::rewindable!(Site { network, hardware, replication, tasks });
+crate::rewindable!(Site { network, hardware, replication, tasks, executors });
 
 impl Site {
     pub fn new(cluster: &Cluster, site: SiteId) -> Self {
@@ -31,6 +34,7 @@ impl Site {
             hardware: Hardware::new(cluster, cluster.network.graph().hosts_of(site)),
             replication: Replication::new(site),
             tasks: Tasks::default(),
+            executors: Executors::default(),
         }
     }
 
@@ -85,6 +89,10 @@ impl Site {
                 let (tasks, mut nodes) = self.split(cluster);
                 tasks.delivered(&mut nodes, attempt, purpose, delivery, cx);
             }
+            Ticket::Spark { task, .. } => {
+                let (executors, mut nodes) = self.split_for_spark(cluster);
+                executors.delivered(&mut nodes, task, delivery, cx);
+            }
             Ticket::Replication if delivery.is_last => self.end_copy(cluster, cx),
             Ticket::Replication | Ticket::Row(_) => {}
         }
@@ -94,6 +102,11 @@ impl Site {
     pub fn handle_task(&mut self, cluster: &Cluster, event: &TaskEvent, cx: &mut Cx) {
         let (tasks, mut nodes) = self.split(cluster);
         tasks.handle(&mut nodes, event, cx);
+    }
+
+    pub fn handle_executor(&mut self, cluster: &Cluster, event: &ExecutorEvent, cx: &mut Cx) {
+        let (executors, mut nodes) = self.split_for_spark(cluster);
+        executors.handle(&mut nodes, event, cx);
     }
 
     /// Wakes those who watch the cores of a node, by its place in the site.
@@ -117,11 +130,16 @@ impl Site {
         let outage = &cluster.outages.all()[number as usize];
         let (tasks, mut nodes) = self.split(cluster);
         tasks.kill_all_on(&mut nodes, outage.host, cx);
+        let (executors, mut nodes) = self.split_for_spark(cluster);
+        executors.kill_all_on(&mut nodes, outage.host, cx);
         let touches = |ticket: &Ticket, hosts: &[_]| !matches!(ticket, Ticket::Row(_)) && hosts.contains(&outage.host);
         for (ticket, undelivered) in self.network.abort(&cluster.network, touches, cx) {
             if let Ticket::Task { attempt, purpose, .. } = ticket {
                 let (tasks, mut nodes) = self.split(cluster);
                 tasks.broken(&mut nodes, attempt, purpose, undelivered, cx);
+            } else if let Ticket::Spark { task, purpose, .. } = ticket {
+                let (executors, mut nodes) = self.split_for_spark(cluster);
+                executors.broken(&mut nodes, task, purpose, undelivered, cx);
             } else {
                 self.end_copy(cluster, cx);
             }
@@ -144,7 +162,13 @@ impl Site {
 
     #[inline]
     fn split<'a>(&'a mut self, cluster: &'a Cluster<'a>) -> (&'a mut Tasks, Nodes<'a>) {
-        let Self { network, hardware, replication, tasks } = self;
+        let Self { network, hardware, replication, tasks, .. } = self;
         (tasks, Nodes { cluster, network, hardware, replication })
+    }
+
+    #[inline]
+    fn split_for_spark<'a>(&'a mut self, cluster: &'a Cluster<'a>) -> (&'a mut Executors, Nodes<'a>) {
+        let Self { network, hardware, replication, executors, .. } = self;
+        (executors, Nodes { cluster, network, hardware, replication })
     }
 }

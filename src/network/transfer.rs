@@ -104,12 +104,23 @@ impl Ended {
 pub(crate) struct DiskId(u32);
 
 impl DiskId {
+    const SERVER: u32 = 1 << 31;
+
+    /// Stands for a host's server of shuffle data, which queues requests as a disk does.
+    pub fn shuffle_server(host: HostId) -> Self {
+        Self(Self::SERVER | host.0 << 8)
+    }
+
+    pub fn is_shuffle_server(self) -> bool {
+        self.0 >= Self::SERVER
+    }
+
     pub fn new(host: HostId, number: u8) -> Self {
         Self(host.0 << 8 | u32::from(number))
     }
 
     pub fn host(self) -> HostId {
-        HostId(self.0 >> 8)
+        HostId((self.0 & !Self::SERVER) >> 8)
     }
 
     pub fn number(self) -> u8 {

@@ -23,6 +23,14 @@ pub(crate) enum TaskKind {
     Reduce,
 }
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Framework {
+    #[default]
+    MapReduce,
+    Spark,
+}
+
 /// A name that a user gave. In the file it is a [`Text`], which no spreadsheet runs.
 #[derive(Debug, Default)]
 pub(crate) struct Name(pub String);

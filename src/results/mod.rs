@@ -12,7 +12,7 @@ mod tests;
 pub(crate) mod version;
 mod writer;
 
-pub(crate) use cells::{Name, Size, Status, TaskKind};
+pub(crate) use cells::{Framework, Name, Size, Status, TaskKind};
 pub(crate) use file::{INPUTS_NOTE, PAGE, ResultFile, SCENARIO, SUMMARY};
 pub(crate) use reader::{AGAIN, for_each, read};
 pub(crate) use rows::*;

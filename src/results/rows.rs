@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::cells::{Name, Size, Status, TaskKind, shortest, six_decimals};
+use super::cells::{Framework, Name, Size, Status, TaskKind, shortest, six_decimals};
 use super::file::table;
 use crate::io::cell::Seconds;
 
@@ -29,6 +29,9 @@ table! {
         output_bytes: Size,
         local_read_bytes: Size,
         local_written_bytes: Size,
+    }
+    added {
+        framework: Framework,
     }
 }
 
@@ -97,6 +100,44 @@ table! {
         status: Status,
         start_s: Seconds,
         finish_s: Seconds,
+    }
+    added {
+        stage: Option<u32>,
+    }
+}
+
+table! {
+    const STAGES = "stages.csv";
+    #[derive(Debug, Serialize, Deserialize)]
+    struct StageRow<Time> {
+        job: Name,
+        stage: u32,
+        attempt: u32,
+        status: Status,
+        tasks: u64,
+        submit_s: Time,
+        finish_s: Time,
+        input_bytes: Size,
+        shuffle_read_bytes: Size,
+        shuffle_write_bytes: Size,
+    }
+}
+
+table! {
+    const EXECUTORS = "executors.csv";
+    #[derive(Debug, Serialize, Deserialize)]
+    struct ExecutorRow<Time> {
+        job: Name,
+        executor: u32,
+        node: u32,
+        slots: u32,
+        start_s: Time,
+        /// Empty if it never registered.
+        ready_s: Option<Time>,
+        finish_s: Time,
+        end: Cow<'static, str>,
+        tasks: u64,
+        busy_s: Time,
     }
 }
 

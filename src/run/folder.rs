@@ -15,13 +15,15 @@ use crate::io::inputs;
 use crate::io::output::{self, remove, remove_folder};
 use crate::report::summary::Summary;
 use crate::results::{
-    FLOWS, INPUTS_NOTE, JOBS, LINKS, PAGE, PORTS, QUEUE_USE, RACK_USE, ResultFile, SCENARIO, SERIES, SUMMARY, TASKS,
+    EXECUTORS, FLOWS, INPUTS_NOTE, JOBS, LINKS, PAGE, PORTS, QUEUE_USE, RACK_USE, ResultFile, SCENARIO, SERIES, STAGES,
+    SUMMARY, TASKS,
 };
 use crate::simulation::Recording;
 
 const STAGING: &str = ".howdah-partial";
 /// The summary is the first to go and the last to come, so it never stands beside another run's files.
-const ALL: [ResultFile; 11] = [SUMMARY, PAGE, SCENARIO, JOBS, SERIES, QUEUE_USE, RACK_USE, TASKS, FLOWS, LINKS, PORTS];
+const ALL: [ResultFile; 13] =
+    [SUMMARY, PAGE, SCENARIO, JOBS, SERIES, QUEUE_USE, RACK_USE, TASKS, FLOWS, LINKS, PORTS, STAGES, EXECUTORS];
 
 /// A folder that one run has claimed for its results.
 #[derive(Debug)]
@@ -120,8 +122,10 @@ impl ResultFolder {
 
     /// Whether this run writes the file, or for `PORTS` would if it had packets.
     pub(super) fn will_hold(&self, file: ResultFile) -> bool {
-        let Recording { tasks, flows, links } = self.recording;
-        !([(TASKS, tasks), (FLOWS, flows), (LINKS, links), (PORTS, links)].contains(&(file, false)))
+        let Recording { tasks, flows, links, stages } = self.recording;
+        let optional =
+            [(TASKS, tasks), (FLOWS, flows), (LINKS, links), (PORTS, links), (STAGES, stages), (EXECUTORS, stages)];
+        !optional.contains(&(file, false))
     }
 
     /// Where the files are while the run lasts.

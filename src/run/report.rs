@@ -8,7 +8,7 @@ use crate::report::pages::stored::StoredRun;
 use crate::report::summary::Summary;
 use crate::results::PAGE;
 use crate::scenario::Scenario;
-use crate::simulation::{FlowRecord, JobRecord, LinkRecord, Outcome, Sink, TaskRecord};
+use crate::simulation::{ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Outcome, Sink, StageRecord, TaskRecord};
 
 /// The [`Sink`] that sums up a run and streams its rows to a [`ResultFolder`].
 ///
@@ -22,7 +22,7 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     /// A report that writes nothing and gives only the summary.
     pub fn new(scenario: &Scenario) -> Self {
-        Self { totals: JobTotals::new(scenario.jobs.len()), files: None }
+        Self { totals: JobTotals::new(&scenario.jobs), files: None }
     }
 
     /// A report that also fills `folder`.
@@ -56,6 +56,14 @@ impl Sink for Report<'_> {
 
     fn task(&mut self, record: &TaskRecord) -> Result<()> {
         self.write(|tables| tables.task(record))
+    }
+
+    fn stage(&mut self, record: &StageRecord) -> Result<()> {
+        self.write(|tables| tables.stage(record))
+    }
+
+    fn executor(&mut self, record: &ExecutorRecord) -> Result<()> {
+        self.write(|tables| tables.executor(record))
     }
 
     fn flow(&mut self, record: &FlowRecord) -> Result<()> {

@@ -8,12 +8,13 @@ use crate::Result;
 use crate::io::cell::Seconds;
 use crate::io::checksum::Checksum;
 use crate::results::{
-    self, FLOWS, FlowRow, IntervalRow, JOBS, JobRow, LINKS, LinkRow, Name, PORTS, PortRow, QueueUseRow, RackUseRow,
-    SERIES, Size, TASKS, TaskRow, Writer,
+    self, EXECUTORS, ExecutorRow, FLOWS, FlowRow, IntervalRow, JOBS, JobRow, LINKS, LinkRow, Name, PORTS, PortRow,
+    QueueUseRow, RackUseRow, SERIES, STAGES, Size, StageRow, TASKS, TaskRow, Writer,
 };
 use crate::scenario::Scenario;
 use crate::simulation::{
-    FlowKind, FlowRecord, JobRecord, LinkRecord, LinkTotals, Outcome, SeriesRow, Status, TaskKind, TaskRecord,
+    ExecutorRecord, FlowKind, FlowRecord, Framework, JobRecord, LinkRecord, LinkTotals, Outcome, SeriesRow,
+    StageRecord, Status, TaskKind, TaskRecord,
 };
 use crate::units::{QueueId, SimTime};
 
@@ -25,6 +26,8 @@ pub(super) struct Tables<'a> {
     tasks: Option<Writer<TaskRow>>,
     flows: Option<Writer<FlowRow>>,
     links: Option<Writer<LinkRow>>,
+    stages: Option<Writer<StageRow<Seconds>>>,
+    executors: Option<Writer<ExecutorRow<Seconds>>>,
 }
 
 impl<'a> Tables<'a> {
@@ -39,6 +42,8 @@ impl<'a> Tables<'a> {
             tasks: folder.will_hold(TASKS).then(|| Writer::resume(&staging, next())).transpose()?,
             flows: folder.will_hold(FLOWS).then(|| Writer::resume(&staging, next())).transpose()?,
             links: folder.will_hold(LINKS).then(|| Writer::resume(&staging, next())).transpose()?,
+            stages: folder.will_hold(STAGES).then(|| Writer::resume(&staging, next())).transpose()?,
+            executors: folder.will_hold(EXECUTORS).then(|| Writer::resume(&staging, next())).transpose()?,
         })
     }
 
@@ -50,13 +55,16 @@ impl<'a> Tables<'a> {
             self.tasks.as_mut().map(Writer::sync),
             self.flows.as_mut().map(Writer::sync),
             self.links.as_mut().map(Writer::sync),
+            self.stages.as_mut().map(Writer::sync),
+            self.executors.as_mut().map(Writer::sync),
         ];
         sums.into_iter().flatten().collect()
     }
 
     /// Says which file no longer starts with what [`sync`](Self::sync) put in it, if any.
     pub(super) fn check(folder: &ResultFolder, written: &[Checksum]) -> Result<(), String> {
-        let files = [JOBS, SERIES, TASKS, FLOWS, LINKS].into_iter().filter(|&file| folder.will_hold(file));
+        let files =
+            [JOBS, SERIES, TASKS, FLOWS, LINKS, STAGES, EXECUTORS].into_iter().filter(|&file| folder.will_hold(file));
         for (path, expected) in files.map(|file| folder.staged(file)).zip(written) {
             let found = File::open(&path).and_then(|file| Checksum::of_all(file.take(expected.bytes)));
             if found.ok() != Some(*expected) {
@@ -83,6 +91,10 @@ impl<'a> Tables<'a> {
             output_bytes: Size(record.bytes.output),
             local_read_bytes: Size(record.bytes.local_read),
             local_written_bytes: Size(record.bytes.local_written),
+            framework: match self.scenario.jobs.framework(record.job) {
+                Framework::MapReduce => results::Framework::MapReduce,
+                Framework::Spark => results::Framework::Spark,
+            },
         };
         self.jobs.write(&row)
     }
@@ -102,6 +114,39 @@ impl<'a> Tables<'a> {
             status: status(record.status),
             start_s: Seconds(record.start),
             finish_s: Seconds(record.finish),
+            stage: record.stage,
+        })
+    }
+
+    pub(super) fn stage(&mut self, record: &StageRecord) -> Result<()> {
+        let Some(stages) = &mut self.stages else { return Ok(()) };
+        stages.write(&StageRow {
+            job: Name(self.scenario.jobs.name(record.job)),
+            stage: record.stage,
+            attempt: record.attempt,
+            status: status(record.status),
+            tasks: record.tasks,
+            submit_s: Seconds(record.submit),
+            finish_s: Seconds(record.finish),
+            input_bytes: Size(record.input),
+            shuffle_read_bytes: Size(record.shuffle_read),
+            shuffle_write_bytes: Size(record.shuffle_write),
+        })
+    }
+
+    pub(super) fn executor(&mut self, record: &ExecutorRecord) -> Result<()> {
+        let Some(executors) = &mut self.executors else { return Ok(()) };
+        executors.write(&ExecutorRow {
+            job: Name(self.scenario.jobs.name(record.job)),
+            executor: record.executor,
+            node: record.node.0,
+            slots: record.slots,
+            start_s: Seconds(record.start),
+            ready_s: record.ready.map(Seconds),
+            finish_s: Seconds(record.finish),
+            end: record.end.name().into(),
+            tasks: record.tasks,
+            busy_s: Seconds(record.busy),
         })
     }
 

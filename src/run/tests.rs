@@ -19,6 +19,7 @@ fn job(status: Status, duration: SimTime) -> JobRecord {
     let tasks = TaskCounters { maps: 2, ..TaskCounters::default() };
     let bytes = ByteCounters { input: Bytes(3), ..ByteCounters::default() };
     JobRecord {
+        executors: None,
         job: JobId(0),
         status,
         submit,

@@ -4,10 +4,13 @@ use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::WorkerStats;
+use crate::hadoop::{Jobs, Submission};
 use crate::report::summary::profile::ProfileSummary;
 use crate::report::summary::*;
 use crate::results::version::FORMAT;
-use crate::simulation::{ByteCounters, EngineStats, FlowKind, JobRecord, Outcome, SeriesRow, Status, TaskCounters};
+use crate::simulation::{
+    ByteCounters, EngineStats, ExecutorCounters, FlowKind, JobRecord, Outcome, SeriesRow, Status, TaskCounters,
+};
 use crate::units::SimTime;
 
 /// The precision of the percentiles.
@@ -19,6 +22,10 @@ pub(super) struct JobTotals {
     jobs: JobSummary,
     tasks: TaskCounters,
     bytes: ByteCounters,
+    /// Spark's applications, those of them that are of no real run, and their executors.
+    applications: u64,
+    synthetic: u64,
+    executors: ExecutorCounters,
     /// This and the next two are of the jobs that succeeded, in nanoseconds.
     #[serde(with = "histogram")]
     durations: Histogram<u64>,
@@ -27,11 +34,15 @@ pub(super) struct JobTotals {
 }
 
 impl JobTotals {
-    pub(super) fn new(submitted: usize) -> Self {
+    pub(super) fn new(jobs: &Jobs) -> Self {
+        let is_synthetic = |it: &Submission| it.job.spark.is_some() && it.job.recorded.is_none();
         Self {
-            jobs: JobSummary { submitted: submitted as u64, ..JobSummary::default() },
+            jobs: JobSummary { submitted: jobs.len() as u64, ..JobSummary::default() },
             tasks: TaskCounters::default(),
             bytes: ByteCounters::default(),
+            applications: 0,
+            synthetic: if jobs.has_spark() { jobs.iter().filter(is_synthetic).count() as u64 } else { 0 },
+            executors: ExecutorCounters::default(),
             durations: Histogram::new_with_max(SimTime::LIMIT.0, SIGNIFICANT_DIGITS).expect("the bounds are valid"),
             total_duration: 0,
             longest: SimTime::ZERO,
@@ -41,6 +52,10 @@ impl JobTotals {
     pub(super) fn add(&mut self, record: &JobRecord) {
         self.tasks += record.tasks;
         self.bytes += record.bytes;
+        if let Some(executors) = record.executors {
+            self.applications += 1;
+            self.executors += executors;
+        }
         match record.status {
             Status::Failed => self.jobs.failed += 1,
             Status::Killed => self.jobs.killed += 1,
@@ -68,6 +83,7 @@ impl JobTotals {
                 local_read: self.bytes.local_read.0,
                 local_written: self.bytes.local_written.0,
             },
+            spark: self.spark(),
             network: network(outcome),
             mean_use: MeanUse {
                 cores: mean_over_time(outcome, |row| row.core_use),
@@ -78,6 +94,17 @@ impl JobTotals {
             bottleneck: bottleneck::find(&outcome.uses.saturation),
         };
         Summary { format: FORMAT, results, engine: engine(&outcome.engine) }
+    }
+
+    fn spark(&self) -> Option<SparkSummary> {
+        let ExecutorCounters { granted, core_time, busy_time } = self.executors;
+        (self.applications > 0).then(|| SparkSummary {
+            applications: self.applications,
+            synthetic: self.synthetic,
+            executors: granted,
+            executor_core_s: core_time.as_secs_f64(),
+            executor_use: if core_time.is_zero() { 0.0 } else { busy_time.div_duration_f64(core_time) },
+        })
     }
 
     fn durations(&self) -> Durations {

@@ -33,6 +33,7 @@ pub fn builtins() -> &'static [Builtin] {
         builtin!("default", "An hour of queries, reports and batch jobs on 300 nodes"),
         builtin!("yunti-day", "A synthetic day of 67,855 jobs on 2,000 nodes, from the WaxElephant paper's statistics"),
         builtin!("yunti-peak", "That cluster's night peak, loaded until slots run out and preemption is frequent"),
+        builtin!("spark-day", "A synthetic day of Spark and MapReduce in shared queues on 2,000 nodes"),
         builtin!("yarn", "A small YARN cluster with two kinds of node and a chain of jobs"),
         builtin!("failures", "Slow nodes, failing attempts and lost nodes on 60 nodes"),
         builtin!("waxelephant-wordcount", "WordCount on the 50-node cluster of the WaxElephant paper"),

@@ -12,6 +12,7 @@ use super::properties::catalogue::{
 };
 use super::properties::{Properties, follows_from};
 use super::section::{Given, Section};
+use super::spark_cluster;
 use crate::conf::{Need, rack_table};
 use crate::error::InputError;
 use crate::hadoop::{ClusterSettings, FailureSettings, Gather, NodeGroup, Placement, Resources};
@@ -193,6 +194,7 @@ fn read_node(section: &Section, above: Option<(&Section, &NodeGroup)>, propertie
 pub(super) struct Context {
     pub count_vcores: bool,
     pub gather: Gather,
+    pub has_spark: bool,
     pub failures: FailureSettings,
 }
 
@@ -233,6 +235,7 @@ pub(super) fn read(
         erasure_coding: cluster.read(&ERASURE_CODING)?,
         gather: context.gather,
         failures: FailureSettings { stored_per_node, ..context.failures },
+        spark: spark_cluster::read(cluster, context.has_spark, properties.conf_dir.as_deref())?,
     };
     cluster.finish()?;
     Ok(settings)

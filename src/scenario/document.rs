@@ -14,8 +14,9 @@ use crate::io::text::Lines;
 use crate::io::toml_text;
 
 /// The keys that hold lists of tables.
-const LISTS: [&str; 7] = [
+const LISTS: [&str; 8] = [
     "workload.job",
+    "workload.spark",
     "workload.keddah",
     "workload.class",
     "workload.user",
@@ -24,7 +25,7 @@ const LISTS: [&str; 7] = [
     "failures.loss",
 ];
 /// Lists whose entries may also come from Hadoop's files, so that `--set` makes an entry that the scenario lacks.
-const OPEN_LISTS: [&str; 2] = ["scheduler.queue", "scheduler.user"];
+const OPEN_LISTS: [&str; 3] = ["cluster.spark_pool", "scheduler.queue", "scheduler.user"];
 /// Tables of this name hold Hadoop properties, whose dots are part of the name.
 const PROPERTIES: &str = "hadoop";
 const MAX_DEPTH: usize = 8;

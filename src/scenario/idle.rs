@@ -1,11 +1,13 @@
 //! Warns of settings that are valid, but that need something that this scenario lacks.
 
-use super::Scenario;
 use super::record::Record;
+use super::{Scenario, job_settings};
 use crate::conf::Need;
+use crate::conf::properties::modelled;
 use crate::hadoop::Submission;
 use crate::units::Bytes;
 use crate::workload::Splitting;
+use crate::workload::spark::Storage;
 
 /// A setting gets the first reason that holds, so the broadest come first.
 pub(super) fn warn(scenario: &Scenario, record: &Record) {
@@ -23,9 +25,14 @@ pub(super) fn warn(scenario: &Scenario, record: &Record) {
     }
 
     let any = |has: fn(&Submission) -> bool| scenario.jobs.iter().any(|submission| has(&submission));
+    let has_pools = scenario.jobs.confs().any(|conf| conf.spark.as_ref().is_some_and(|it| it.has_fair_pools));
+    check(Need::FairPools, has_pools, "no application has spark.scheduler.mode FAIR");
+    if scenario.jobs.has_spark() {
+        warn_of_spark(scenario, record);
+    }
     let why = "every job is drawn from a traffic model; see [[workload.keddah]]";
     check(Need::RealTasks, any(|it| it.traffic.is_none()), why);
-    let is_modelled = any(|it| it.job.script().is_none());
+    let is_modelled = any(|it| it.job.spark.as_ref().map_or(it.job.script().is_none(), |spark| !spark.is_recorded));
     let why = "every task takes its recorded time; see workload.timing";
     check(Need::ModelledTasks, is_modelled, why);
     check(Need::Transfers, is_modelled || has_flows, why);
@@ -46,6 +53,21 @@ pub(super) fn warn(scenario: &Scenario, record: &Record) {
     check(Need::SlowNodes, failures.slow_nodes > 0.0, "failures.slow_nodes is 0");
     check(Need::Losses, has_losses, "no node is lost");
     check(Need::Failures, has_losses || failures.attempt_failure > 0.0, "nothing fails; see [failures]");
+}
+
+fn warn_of_spark(scenario: &Scenario, record: &Record) {
+    let applications = || scenario.jobs.iter().map(|submission| submission.job.spark);
+    if applications().all(|spark| spark.is_some()) {
+        let keys = job_settings::of_mapreduce();
+        let is_idle = |key: &str| {
+            modelled(key).is_some_and(|it| it.is_of_mapreduce())
+                || key.strip_prefix("workload.").is_some_and(|key| keys.contains(&key))
+        };
+        record.warn_idle("every job is a Spark application", is_idle);
+    }
+    if !applications().flatten().any(|spark| spark.stages.iter().any(|stage| stage.storage == Storage::ObjectStore)) {
+        record.warn_lacking("no stage uses the object store", |need| need == Need::ObjectStore);
+    }
 }
 
 fn splits_input(Submission { job, traffic, .. }: &Submission) -> bool {

@@ -59,8 +59,43 @@ pub(super) struct JobEntry {
     pub job: Job,
     pub settings: JobSettings,
     pub after: Vec<String>,
+    pub series: Series,
+}
+
+/// How many jobs an entry stands for, and the time between them.
+pub(super) struct Series {
     pub count: u32,
-    interval: SimTime,
+    pub interval: SimTime,
+}
+
+impl Series {
+    /// Reads an entry's name and times. Gives its first job with nothing else in it.
+    pub(super) fn read(entry: &Section, usual_name: String) -> Result<(Job, Self)> {
+        let mut job = Job::new(entry.read_or(&NAME, usual_name)?, entry.read(&SUBMIT)?);
+        let count = entry.read(&COUNT)?;
+        if count == 1 {
+            entry.disable(&["interval"], "count is 1");
+        }
+        let interval = entry.read(&INTERVAL)?;
+        job.kill_at = entry.read_optional(&KILL_AT)?;
+        if job.kill_at.is_some_and(|time| time < job.submit) {
+            return Err(entry.error("kill_at", format_args!("is before the job's submission at {}", job.submit)));
+        }
+        if job.kill_at.unwrap_or(job.submit) + interval * count.saturating_sub(1).into() > SimTime::LIMIT {
+            return Err(entry.error("interval", "puts the last job beyond the limit of 100 years"));
+        }
+        Ok((job, Self { count, interval }))
+    }
+
+    /// The job at `index`, which comes so much `later` than the `first`. A series is `NAME-1`, `NAME-2` and so on.
+    pub(super) fn member(&self, first: &Job, index: u32, later: SimTime) -> Job {
+        Job {
+            name: if self.count == 1 { first.name.clone() } else { format!("{}-{}", first.name, index + 1) },
+            submit: first.submit + later,
+            kill_at: first.kill_at.map(|time| time + later),
+            ..first.clone()
+        }
+    }
 }
 
 impl JobEntry {
@@ -72,13 +107,7 @@ impl JobEntry {
         like: &JobSettings,
         hadoop: &Properties,
     ) -> Result<Self> {
-        let name = entry.read_or(&NAME, format!("job-{}", index + 1))?;
-        let mut job = Job::new(name, entry.read(&SUBMIT)?);
-        let count = entry.read(&COUNT)?;
-        if count == 1 {
-            entry.disable(&["interval"], "count is 1");
-        }
-        let interval = entry.read(&INTERVAL)?;
+        let (mut job, series) = Series::read(entry, format!("job-{}", index + 1))?;
         job.user = entry.read(&USER)?;
         job.input = entry.read(&INPUT)?;
         job.shuffle = entry.read(&SHUFFLE)?;
@@ -99,35 +128,21 @@ impl JobEntry {
         }
         let settings = JobSettings::read(entry, Some((workload, like)), hadoop)?;
         job.ask_for_priority(settings.priority);
-        job.kill_at = entry.read_optional(&KILL_AT)?;
         let after = entry.names(&AFTER)?;
         entry.finish()?;
-
-        if job.kill_at.is_some_and(|time| time < job.submit) {
-            return Err(entry.error("kill_at", format_args!("is before the job's submission at {}", job.submit)));
-        }
-        if job.kill_at.unwrap_or(job.submit) + interval * count.saturating_sub(1).into() > SimTime::LIMIT {
-            return Err(entry.error("interval", "puts the last job beyond the limit of 100 years"));
-        }
-        Ok(Self { job, settings, after, count, interval })
+        Ok(Self { job, settings, after, series })
     }
 
-    /// Its jobs, with their sizes multiplied by `scale`. Those of a series are `NAME-1`, `NAME-2` and so on.
+    /// Its jobs, with their sizes multiplied by `scale`.
     pub(super) fn jobs(&self, scale: f64) -> impl Iterator<Item = Job> {
         let job = &self.job;
-        (0..self.count).map(move |index| {
-            let later = self.interval * index.into();
-            Job {
-                name: if self.count == 1 { job.name.clone() } else { format!("{}-{}", job.name, index + 1) },
-                submit: job.submit + later,
-                kill_at: job.kill_at.map(|time| time + later),
-                queue: self.settings.queue.clone(),
-                profile: self.settings.profile,
-                input: job.input.scale(scale),
-                shuffle: job.shuffle.scale(scale),
-                output: job.output.scale(scale),
-                ..job.clone()
-            }
+        (0..self.series.count).map(move |index| Job {
+            queue: self.settings.queue.clone(),
+            profile: self.settings.profile,
+            input: job.input.scale(scale),
+            shuffle: job.shuffle.scale(scale),
+            output: job.output.scale(scale),
+            ..self.series.member(job, index, self.series.interval * index.into())
         })
     }
 }

@@ -157,6 +157,7 @@ pub(super) fn read(properties: &Properties, bounds: &Bounds) -> Result<Configure
         reduce_preemption_limit: properties.get(&PREEMPTION_LIMIT)?,
         reduce_preemption_delay: properties.get(&PREEMPTION_DELAY)?,
         unconditional_preemption_delay: properties.optional(&UNCONDITIONAL_DELAY)?.unwrap_or(SimTime::MAX),
+        spark: None,
     };
     let suspects =
         [properties.source_of(&CHILD_OPTIONS), properties.source_of(&MAP_OPTIONS), properties.source_of(&SORT_MB)];

@@ -89,6 +89,11 @@ macro_rules! profile {
             Ok(Profile { $($field: section.shared(above, &$key, |it| it.profile.$field)?),* })
         }
 
+        /// The keys that a Spark application has no use for.
+        pub(super) fn of_mapreduce() -> Vec<&'static str> {
+            [$(stringify!($field)),*].into_iter().filter(|&key| key != VARIATION.name()).collect()
+        }
+
         /// Puts the scenario's `usual` values over a recorded job's `own`, where they are not the defaults or where
         /// their keys, by their full names, are overriding.
         pub(super) fn overrule(own: &mut Profile, usual: &Profile, is_overriding: impl Fn(&str) -> bool) {

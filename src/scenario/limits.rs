@@ -51,6 +51,16 @@ pub(super) fn check_tasks(tasks: f64) -> Result<(), InputError> {
 
 /// Gives about how many tasks the job has. The caller gives the error its place.
 pub(super) fn check_job(job: &Job, conf: &JobConf) -> Result<u64, InputError> {
+    if let Some(application) = &job.spark {
+        return match application.task_count() {
+            tasks @ ..=MAX_TASKS_PER_JOB => Ok(tasks),
+            tasks => Err(InputError::new(format_args!(
+                "application `{}` has {tasks} tasks, over the limit of {MAX_TASKS_PER_JOB}",
+                job.name
+            ))
+            .remedy("make it smaller, or give its stages fewer tasks")),
+        };
+    }
     let files = match job.splitting {
         Splitting::Files { files } | Splitting::Combined { files } => u64::from(files),
         Splitting::Blocks { .. } | Splitting::Maps(_) => 1,

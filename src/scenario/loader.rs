@@ -16,7 +16,7 @@ use super::record::Record;
 use super::scheduling::Scheduling;
 use super::section::{Given, Section};
 use super::workload::Workload;
-use super::{Change, Loaded, Overrides, Scenario, failures, flows, idle, network, node_groups};
+use super::{Change, Loaded, Overrides, Scenario, failures, flows, idle, network, node_groups, spark};
 use crate::Result;
 use crate::conf::{Rank, Source};
 
@@ -65,6 +65,10 @@ pub(super) fn load_changed(
     let histories = Histories::read(&workload)?;
     let recorded = histories.as_ref().map(|histories| &histories.cluster);
     recorded.iter().for_each(|recorded| recorded.offer_release(&cluster, &hadoop));
+    let has_spark = spark::is_in(&workload) || histories.as_ref().is_some_and(Histories::has_spark);
+    if has_spark {
+        cluster.derive("resources", "containers", "Spark runs on YARN");
+    }
     let mut properties = Properties::read(&root, &hadoop, &cluster, changes, recorded.is_some_and(|it| it.is_sls))?;
     recorded.iter().for_each(|recorded| recorded.offer_nodes(&cluster, &mut properties));
     let scheduling = Scheduling::read(&scheduler?, &mut properties, overrides)?;
@@ -75,7 +79,7 @@ pub(super) fn load_changed(
     let count = nodes.settle_count(&cluster, flows::hosts_needed(&flows, &workload))?;
     let (network_settings, gather) = network::read(&network, topology, count, nodes.racks.as_deref(), overrides)?;
     let failures = failures::read(&failures?, &properties, count)?;
-    let context = cluster::Context { count_vcores: scheduling.count_vcores, gather, failures };
+    let context = cluster::Context { count_vcores: scheduling.count_vcores, gather, has_spark, failures };
     let cluster_settings = cluster::read(&cluster, &properties, nodes, count, context)?;
 
     let bounds = Bounds {

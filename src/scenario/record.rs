@@ -14,8 +14,8 @@ use crate::conf::{Need, Rank, Source};
 pub(super) struct BlockId(usize);
 
 struct Block {
-    /// The top-level table that it is printed after.
-    family: usize,
+    /// Its own place, after those of the tables that it lies in.
+    path: Vec<usize>,
     header: String,
     lines: String,
 }
@@ -49,12 +49,12 @@ impl Record {
         Self { traces, ..Self::default() }
     }
 
-    /// Starts a table of the resolved file, printed with the top-level table `under` if there is one.
+    /// Starts a table of the resolved file, printed after the table that it is `under`, if there is one.
     pub(super) fn block(&self, header: String, under: Option<BlockId>) -> BlockId {
         let mut blocks = self.blocks.borrow_mut();
         let id = blocks.len();
-        let family = under.map_or(id, |parent| blocks[parent.0].family);
-        blocks.push(Block { family, header, lines: String::new() });
+        let path = under.iter().flat_map(|parent| blocks[parent.0].path.clone()).chain([id]).collect();
+        blocks.push(Block { path, header, lines: String::new() });
         BlockId(id)
     }
 
@@ -87,7 +87,7 @@ impl Record {
         needs: &'static [Need],
     ) {
         let deliberate = source.rank == Rank::Flag || source.is_explicit() && !is_default;
-        let family = self.blocks.borrow()[block.0].family;
+        let family = self.blocks.borrow()[block.0].path[0];
         self.settings.borrow_mut().push((family, InForce { key, value, source: source.clone(), deliberate, needs }));
     }
 
@@ -144,7 +144,7 @@ impl Record {
     pub(super) fn resolved_toml(&self) -> String {
         let blocks = self.blocks.borrow();
         let mut ordered: Vec<&Block> = blocks.iter().collect();
-        ordered.sort_by_key(|block| block.family);
+        ordered.sort_by_key(|block| &block.path);
         ordered.iter().map(|block| format!("{}\n{}", block.header, block.lines)).collect::<Vec<_>>().join("\n")
     }
 }

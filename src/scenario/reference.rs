@@ -3,7 +3,7 @@
 use super::key::{About, AnyKey, Keys};
 use super::{
     classes, cluster, failures, flows, histories, job, job_settings, keddah, loader, network, node_groups, properties,
-    scheduling, trace, workload,
+    scheduling, spark, spark_cluster, spark_pools, trace, workload,
 };
 use crate::conf::Need;
 use crate::conf::properties::unmodelled::UNMODELLED_PROPERTIES;
@@ -12,9 +12,14 @@ use crate::conf::properties::{Applies, Declared, Scope, groups};
 /// Each part's heading, what goes before its table, and its keys.
 const PARTS: &[(&str, &str, &[Keys])] = &[
     ("## Top level", "", &[loader::KEYS]),
-    ("## `[cluster]`", "", &[node_groups::SIZE_KEYS, properties::CLUSTER_KEYS, cluster::KEYS]),
+    ("## `[cluster]`", "", &[node_groups::SIZE_KEYS, properties::CLUSTER_KEYS, cluster::KEYS, spark_cluster::KEYS]),
     ("### Each node", "", &[cluster::NODE_KEYS]),
     ("### `[[cluster.group]]`", "A group of like nodes also takes the keys of each node.", &[node_groups::GROUP_KEYS]),
+    (
+        "### `[[cluster.spark_pool]]`",
+        "A [pool](spark.md#stages-and-tasks) of every Spark application. `fairscheduler.xml` in `hadoop.conf_dir` gives them too.",
+        &[spark_pools::KEYS],
+    ),
     ("## `[network]`", "", network::LINK_KEYS),
     ("### Shapes", "", network::SHAPE_KEYS),
     ("### Packets", "† The default, `auto`, grows with the bandwidth-delay product.", &[network::PACKET_KEYS]),
@@ -33,6 +38,14 @@ const PARTS: &[(&str, &str, &[Keys])] = &[
     ("## `[workload]`", "The sources run together.", &[histories::KEYS, trace::KEYS, flows::KEYS, workload::KEYS]),
     ("### Every job", "`[workload]` sets these for all jobs. A job or class may set its own.", &[job_settings::KEYS]),
     ("### `[[workload.job]]`", "Its table `hadoop` holds its own properties.", &[job::KEYS]),
+    (
+        "### `[[workload.spark]]`",
+        "A [Spark application](spark.md#applications-by-hand). It also takes a job's `name`, `submit`, `user`, `queue`, \
+         `priority`, `variation`, `output_replication`, `erasure_coding`, `output_erasure_coding`, `kill_at`, `after`, \
+         `count`, `interval` and `hadoop`.",
+        &[spark::KEYS],
+    ),
+    ("### `[[workload.spark.stage]]`", "", &[spark::STAGE_KEYS]),
     ("### Arrivals of classes", "These are keys of `[workload]`.", &[classes::KEYS]),
     (
         "### `[[workload.class]]`",
@@ -68,7 +81,7 @@ A setting has no effect unless the scenario has all that it **needs**, and chang
 | modelled | Tasks whose time follows from their bytes, and is not recorded |
 | real | Jobs that are not drawn from traffic models |
 | transfers | Modelled tasks or a flow list |
-| reduces, splits, HDFS, compression, combiner | A job that uses them |
+| Spark, FAIR pools, object store, reduces, splits, HDFS, compression, combiner | A job that uses them |
 | replicas; output replicas | A job with data, or with output, that is not erasure-coded |
 | losses; failures | Lost nodes; those or failing attempts |
 | flows; histories; trace | `workload.flows`; `workload.jobs`; that or `workload.swim` |

@@ -38,6 +38,8 @@ impl<T> Given<T> {
 pub(crate) struct Section<'a> {
     /// What goes before a key to make its full name, such as `cluster.`.
     prefix: String,
+    /// The same in a table's header, where the entries of lists go unnamed.
+    header_prefix: String,
     table: Option<&'a Table>,
     /// Where the table starts.
     pub source: Source,
@@ -62,12 +64,14 @@ impl<'a> Section<'a> {
     pub(crate) fn root(table: &'a Table, name: &str, base_dir: &'a Path, record: &'a Record) -> Self {
         let block = record.block("# A resolved scenario. Running it gives the same results.".into(), None);
         let source = Source::new(Rank::Scenario, name);
-        Self { prefix: String::new(), table: Some(table), source, base_dir, record, block, keys: RefCell::default() }
+        let (prefix, header_prefix) = Default::default();
+        Self { prefix, header_prefix, table: Some(table), source, base_dir, record, block, keys: RefCell::default() }
     }
 
     fn child(&self, name: &str, table: Option<&'a Table>, source: &Source, block: BlockId) -> Self {
         let prefix = format!("{}{name}.", self.prefix);
-        Self { prefix, table, source: source.clone(), block, keys: RefCell::default(), ..*self }
+        let header_prefix = format!("{}{}.", self.header_prefix, name.split('.').next().unwrap_or(name));
+        Self { prefix, header_prefix, table, source: source.clone(), block, keys: RefCell::default(), ..*self }
     }
 
     /// What the table has under `key`, as it was parsed.
@@ -113,7 +117,7 @@ impl<'a> Section<'a> {
 
     /// The entries of the list `[[key]]`. An empty text means none, so that a flag can take them away.
     pub(crate) fn entries(&self, key: &'static str) -> Result<Vec<Self>> {
-        let header = format!("[[{}]]", self.full_name(key));
+        let header = format!("[[{}{key}]]", self.header_prefix);
         let tables = match self.entry(key).map(|entry| &entry.node) {
             Some(Node::Tables(tables)) => &tables[..],
             Some(Node::List(list)) if list.is_empty() => &[],
@@ -288,7 +292,9 @@ impl<'a> Section<'a> {
         };
         let error = entry.source.error(format_args!("unknown key `{}`", self.full_name(key)));
         Err(match nearest(key, known.iter().copied()) {
-            _ if ["dfs", "io", "mapred", "mapreduce", "yarn"].contains(&key.split('.').next().unwrap_or(key)) => {
+            _ if ["dfs", "io", "mapred", "mapreduce", "spark", "yarn"]
+                .contains(&key.split('.').next().unwrap_or(key)) =>
+            {
                 error.remedy("Hadoop properties go under [hadoop] or after -D")
             }
             Some(near) => error.remedy(format_args!("did you mean `{}`?", self.full_name(near))),

@@ -15,8 +15,9 @@ use super::limits::JobCounter;
 use super::origin::Origin;
 use super::properties::Properties;
 use super::section::{Given, Section};
+use super::spark::SparkEntry;
 use super::trace::Trace;
-use super::{Setting, classes, cluster, dependencies, erasure_coding, keddah, limits};
+use super::{Setting, classes, cluster, dependencies, erasure_coding, keddah, limits, spark_conf};
 use crate::Result;
 use crate::conf::{Need, Rank, Source};
 use crate::hadoop::{JobConf, Jobs, Submission};
@@ -60,16 +61,21 @@ impl Workload {
         let mut counter = JobCounter::new(workload, load);
         let drawn = classes::read(workload, scale, &settings, properties, seed, &mut counter)?;
         let entries = workload.entries("job")?;
+        let applications = workload.entries("spark")?;
         let replayed = workload.entries("keddah")?;
         workload.finish()?;
 
         let shared = job_conf::read(properties, bounds)?;
-        let is_only_source = trace.path.is_none() && drawn.is_none() && entries.is_empty() && replayed.is_empty();
+        let has_spark = !applications.is_empty() || histories.as_ref().is_some_and(Histories::has_spark);
+        let for_spark = has_spark.then(|| spark_conf::read(properties, bounds)).transpose()?;
+        let has_entries = [&entries, &applications, &replayed].iter().any(|list| !list.is_empty());
+        let is_only_source = trace.path.is_none() && drawn.is_none() && !has_entries;
         let sources = [
             ("jobs", histories.is_some()),
             ("swim", trace.path.is_some()),
             ("class", drawn.is_some()),
             ("job", !entries.is_empty()),
+            ("spark", !applications.is_empty()),
             ("keddah", !replayed.is_empty()),
         ];
         warn_of_company(workload, sources.into_iter().filter_map(|(key, is_given)| is_given.then_some(key)));
@@ -83,7 +89,10 @@ impl Workload {
         if let Some((source, jobs)) = drawn {
             gathered.add_unnamed(source, &shared, jobs)?;
         }
-        let not_modelled = gathered.add_entries(&entries)?;
+        let mut not_modelled = gathered.add_entries(&entries)?;
+        if let Some(for_spark) = &for_spark {
+            not_modelled.extend(gathered.add_applications(&applications, for_spark)?);
+        }
         gathered.add_keddah(&replayed)?;
 
         let Gathered { jobs, origins, replays, .. } = gathered;
@@ -178,7 +187,7 @@ impl<'a> Gathered<'a> {
                 own.warn_lacking(Need::Reduces, "the job has no reduces");
             }
             not_modelled.extend(own.iter().flat_map(Properties::finish));
-            self.counter.add(entry.count as usize, section, "count")?;
+            self.counter.add(entry.series.count as usize, section, "count")?;
             series.push((section, entry, configured.map(Box::new)));
         }
         for (section, entry, configured) in series {
@@ -186,6 +195,30 @@ impl<'a> Gathered<'a> {
             let conf = self.share(configured, &entry.settings)?;
             let origin = Origin::of_entry(entry.job.name.clone(), section, workload, conf, entry.after.clone());
             self.add(origin, configured, entry.jobs(scale))?;
+        }
+        Ok(not_modelled)
+    }
+
+    /// Like [`add_entries`](Self::add_entries), for Spark's. `shared` is for those with no properties of their own.
+    fn add_applications(&mut self, entries: &[Section], shared: &Configured) -> Result<Vec<Setting>> {
+        let Context { workload, settings, properties, bounds, scale, seed, .. } = self.context;
+        let (mut not_modelled, mut series) = (Vec::new(), Vec::new());
+        for (index, section) in entries.iter().enumerate() {
+            let own = properties.for_job(section)?;
+            let hadoop = own.as_ref().unwrap_or(properties);
+            let entry = SparkEntry::read(section, index, (workload, settings), hadoop, bounds.cluster)?;
+            let configured = own.as_ref().map(|own| spark_conf::read(own, bounds)).transpose()?;
+            own.iter().for_each(Properties::warn_of_mapreduce);
+            not_modelled.extend(own.iter().flat_map(Properties::finish));
+            self.counter.add(entry.series.count as usize, section, "count")?;
+            series.push((section, entry, configured.map(Box::new)));
+        }
+        for (index, (section, entry, configured)) in series.into_iter().enumerate() {
+            let configured = configured.as_deref().unwrap_or(shared);
+            let conf = self.share(configured, &entry.settings)?;
+            let spark = configured.conf.spark.as_deref().expect("it was read for Spark");
+            let origin = Origin::of_entry(entry.job.name.clone(), section, workload, conf, entry.after.clone());
+            self.add(origin, configured, entry.jobs(spark, scale, seed, index))?;
         }
         Ok(not_modelled)
     }

@@ -63,6 +63,8 @@ impl Feed<'_> {
                 self.sink.job(&record)
             }
             Effect::Task(record) => self.sink.task(&record),
+            Effect::Stage(record) => self.sink.stage(&record),
+            Effect::Executor(record) => self.sink.executor(&record),
             Effect::Hop(hop) => self.hop(&hop),
             Effect::Carried(link, end, total, packets) => self.link(link, end, total, packets),
             Effect::Reading(end, reading) => {
@@ -80,7 +82,12 @@ impl Feed<'_> {
         let HopEnded { ticket, class, hop, src, dst, bytes, start, finish } = *ended;
         let flow = if let Ticket::Row(row) = ticket { row.into() } else { self.kept.next_flow };
         self.kept.next_flow += u64::from(!matches!(ticket, Ticket::Row(_)));
-        let (job, task) = if let Ticket::Task { job, id, .. } = ticket { Some((job, id)) } else { None }.unzip();
+        let (job, task) = if let Ticket::Task { job, id, .. } | Ticket::Spark { job, id, .. } = ticket {
+            Some((job, id))
+        } else {
+            None
+        }
+        .unzip();
         let kind = FLOW_KINDS[usize::from(class)];
         self.sink.flow(&FlowRecord { flow, job, kind, src, dst, bytes, start, finish, task, hop })
     }

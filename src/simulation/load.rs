@@ -7,14 +7,17 @@ use smallvec::SmallVec;
 use super::LpGraph;
 use super::model::ClusterModel;
 use crate::engine::Model;
-use crate::hadoop::{Cluster, DISK_REQUEST, Submission, expected_maps, gathers};
+use crate::hadoop::{Cluster, DISK_REQUEST, Submission, expected_maps, fetches_at_once, gathers};
 use crate::network::{Slicing, slice_count};
 use crate::units::{Bytes, HostId, JobId, SiteId};
+use crate::workload::spark::Stage;
 
 /// What a task, a slice and a disk request cost each kind of LP, in a site's events. The others' are fewer and slower.
 const SITE_EVENTS_PER_TASK: f64 = 4.0;
 const MASTER_EVENTS_PER_TASK: f64 = 4.0;
 const SCHEDULER_EVENTS_PER_TASK: f64 = 3.0;
+const DRIVER_EVENTS_PER_TASK: f64 = 2.0;
+const EXECUTOR_EVENTS_PER_TASK: f64 = 2.0;
 const EVENTS_PER_SLICE: f64 = 5.0;
 const EVENTS_PER_REQUEST: f64 = 1.5;
 /// A shuffled byte is written and read by a spill, by a merge at each end, and on its way into the reduce.
@@ -100,8 +103,20 @@ pub(super) fn expected(model: &ClusterModel) -> LpGraph {
     }
 
     let (mut all_tasks, mut all_slices, mut all_requests, mut traffic) = (0.0, 0.0, 0.0, Bytes::ZERO);
+    let mut spark_tasks = 0.0;
     for (submission, id) in cluster.jobs.iter().zip(0..) {
-        let ((tasks, slices), master) = (tasks_and_slices(cluster, &submission), cluster.master_lp(JobId(id)));
+        let master = cluster.master_lp(JobId(id));
+        if let Some((application, _)) = submission.spark() {
+            let tasks = application.task_count() as f64;
+            estimate.loads[master.index()] += tasks * DRIVER_EVENTS_PER_TASK;
+            if !application.is_recorded {
+                spark_tasks += tasks;
+                all_slices += application.stages.iter().map(transfers_of).sum::<f64>();
+                traffic += submission.expected_traffic();
+            }
+            continue;
+        }
+        let (tasks, slices) = tasks_and_slices(cluster, &submission);
         estimate.loads[master.index()] += tasks * MASTER_EVENTS_PER_TASK;
         estimate.connect(master.0, scheduler, tasks);
         (all_tasks, all_slices) = (all_tasks + tasks, all_slices + slices);
@@ -114,6 +129,7 @@ pub(super) fn expected(model: &ClusterModel) -> LpGraph {
     for site in 0..cluster.site_count() as u32 {
         let share = graph.hosts_of(SiteId(site)).len() as f64 / cluster.node_count() as f64;
         estimate.loads[site as usize] += share * (all_tasks * SITE_EVENTS_PER_TASK + all_requests * EVENTS_PER_REQUEST);
+        estimate.loads[site as usize] += share * spark_tasks * EXECUTOR_EVENTS_PER_TASK;
         estimate.connect(site, scheduler, share * all_tasks);
     }
     let amount = packets.map_or(all_slices, |packets| packets.segments_for(traffic) as f64);
@@ -126,6 +142,16 @@ pub(super) fn expected(model: &ClusterModel) -> LpGraph {
 
 fn slices_of(cluster: &Cluster, bytes: Bytes) -> f64 {
     slice_count(bytes, Slicing { stream: bytes, finest: Bytes::mib(1) }, &cluster.network.settings) as f64
+}
+
+/// Each of the transfers of Spark's tasks is one slice.
+fn transfers_of(stage: &Stage) -> f64 {
+    let (tasks, total) = (stage.tasks.count(), stage.tasks.total());
+    let each = [(total.input, 1), (total.output, 1), (total.shuffle_read, fetches_at_once(tasks))];
+    each.into_iter()
+        .filter(|&(bytes, _)| bytes > Bytes::ZERO)
+        .map(|(_, count)| f64::from(count) * f64::from(tasks))
+        .sum()
 }
 
 fn tasks_and_slices(cluster: &Cluster, Submission { job, conf, .. }: &Submission) -> (f64, f64) {

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::engine::state::Cell;
 use crate::engine::{Input, Model, ModelError};
 use crate::hadoop::scheduler::{Factory, Scheduler};
-use crate::hadoop::{Cluster, Cx, Effect, Event, Masters, Reading, Site, SiteWork, Usage};
+use crate::hadoop::{Cluster, Cx, Effect, Event, Masters, Reading, Site, SiteWork, Usage, least_spark_delay};
 use crate::network::Network;
 use crate::scenario::{Plugins, Scenario};
 use crate::units::{JobId, LpId, SimTime, SiteId};
@@ -73,7 +73,7 @@ impl<'s> ClusterModel<'s> {
     fn build(scenario: &'s Scenario, policy: Arc<Factory>, mut network: Network, recording: Recording) -> Self {
         network.records_hops = recording.flows;
         let mut cluster = Cluster::new(scenario.seed, &scenario.cluster, &scenario.jobs, network);
-        cluster.records_tasks = recording.tasks;
+        (cluster.records_tasks, cluster.records_stages) = (recording.tasks, recording.stages);
         Self {
             scenario,
             cluster,
@@ -127,9 +127,11 @@ impl<'s> ClusterModel<'s> {
     }
 
     /// Hadoop's messages take half a handoff or more, except the news of a node that is lost at the very start.
+    /// Those of Spark's shortest tasks take less.
     fn hadoop_lookahead(&self) -> SimTime {
         let starts = self.cluster.outages.all().iter().map(|outage| outage.start);
-        starts.fold(self.cluster.handoff, SimTime::min) / 2
+        let usual = starts.fold(self.cluster.handoff, SimTime::min) / 2;
+        if self.scenario.jobs.has_spark() { usual.min(least_spark_delay(&self.cluster)) } else { usual }
     }
 
     #[cold]
@@ -204,6 +206,7 @@ impl Model for ClusterModel<'_> {
             (Role::Site(site), Event::Packet(event)) => site.handle_packet(cluster, event, cx),
             (Role::Site(site), Event::Task(event)) => site.handle_task(cluster, event, cx),
             (Role::Site(site), Event::Cores(node)) => site.handle_cores(cluster, *node, cx),
+            (Role::Site(site), Event::Executor(event)) => site.handle_executor(cluster, event, cx),
             (Role::Site(site), Event::Replication(event)) => site.handle_replication(cluster, event, cx),
             (Role::Site(site), Event::NodeLost(outage)) => site.node_lost(cluster, *outage, cx),
             (Role::Site(site), Event::Flow(flow)) => site.start_flow(cluster, flow, cx),

@@ -1,6 +1,6 @@
 //! A sink that keeps everything in memory.
 
-use super::{FlowRecord, JobRecord, LinkRecord, Sink, TaskRecord};
+use super::{ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Sink, StageRecord, TaskRecord};
 use crate::Result;
 
 /// Every record of a run, in the order that they committed.
@@ -15,6 +15,10 @@ pub struct Records {
     pub flows: Vec<FlowRecord>,
     /// One for each link and interval with traffic, if links are recorded.
     pub links: Vec<LinkRecord>,
+    /// One for each attempt of one of Spark's stages, if stages are recorded.
+    pub stages: Vec<StageRecord>,
+    /// One for each of Spark's executors, likewise.
+    pub executors: Vec<ExecutorRecord>,
 }
 
 impl Sink for Records {
@@ -25,6 +29,16 @@ impl Sink for Records {
 
     fn task(&mut self, record: &TaskRecord) -> Result<()> {
         self.tasks.push(record.clone());
+        Ok(())
+    }
+
+    fn stage(&mut self, record: &StageRecord) -> Result<()> {
+        self.stages.push(record.clone());
+        Ok(())
+    }
+
+    fn executor(&mut self, record: &ExecutorRecord) -> Result<()> {
+        self.executors.push(record.clone());
         Ok(())
     }
 

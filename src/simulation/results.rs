@@ -9,7 +9,8 @@ pub use super::gauges::{Pressure, QueueRow, RackRow, Resource, Uses};
 use crate::Result;
 pub use crate::engine::{EngineStats, Progress};
 pub use crate::hadoop::{
-    AttemptId, ByteCounters, FlowKind, JobRecord, Locality, Status, TaskCounters, TaskKind, TaskRecord,
+    AttemptId, ByteCounters, ExecutorCounters, ExecutorEnd, ExecutorRecord, FlowKind, Framework, JobRecord, Locality,
+    StageRecord, Status, TaskCounters, TaskKind, TaskRecord,
 };
 pub use crate::network::{LinkTotals, PacketMeasures, PacketTotals};
 use crate::units::{Bytes, HostId, JobId, LinkId, SimTime};
@@ -21,6 +22,16 @@ pub trait Sink {
 
     /// An attempt has ended. Called only when tasks are recorded.
     fn task(&mut self, _record: &TaskRecord) -> Result<()> {
+        Ok(())
+    }
+
+    /// An attempt of one of Spark's stages has ended. Called only when stages are recorded.
+    fn stage(&mut self, _record: &StageRecord) -> Result<()> {
+        Ok(())
+    }
+
+    /// One of Spark's executors has ended. Called only when stages are recorded.
+    fn executor(&mut self, _record: &ExecutorRecord) -> Result<()> {
         Ok(())
     }
 
@@ -51,11 +62,13 @@ pub struct Recording {
     pub flows: bool,
     /// A record for each link and interval with traffic.
     pub links: bool,
+    /// A record for each of Spark's executors and each attempt of its stages.
+    pub stages: bool,
 }
 
 impl Recording {
-    /// Tasks, flows and links.
-    pub const ALL: Self = Self { tasks: true, flows: true, links: true };
+    /// Tasks, flows, links and stages.
+    pub const ALL: Self = Self { tasks: true, flows: true, links: true, stages: true };
 
     /// Says whether each attempt is recorded.
     #[must_use]
@@ -73,6 +86,12 @@ impl Recording {
     #[must_use]
     pub const fn with_links(self, links: bool) -> Self {
         Self { links, ..self }
+    }
+
+    /// Says whether Spark's stages and executors are recorded.
+    #[must_use]
+    pub const fn with_stages(self, stages: bool) -> Self {
+        Self { stages, ..self }
     }
 }
 

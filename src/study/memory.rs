@@ -36,7 +36,9 @@ impl MemoryRule {
 
     /// The greatest demand of any job.
     pub fn demand(&self, scenario: &Scenario) -> f64 {
-        scenario.jobs.iter().filter_map(|job| (self.demand)(scenario, &job)).fold(0.0, f64::max)
+        // An executor's container follows from its heap, and so always holds it.
+        let jobs = scenario.jobs.iter().filter(|job| job.spark().is_none());
+        jobs.filter_map(|job| (self.demand)(scenario, &job)).fold(0.0, f64::max)
     }
 
     pub fn holds(&self, scenario: &Scenario) -> bool {

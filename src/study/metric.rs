@@ -84,6 +84,10 @@ impl Metric {
         Self::benefit("memory_use", "use of memory", Unit::Share, |it| Some(it.mean_use.memory)),
         Self::benefit("disk_use", "use of the disks", Unit::Share, |it| Some(it.mean_use.disks)),
         Self::OVERSUBSCRIPTION,
+        Self::cost("executor_core_time", "core time held by executors", Unit::Seconds, |it| {
+            Some(it.spark.as_ref()?.executor_core_s)
+        }),
+        Self::benefit("executor_use", "use of the executors", Unit::Share, |it| Some(it.spark.as_ref()?.executor_use)),
     ];
 
     const fn cost(name: &'static str, label: &'static str, unit: Unit, read: fn(&Results) -> Option<f64>) -> Self {

@@ -44,7 +44,7 @@ fn prepared() -> (Sandbox, Loaded) {
     let sandbox = Sandbox::new();
     let rows = (0..6).map(|job| format!("job{job}\t{}\t60\t1e9\t1e9\t5e8\n", 60 * job));
     sandbox.write("day.tsv", rows.collect::<String>());
-    sandbox.succeeds("run small.toml --out unbroken --record tasks,flows,links");
+    sandbox.succeeds("run small.toml --out unbroken --record tasks,flows,links,stages");
     let loaded = scenario::load(&sandbox.path("small.toml"), &Overrides::default()).unwrap();
     (sandbox, loaded)
 }
@@ -109,7 +109,7 @@ fn a_run_stopped_amid_rollbacks_goes_on_with_any_number_of_threads() {
 fn events_of_a_run_that_ends_as_an_unbroken_one(toml: &str) -> u64 {
     let sandbox = Sandbox::new();
     sandbox.write("own.toml", toml);
-    sandbox.succeeds("run own.toml --out unbroken --record tasks,flows,links");
+    sandbox.succeeds("run own.toml --out unbroken --record tasks,flows,links,stages");
     stop(&sandbox, &scenario::load(&sandbox.path("own.toml"), &Overrides::default()).unwrap(), 1);
     let reckless =
         |round: usize| Engine::TimeWarp(TimeWarp::new(round % 5 + 1).with_fixed_lead(100).interleaved(round as u64));
@@ -135,6 +135,19 @@ fn a_cluster_with_failures_is_saved_whole_under_every_policy() {
                              {{ name = 'b', submit = '30 s', input = '1 GiB', shuffle = '1 GiB', reduces = 2 }}]"
         ));
     }
+}
+
+#[test]
+fn drivers_and_executors_are_saved_whole() {
+    events_of_a_run_that_ends_as_an_unbroken_one(
+        "cluster = { nodes = 12, memory = '4 GiB' }
+         network.hosts_per_rack = 3
+         failures = { attempt_failure = 0.02, loss = [{ node = 4, at = '60 s' }] }
+         hadoop = { 'spark.dynamicAllocation.enabled' = true, 'spark.speculation' = true }
+         workload.job = [{ name = 'a', input = '1 GiB', shuffle = '1 GiB', reduces = 2 }]
+         workload.spark = [{ stage = [{ input = '4 GiB', tasks = 300, shuffle = '1 GiB', task_time = '2 s' },
+                                      { tasks = 500, output = '1 GiB', task_time = '3 s' }] }]",
+    );
 }
 
 #[test]
@@ -197,7 +210,7 @@ fn each_build_keeps_its_checkpoints_and_rows_until_one_finishes() {
     let sandbox = Sandbox::new();
     let rows = (0..100).map(|job| format!("job{job}\t{}\t40\t2e9\t1e9\t5e8\n", 40 * job));
     sandbox.write("day.tsv", rows.collect::<String>());
-    sandbox.succeeds("run small.toml --out unbroken --record tasks,flows,links");
+    sandbox.succeeds("run small.toml --out unbroken --record tasks,flows,links,stages");
     let loaded = scenario::load(&sandbox.path("small.toml"), &Overrides::default()).unwrap();
     let Notice::Saved { time, events } = stop(&sandbox, &loaded, 2)[1] else { unreachable!() };
     let first_builds = || (sandbox.results("results/.howdah-partial"), fs::read(checkpoint(&sandbox, 2)).unwrap());

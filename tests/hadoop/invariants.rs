@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use howdah::hadoop::ResourceModel;
-use howdah::simulation::{JobRecord, Status, TaskKind, TaskRecord};
-use howdah::units::{Bytes, SimTime};
+use howdah::hadoop::{ResourceModel, Resources};
+use howdah::simulation::{Framework, JobRecord, Status, TaskKind, TaskRecord};
+use howdah::units::{Bytes, JobId, SimTime};
 
 use crate::flags::peak;
 use crate::support::Ran;
@@ -14,6 +14,9 @@ pub fn assert_sound(ran: &Ran) {
     assert_eq!([ended.len(), ran.records.jobs.len()], [ran.scenario.jobs.len(); 2], "each job ends once");
     for job in &ran.records.jobs {
         assert_attempts_match_counters(ran, job);
+        if is_spark(ran, job.job) {
+            assert_stages_match_attempts(ran, job);
+        }
         if job.status == Status::Succeeded {
             assert_bytes_conserved(ran, job);
         }
@@ -30,13 +33,34 @@ pub fn assert_sound(ran: &Ran) {
     assert_eq!(in_flows, ran.outcome.traffic.by_kind.into_iter().sum(), "the flows are all the traffic");
 }
 
+fn is_spark(ran: &Ran, job: JobId) -> bool {
+    ran.scenario.jobs.framework(job) == Framework::Spark
+}
+
+fn assert_stages_match_attempts(ran: &Ran, job: &JobRecord) {
+    let stages = Vec::from_iter(ran.records.stages.iter().filter(|stage| stage.job == job.job));
+    let attempts = Vec::from_iter(ran.records.tasks.iter().filter(|attempt| attempt.job == job.job));
+    let executors = Vec::from_iter(ran.records.executors.iter().filter(|executor| executor.job == job.job));
+    assert_eq!(BTreeSet::from_iter(stages.iter().map(|stage| (stage.stage, stage.attempt))).len(), stages.len());
+    assert_eq!(executors.iter().map(|executor| executor.tasks).sum::<u64>(), attempts.len() as u64);
+    for executor in &executors {
+        assert!(executor.busy <= (executor.finish - executor.start) * executor.slots.into(), "{executor:?}");
+    }
+    if job.status == Status::Succeeded && stages.iter().all(|stage| stage.attempt == 0) {
+        let successes = attempts.iter().filter(|attempt| attempt.status == Status::Succeeded).count();
+        assert_eq!(stages.iter().map(|stage| stage.tasks).sum::<u64>(), successes as u64);
+        assert!(stages.iter().map(|stage| stage.shuffle_read).sum::<Bytes>() >= job.bytes.shuffle);
+    }
+}
+
 fn assert_attempts_match_counters(ran: &Ran, job: &JobRecord) {
     let attempts: Vec<_> = ran.records.tasks.iter().filter(|attempt| attempt.job == job.job).collect();
     let with = |status| attempts.iter().filter(move |attempt| attempt.status == status);
     let done: BTreeSet<_> = with(Status::Succeeded).map(|attempt| (attempt.kind, attempt.task)).collect();
     let names: BTreeSet<_> = attempts.iter().map(|attempt| (attempt.kind, attempt.task, attempt.attempt)).collect();
     assert_eq!(names.len(), attempts.len(), "an attempt is recorded once");
-    assert_eq!(done.len(), with(Status::Succeeded).count(), "a task succeeds once");
+    // One of Spark's succeeds again if its output was lost.
+    assert!(done.len() == with(Status::Succeeded).count() || is_spark(ran, job.job), "a task succeeds once");
     assert_eq!(
         [done.len(), with(Status::Killed).count(), with(Status::Failed).count()].map(|count| count as u64),
         [job.tasks.maps + job.tasks.reduces, job.tasks.killed, job.tasks.failed]
@@ -50,6 +74,10 @@ fn assert_attempts_match_counters(ran: &Ran, job: &JobRecord) {
 fn assert_bytes_conserved(ran: &Ran, record: &JobRecord) {
     let submission = &ran.scenario.jobs.get(record.job);
     let (job, conf, tasks) = (&submission.job, &submission.conf, record.tasks.maps + record.tasks.reduces);
+    if is_spark(ran, record.job) {
+        let moved = [record.bytes.input, record.bytes.shuffle, record.bytes.output];
+        return assert_eq!(moved, [job.input, job.shuffle, job.output], "{}", job.name);
+    }
     let assert_shrunk = |counted: Bytes, raw: Bytes, factor: f64| {
         let rounding = if factor == 1.0 { 0 } else { tasks };
         assert!(counted.0.abs_diff(raw.scale(factor).0) <= rounding, "{counted:?} of {raw:?} in {}", job.name);
@@ -77,12 +105,18 @@ fn assert_nodes_within_capacity(ran: &Ran) {
             assert!(most(&|attempt| (attempt.kind == TaskKind::Reduce).into()) <= group.reduce_slots.into(), "{node}");
             continue;
         }
+        // An executor's container is that of a map in its job's configuration.
+        let executors = ran.records.executors.iter().filter(|executor| executor.node == node);
+        let held = executors.map(|it| (it.start.0, it.finish.0, ran.scenario.jobs.get(it.job).conf.map.container));
         let container = |attempt: &TaskRecord| {
             let conf = &ran.scenario.jobs.get(attempt.job).conf;
             if attempt.kind == TaskKind::Map { conf.map.container } else { conf.reduce.container }
         };
-        assert!(most(&|attempt| container(attempt).units) <= group.offered.units, "memory of node {node}");
-        assert!(!cluster.count_vcores || most(&|attempt| container(attempt).vcores) <= group.offered.vcores, "{node}");
+        let own = on_node.iter().filter(|attempt| !is_spark(ran, attempt.job));
+        let held = Vec::from_iter(held.chain(own.map(|it| (it.start.0, it.finish.0, container(it)))));
+        let most = |size: fn(Resources) -> u64| peak(held.iter().map(|&(from, to, amount)| (from, to, size(amount))));
+        assert!(most(|it| it.units) <= group.offered.units, "memory of node {node}");
+        assert!(!cluster.count_vcores || most(|it| it.vcores) <= group.offered.vcores, "{node}");
     }
     // A task is launched a message later than its grant, so a loss in its first second may miss it.
     for &(time, node) in cluster.failures.losses.iter().filter(|_| cluster.failures.mean_time_between_losses.is_none())

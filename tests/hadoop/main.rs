@@ -18,5 +18,6 @@ mod local_bytes;
 mod nodes;
 mod random_scenarios;
 mod soak;
+mod spark;
 mod speculation;
 mod whole_scenarios;

@@ -93,6 +93,37 @@ const JOBS: &str = "
     skew 0 1.5
     combine 1 1 0.5";
 
+const SPARK: &str = "
+    spark.executor.instances 1 2 5
+    spark.executor.cores 1 2
+    spark.executor.memory 512m 1g
+    spark.submit.deployMode client cluster
+    spark.dynamicAllocation.enabled false true
+    spark.dynamicAllocation.executorIdleTimeout 0 5s 60s
+    spark.shuffle.service.enabled false true
+    spark.speculation false true
+    spark.scheduler.mode FIFO FAIR
+    spark.locality.wait 0 3s
+    spark.network.timeout 5s 120s
+    spark.sql.shuffle.partitions 1 3 12
+    spark.stage.maxConsecutiveAttempts 1000
+    cluster.page_cache 0 0 20MiB
+    cluster.shuffle_speed unlimited 5MB/s
+    cluster.executor_launch 0 4s";
+const APPLICATIONS: &str = "
+    submit '0s' '0s' '7s' '30s'
+    queue 'a' 'b'
+    user 'ana' 'ben'
+    startup '0s' '5s'
+    concurrent_jobs false true
+    variation 0 0.5";
+const STAGES: &str = "
+    input 0 0 1000 '50MiB' '300MiB'
+    shuffle 0 5 '20MiB' '200MiB'
+    output 0 0 1 '40MiB'
+    storage 'hdfs' 'hdfs' 'object-store' 'cache'
+    speed '1MB/s' '5MB/s' '1GB/s'";
+
 fn draw(rng: &mut ChaCha8Rng, choices: &str, separator: &str) -> String {
     let line = |line: &str| {
         let words: Vec<_> = line.split_whitespace().collect();
@@ -114,6 +145,19 @@ fn draw_job(rng: &mut ChaCha8Rng, number: u32) -> String {
     sometimes(0.1, "kill_at '30s' '33s' '60s'");
     sometimes(if number > 0 { 0.2 } else { 0.0 }, "after ['j0']");
     job
+}
+
+fn draw_application(rng: &mut ChaCha8Rng, number: u32) -> String {
+    let mut toml = format!("[[workload.spark]]\nname = 's{number}'\n{}", draw(rng, APPLICATIONS, "\n"));
+    toml += ["kill_at = '45s'\n", "after = ['j0']\n"].get(rng.random_range(0..10)).unwrap_or(&"");
+    let mut job = 0;
+    for stage in 0..rng.random_range(1..=5) {
+        job += rng.random_range(0..3) / 2;
+        let parents = Vec::from_iter((0..stage).filter(|_| rng.random_bool(0.6)).map(|parent| format!("s{parent}")));
+        toml += &format!("[[workload.spark.stage]]\nname = 's{stage}'\njob = {job}\nparents = {parents:?}\n");
+        toml += &draw(rng, STAGES, "\n");
+    }
+    toml
 }
 
 /// The jobs, and the flags. Every policy meets both resource models in turn.
@@ -141,7 +185,11 @@ pub fn draw_scenario(seed: u64) -> (String, String) {
         1..6 if may_stay_lost => {}
         _ => flags += &draw(rng, "failures.repair 1ms 15s 2min", " "),
     }
-    let jobs: String = (0..rng.random_range(1..=4)).map(|number| draw_job(rng, number)).collect();
+    let mut jobs: String = (0..rng.random_range(1..=4)).map(|number| draw_job(rng, number)).collect();
+    if !seed.is_multiple_of(2) && rng.random_bool(0.75) {
+        flags += &draw(rng, SPARK, " ");
+        jobs.extend((0..rng.random_range(1..=3)).map(|number| draw_application(rng, number)));
+    }
     (jobs + queues, flags)
 }
 

@@ -15,7 +15,8 @@ use howdah::engine::{Engine, Stream, TimeWarp};
 use howdah::network::{Graph, Topologies, Topology};
 use howdah::scenario::{Plugins, Scenario};
 use howdah::simulation::{
-    FlowRecord, JobRecord, LinkRecord, Partition, Recording, Records, Simulation, Sink, TaskRecord,
+    ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Partition, Recording, Records, Simulation, Sink, StageRecord,
+    TaskRecord,
 };
 use howdah::units::{HostId, LinkId};
 use rand::Rng;
@@ -134,6 +135,14 @@ impl Sink for Stalling<Records> {
     fn task(&mut self, record: &TaskRecord) -> Result<()> {
         self.1.maybe();
         self.0.task(record)
+    }
+
+    fn stage(&mut self, record: &StageRecord) -> Result<()> {
+        self.0.stage(record)
+    }
+
+    fn executor(&mut self, record: &ExecutorRecord) -> Result<()> {
+        self.0.executor(record)
     }
 
     fn flow(&mut self, record: &FlowRecord) -> Result<()> {

@@ -34,6 +34,26 @@ fn result_folders_give_the_same_model_as_simulating_their_scenario() {
 }
 
 #[test]
+fn a_spark_applications_flows_are_fitted_ungathered_and_replay_with_their_bytes() {
+    let sandbox = sandbox();
+    let application = "[[workload.spark]]\nhadoop.'spark.executor.instances' = 16\n\
+        stage = [{ input = '1 GB', shuffle = '400 MB' }, { tasks = 32, output = '200 MB' }]";
+    sandbox.write("spark.toml", format!("{CLUSTER}{application}"));
+    let real = sandbox.summary("spark.toml --set network.gather=off --record flows --out off");
+    sandbox.succeeds("run spark.toml --record flows --out auto");
+    assert!(sandbox.succeeds("traffic fit auto --nodes 16 --out auto.toml").stderr.contains("simulated again"));
+    sandbox.succeeds("traffic fit off --nodes 16 --out off.toml");
+    assert_eq!(sandbox.read("auto.toml"), sandbox.read("off.toml"));
+
+    sandbox.write("replay.toml", format!("{CLUSTER}[[workload.keddah]]\nmodel = 'off.toml'"));
+    let replayed = sandbox.summary("replay.toml");
+    for kind in ["shuffle", "hdfs_write"] {
+        let [real, replayed] = [&real, &replayed].map(|it| it["results"]["network"]["bytes"][kind].as_f64().unwrap());
+        assert!((replayed / real - 1.0).abs() < 0.15, "{kind}: {replayed} for {real}");
+    }
+}
+
+#[test]
 fn a_model_names_no_host_user_or_job() {
     let sandbox = sandbox();
     let rows =

@@ -27,6 +27,31 @@ fn report_builds_the_same_page_from_the_folder_alone() {
 }
 
 #[test]
+fn sparks_timeline_has_the_stages_and_executors_that_the_files_have() {
+    let sandbox = Sandbox::new();
+    let stages = "stage = [{ input = '1 GB', shuffle = '100 MB' }, { tasks = 8, task_time = '10 s' }]";
+    let toml = format!("[[workload.job]]\n[[workload.spark]]\nname = '<b>'\ncount = 4\n{stages}");
+    sandbox.write("spark.toml", toml);
+    assert!(sandbox.succeeds("run spark.toml --out plain").stdout.contains("not validated"));
+    assert!(["--record stages", "not validated"].iter().all(|text| sandbox.read("plain/report.html").contains(text)));
+
+    let spark = sandbox.summary("spark.toml --out a --record stages")["results"]["spark"].take();
+    assert_eq!((&spark["applications"], &spark["executors"]), (&4.into(), &8.into()));
+    let header =
+        "job,stage,attempt,status,tasks,submit_s,finish_s,input_bytes,shuffle_read_bytes,shuffle_write_bytes\n";
+    assert!(sandbox.read("a/stages.csv").starts_with(header));
+    let ending = |word| sandbox.read("a/jobs.csv").lines().filter(|row| row.ends_with(word)).count();
+    assert_eq!([",framework", ",mapreduce", ",spark"].map(ending), [1, 1, 4]);
+    let page = sandbox.read("a/report.html");
+    for label in ["aria-label=\"Its stages", "aria-label=\"Its executors", "\nstage 1\n", "\n2 on node "] {
+        assert_eq!(page.matches(label).count(), 3, "{label}");
+    }
+    assert!(page.contains("The 3 longest of 4 applications") && !page.contains("<b>-"));
+    sandbox.succeeds("report a");
+    assert!(sandbox.read("a/report.html") == page);
+}
+
+#[test]
 fn the_threads_loads_add_up_to_the_engines_totals() {
     let engine = Sandbox::new().summary("small.toml --threads 3")["engine"].take();
     let workers = engine["workers"].as_array().unwrap();

@@ -14,6 +14,7 @@ mod restarts;
 mod seeds;
 mod size;
 mod slurm;
+mod spark;
 mod study_files;
 mod sweep;
 mod tables;

@@ -19,6 +19,13 @@ pub struct ModelledProperty {
     pub(crate) scope: Scope,
 }
 
+impl ModelledProperty {
+    /// Whether it is a job's, and lies outside the namespaces of HDFS and Spark.
+    pub(crate) fn is_of_mapreduce(&self) -> bool {
+        self.scope == Scope::Job && !["dfs.", "spark."].iter().any(|family| self.names[0].starts_with(family))
+    }
+}
+
 /// What a property belongs to. Only one of a job can be set for a single job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {

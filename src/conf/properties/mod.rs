@@ -8,6 +8,7 @@ mod declaration;
 pub(crate) mod forms;
 pub(crate) mod resource_types;
 pub(crate) mod schedulers;
+pub(crate) mod spark;
 pub(crate) mod unmodelled;
 
 use std::collections::HashMap;
@@ -18,7 +19,7 @@ pub(crate) use declaration::{Declared, Group, Property, Scope};
 
 /// The modelled properties, subject by subject.
 pub(crate) fn groups() -> impl Iterator<Item = &'static Group> {
-    catalogue::GROUPS.iter().chain(resource_types::GROUPS).chain(schedulers::GROUPS)
+    catalogue::GROUPS.iter().chain(resource_types::GROUPS).chain(schedulers::GROUPS).chain(spark::GROUPS)
 }
 
 fn declarations() -> impl Iterator<Item = &'static Declared> {

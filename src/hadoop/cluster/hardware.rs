@@ -112,7 +112,9 @@ impl Hardware {
     pub fn new(cluster: &Cluster, hosts: &[HostId]) -> Self {
         let layout = DiskLayout::new(hosts.iter().map(|&host| DiskModel::of(cluster, host)));
         let cores = SharedServers::new(hosts.iter().map(|&host| (f64::from(cluster.node(host).cores) * 1e9, 1e9)));
-        Self { cores, disks: vec![Disk::default(); layout.disks].into(), layout }
+        // After the disks come the nodes' shuffle servers, if their speed is limited.
+        let servers = cluster.settings.spark.shuffle_speed.map_or(0, |_| layout.nodes);
+        Self { cores, disks: vec![Disk::default(); layout.disks + servers].into(), layout }
     }
 
     pub fn disks<'a>(&'a mut self, cluster: &'a Cluster) -> impl Disks + 'a {
@@ -122,7 +124,13 @@ impl Hardware {
     /// The seconds for which each node's cores, and each disk, have been busy by `time`.
     pub fn busy_by(&self, time: SimTime) -> (Vec<f64>, Vec<f64>) {
         let cores = (0..self.layout.nodes).map(|node| self.cores.served_by(node, time) / 1e9).collect();
-        (cores, self.disks.iter().map(|disk| (disk.scheduled - (disk.free_at - time)).as_secs_f64()).collect())
+        (
+            cores,
+            self.disks[..self.layout.disks]
+                .iter()
+                .map(|disk| (disk.scheduled - (disk.free_at - time)).as_secs_f64())
+                .collect(),
+        )
     }
 }
 
@@ -142,6 +150,12 @@ impl Disks for SiteDisks<'_> {
     fn request(&mut self, step: Step, now: SimTime, disk: DiskId, bytes: Bytes, seeks: u32) -> SimTime {
         if bytes == Bytes::ZERO {
             return now;
+        }
+        if disk.is_shuffle_server() {
+            let place = self.hardware.layout.disks + place_of(self.cluster, disk.host());
+            let (server, speed) = (self.hardware.disks.get_mut(step, place), self.cluster.settings.spark.shuffle_speed);
+            server.free_at = server.free_at.max(now) + speed.map_or(SimTime::ZERO, |speed| speed.time_for(bytes));
+            return server.free_at;
         }
         let is_cached = disk.number() == CACHE;
         let disk = if is_cached { self.cluster.disk_of(disk.host(), now.0) } else { disk };

@@ -33,6 +33,8 @@ pub(crate) struct Cluster<'s> {
     pub handoff: SimTime,
     /// Whether each attempt that ends is emitted as an effect.
     pub records_tasks: bool,
+    /// The same for Spark's stages and executors.
+    pub records_stages: bool,
     nodes: Vec<Node>,
     dependents: BTreeMap<JobId, Vec<JobId>>,
 }
@@ -60,6 +62,7 @@ impl<'s> Cluster<'s> {
             outages: Outages::new(seed, nodes.len(), &settings.failures),
             handoff: HANDOFF.min(settings.task_launch / 2).max(SimTime(1)),
             records_tasks: false,
+            records_stages: false,
             nodes,
             dependents,
         }

@@ -1,6 +1,9 @@
 //! The Hadoop properties that each job may set for itself, already validated.
 
 use crate::hadoop::erasure_coding::ErasureCoding;
+use std::sync::Arc;
+
+use super::spark_conf::SparkConf;
 use crate::hadoop::records::TaskKind;
 use crate::hadoop::resources::Resources;
 use crate::units::{Bytes, SimTime};
@@ -69,6 +72,8 @@ pub struct JobConf {
     pub reduce_preemption_delay: SimTime,
     /// Containers only: how long maps wait, whatever the headroom, before reduces are preempted.
     pub unconditional_preemption_delay: SimTime,
+    /// Spark's properties, if and only if the job is a Spark application.
+    pub(crate) spark: Option<Arc<SparkConf>>,
 }
 
 impl JobConf {

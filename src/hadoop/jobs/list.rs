@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conf::JobConf;
 use super::submission::Submission;
+use crate::hadoop::records::Framework;
 use crate::traffic::model::Stage;
 use crate::units::{JobId, QueueId, SimTime, UserId};
 use crate::workload::PackedJobs;
@@ -91,6 +92,19 @@ impl Jobs {
     /// Each job's configuration in turn.
     pub(crate) fn confs(&self) -> impl Iterator<Item = &JobConf> {
         (0..self.len()).map(|place| &*self.terms[self.packed.tag(place)].conf)
+    }
+
+    pub(crate) fn conf(&self, id: JobId) -> &JobConf {
+        &self.terms[self.packed.tag(id.index())].conf
+    }
+
+    pub(crate) fn has_spark(&self) -> bool {
+        self.terms.iter().any(|terms| terms.conf.spark.is_some())
+    }
+
+    /// What runs a job, at less cost than the whole job. Panics as [`get`](Self::get) does.
+    pub fn framework(&self, id: JobId) -> Framework {
+        if self.conf(id).spark.is_some() { Framework::Spark } else { Framework::MapReduce }
     }
 
     /// What each job in turn waits for.

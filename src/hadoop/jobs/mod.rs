@@ -2,9 +2,11 @@
 
 mod conf;
 mod list;
+mod spark_conf;
 mod submission;
 
 pub use conf::{JobConf, TaskConf};
 pub(crate) use list::Unpacked;
 pub use list::{Jobs, Submissions};
+pub(crate) use spark_conf::{DynamicAllocation, SparkConf, Speculation};
 pub use submission::Submission;

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::conf::JobConf;
+use super::spark_conf::SparkConf;
 use crate::hadoop::resources::{Lane, Resources};
 use crate::hadoop::settings::{ClusterSettings, ResourceModel};
 use crate::units::{Bytes, JobId, QueueId, UserId};
+use crate::workload::spark::Application;
 use crate::workload::{ContainerSize, Job};
 
 /// A job with all that the cluster needs to run it.
@@ -27,6 +29,12 @@ pub struct Submission {
 }
 
 impl Submission {
+    /// Its work and its properties, if it is a Spark application.
+    #[inline]
+    pub(crate) fn spark(&self) -> Option<(&Application, &SparkConf)> {
+        self.job.spark.as_deref().zip(self.conf.spark.as_deref())
+    }
+
     /// Its ApplicationMaster's container as the scheduler counts it, under YARN.
     pub(crate) fn master_size(&self, cluster: &ClusterSettings) -> Option<Resources> {
         (cluster.resources == ResourceModel::Containers).then(|| cluster.counted(self.conf.master_container))

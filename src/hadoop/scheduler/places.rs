@@ -39,19 +39,19 @@ impl Places {
 
     /// How many nodes and racks are named, together.
     #[inline]
-    pub(super) fn list_count(&self) -> usize {
+    pub fn list_count(&self) -> usize {
         self.by_node.places.len() + self.by_rack.places.len()
     }
 
     /// The number of a node's list, and the containers that prefer the node, in ascending order.
     #[inline]
-    pub(super) fn on_node(&self, node: HostId) -> Option<(usize, &[u32])> {
+    pub fn on_node(&self, node: HostId) -> Option<(usize, &[u32])> {
         self.by_node.find(node.0)
     }
 
     /// The same for the node's rack.
     #[inline]
-    pub(super) fn in_rack_of(&self, cluster: &Cluster, node: HostId) -> Option<(usize, &[u32])> {
+    pub fn in_rack_of(&self, cluster: &Cluster, node: HostId) -> Option<(usize, &[u32])> {
         let (list, numbers) = self.by_rack.find(cluster.rack_of(node).0)?;
         Some((self.by_node.places.len() + list, numbers))
     }

@@ -57,6 +57,14 @@ pub(super) const OF_JOBS: &[Figure] = &[
     figure("Disks in use", "results.mean_use.disks", Unit::Share),
 ];
 
+/// Those that only a run with Spark has.
+pub(super) const OF_SPARK: [Figure; 4] = [
+    figure("Applications", "results.spark.applications", Unit::Number),
+    figure("Executors granted", "results.spark.executors", Unit::Number),
+    figure("Their cores' time", "results.spark.executor_core_s", Unit::Seconds),
+    figure("Of which busy", "results.spark.executor_use", Unit::Share),
+];
+
 pub(super) const LOCALITY: [Figure; 3] = [
     figure("Node-local maps", "results.tasks.node_local", Unit::Number),
     figure("Rack-local maps", "results.tasks.rack_local", Unit::Number),

@@ -8,11 +8,19 @@ use crate::Result;
 use crate::error::InputError;
 use crate::io::inputs;
 use crate::report::summary::Summary;
-use crate::results::{self, AGAIN, IntervalRow, JOBS, JobRow, QueueUseRow, RackUseRow, SCENARIO, SUMMARY, Status};
+use crate::results::{
+    self, AGAIN, EXECUTORS, ExecutorRow, Framework, IntervalRow, JOBS, JobRow, QueueUseRow, RackUseRow, SCENARIO,
+    STAGES, SUMMARY, StageRow, Status,
+};
 
 pub(super) type Interval = IntervalRow<f64, f64>;
 pub(super) type QueueUse = QueueUseRow<f64>;
 pub(super) type RackUse = RackUseRow<f64>;
+pub(super) type Stage = StageRow<f64>;
+pub(super) type Executor = ExecutorRow<f64>;
+
+/// The Spark applications that a page has timelines of.
+const TIMELINES: usize = 3;
 
 /// The results in a folder.
 #[derive(Debug)]
@@ -27,6 +35,48 @@ pub struct StoredRun {
     pub(super) series: Vec<Interval>,
     pub(super) queues: Vec<QueueUse>,
     pub(super) racks: Vec<RackUse>,
+    /// Spark's longest applications, if stages were recorded.
+    pub(super) applications: Vec<Application>,
+}
+
+#[derive(Debug)]
+pub(super) struct Application {
+    /// Its place among the jobs.
+    pub job: usize,
+    pub stages: Vec<Stage>,
+    pub executors: Vec<Executor>,
+}
+
+impl Application {
+    /// Keeps only the rows of the longest, since a run may have millions.
+    fn read_longest(jobs: &[Job], folder: &Path) -> Result<Vec<Self>> {
+        let mut places = Vec::from_iter((0..jobs.len()).filter(|&place| jobs[place].framework == Framework::Spark));
+        if places.is_empty() || ![STAGES, EXECUTORS].iter().all(|file| folder.join(file.name).is_file()) {
+            return Ok(Vec::new());
+        }
+        places.sort_by(|&a, &b| jobs[b].time().total_cmp(&jobs[a].time()));
+        places.truncate(TIMELINES);
+        // A name may recur.
+        let owner = |name: &str, from: f64, to: f64| {
+            let is_owner = |job: &Job| *job.job == *name && job.submit_s <= from && to <= job.finish_s;
+            places.iter().position(|&place| is_owner(&jobs[place]))
+        };
+        let mut longest =
+            Vec::from_iter(places.iter().map(|&job| Self { job, stages: Vec::new(), executors: Vec::new() }));
+        results::for_each(folder, |row: Stage| {
+            if let Some(owner) = owner(&row.job.0, row.submit_s, row.finish_s) {
+                longest[owner].stages.push(row);
+            }
+            Ok(())
+        })?;
+        results::for_each(folder, |row: Executor| {
+            if let Some(owner) = owner(&row.job.0, row.start_s, row.finish_s) {
+                longest[owner].executors.push(row);
+            }
+            Ok(())
+        })?;
+        Ok(longest)
+    }
 }
 
 /// The part of a job's row that pages show, since a run may have millions.
@@ -35,6 +85,7 @@ pub(super) struct Job {
     pub job: Box<str>,
     pub queue: Box<str>,
     pub status: Status,
+    framework: Framework,
     pub submit_s: f64,
     pub start_s: Option<f64>,
     pub finish_s: f64,
@@ -42,9 +93,10 @@ pub(super) struct Job {
 }
 
 impl Job {
-    fn new(JobRow { job, queue, status, submit_s, start_s, finish_s, maps, reduces, .. }: JobRow<f64>) -> Self {
+    fn new(row: JobRow<f64>) -> Self {
+        let JobRow { job, queue, status, framework, submit_s, start_s, finish_s, maps, reduces, .. } = row;
         let tasks = maps.saturating_add(reduces);
-        Self { job: job.0.into(), queue: queue.0.into(), status, submit_s, start_s, finish_s, tasks }
+        Self { job: job.0.into(), queue: queue.0.into(), status, framework, submit_s, start_s, finish_s, tasks }
     }
 
     pub fn time(&self) -> f64 {
@@ -89,6 +141,7 @@ impl StoredRun {
             series: results::read(folder, identity)?,
             queues: results::read(folder, identity)?,
             racks: results::read(folder, identity)?,
+            applications: Application::read_longest(&jobs, folder)?,
             summary,
             scenario,
             settings,

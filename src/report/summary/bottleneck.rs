@@ -7,6 +7,9 @@ use crate::simulation::{FULL, MOST_SERIES_ROWS};
 
 /// A resource that is full for less of the jobs' time than this is no bottleneck.
 const NOTABLE: f64 = 0.2;
+/// Executors are called busy from the first share of their time on, and idle below the second.
+const BUSY_EXECUTORS: f64 = 0.75;
+const IDLE_EXECUTORS: f64 = 0.5;
 /// An interval of the series is no shorter than this part of the run.
 const LEAST_INTERVAL: f64 = 1.0 / MOST_SERIES_ROWS as f64;
 const SPARSE: &str = "The jobs are short and far apart, so use is averaged with idle time and can hide a bottleneck. \
@@ -73,7 +76,10 @@ impl Results {
                  {peak} at the peak, and full for {share} of {time}.",
                 percent(NOTABLE),
             );
-            return ("There was no bottleneck.".into(), evidence);
+            return match self.executors_in_words() {
+                Some(executors) => ("The cluster was no bottleneck.".into(), format!("{evidence} {executors}")),
+                None => ("There was no bottleneck.".into(), evidence),
+            };
         }
         let mut evidence = match worst {
             Resource::Scheduling => {
@@ -99,6 +105,17 @@ impl Results {
         (format!("The bottleneck was {article}{worst}."), format!("{evidence} {}", self.remedy(worst)))
     }
 
+    /// Where the cluster has room, an application is held back only by the executors that it asks for.
+    fn executors_in_words(&self) -> Option<String> {
+        let busy = self.spark.as_ref()?.executor_use;
+        let advice = match busy {
+            BUSY_EXECUTORS.. => ", so more of them may help",
+            ..IDLE_EXECUTORS => ", so fewer may do",
+            _ => "",
+        };
+        Some(format!("Spark's executors were busy for {:.0}% of the time that they were held{advice}.", 100.0 * busy))
+    }
+
     fn remedy(&self, bottleneck: Resource) -> &'static str {
         let has_spare_cores =
             !self.is_sparse() && self.saturation.get(&Resource::Cores).is_some_and(|cores| cores.peak_use < 0.75);
@@ -117,9 +134,13 @@ impl Results {
             Resource::Cores => {
                 "Try more nodes or faster cores. More slots or containers would only share the same cores."
             }
+            Resource::Disks if self.is_all_spark() => {
+                "Try more or faster disks or, if tasks spill, more memory for each or more shuffle partitions."
+            }
             Resource::Disks => {
                 "Try more or faster disks, or write less: a larger sort buffer, or compressed map output."
             }
+            Resource::HostLinks if self.is_all_spark() => "Try faster host links, or executors on more nodes.",
             Resource::HostLinks if self.jobs.submitted == 0 => "Try faster host links.",
             Resource::Uplinks if self.jobs.submitted == 0 => "Try faster or more uplinks.",
             Resource::HostLinks => {

@@ -47,6 +47,9 @@ pub struct Results {
     pub tasks: TaskSummary,
     /// What successful tasks moved.
     pub bytes: ByteSummary,
+    /// What Spark's applications held, if there were any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spark: Option<SparkSummary>,
     /// What crossed the network.
     pub network: NetworkSummary,
     /// How busy the nodes were.
@@ -56,6 +59,37 @@ pub struct Results {
     /// What held the run back, if anything did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bottleneck: Option<Resource>,
+}
+
+impl Results {
+    /// Whether there are jobs, and all are Spark's.
+    pub(crate) fn is_all_spark(&self) -> bool {
+        self.spark.as_ref().is_some_and(|spark| spark.applications == self.jobs.submitted)
+    }
+}
+
+/// Spark's applications and their executors.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SparkSummary {
+    /// The jobs that are Spark applications.
+    pub applications: u64,
+    /// Those that are of no real run.
+    pub synthetic: u64,
+    /// The executors that they were granted.
+    pub executors: u64,
+    /// The seconds for which those were held, summed over their cores.
+    pub executor_core_s: f64,
+    /// The share of that which attempts took.
+    pub executor_use: f64,
+}
+
+impl SparkSummary {
+    /// Says so if any application is outside what was validated because it is synthetic.
+    pub(crate) fn caution(&self) -> Option<&'static str> {
+        (self.synthetic > 0)
+            .then_some("Synthetic applications follow Spark's rules, but are not validated by real runs.")
+    }
 }
 
 /// How the jobs ended and how long they took.

@@ -45,13 +45,26 @@ fn write_jobs(f: &mut Formatter<'_>, jobs: &JobSummary) -> fmt::Result {
 
 fn write_tasks(f: &mut Formatter<'_>, results: &Results) -> fmt::Result {
     let Results { tasks, bytes, mean_use, .. } = results;
-    write!(f, "Tasks      {}, {}", count(tasks.maps, "map"), count(tasks.reduces, "reduce"))?;
+    if let Some(spark) = &results.spark {
+        let (applications, executors) = (count(spark.applications, "application"), count(spark.executors, "executor"));
+        let (hours, busy) = (Unit::Number.format(spark.executor_core_s / 3600.0), 100.0 * spark.executor_use);
+        writeln!(
+            f,
+            "Spark      {applications} on {executors}, which held {hours} core-hours and were {busy:.0}% busy"
+        )?;
+        spark.caution().iter().try_for_each(|caution| writeln!(f, "           {caution}"))?;
+    }
+    match results.spark {
+        Some(_) => write!(f, "Tasks      {} succeeded", thousands(tasks.maps.saturating_add(tasks.reduces)))?,
+        None => write!(f, "Tasks      {}, {}", count(tasks.maps, "map"), count(tasks.reduces, "reduce"))?,
+    }
     write_mishaps(f, [(tasks.failed, "failed"), (tasks.killed, "killed")])?;
     // Maps that are drawn from a traffic model have no locality.
     let placed = tasks.node_local + tasks.rack_local + tasks.off_rack;
     if bytes.input > 0 && placed > 0 {
         let [node, rack, other] = [tasks.node_local, tasks.rack_local, tasks.off_rack].map(|n| percent(n, placed));
-        writeln!(f, "Locality   {node:.1}% of maps node-local, {rack:.1}% rack-local, {other:.1}% off-rack")?;
+        let readers = if results.spark.is_some() { "tasks that read HDFS" } else { "maps" };
+        writeln!(f, "Locality   {node:.1}% of {readers} node-local, {rack:.1}% rack-local, {other:.1}% off-rack")?;
     }
     let [input, shuffle, output] = [bytes.input, bytes.shuffle, bytes.output].map(decimal_bytes);
     writeln!(f, "Data       {input} input, {shuffle} shuffle, {output} output")?;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::Result;
 use crate::run::report::Report;
-use crate::simulation::{FlowRecord, JobRecord, LinkRecord, Progress, Sink, TaskRecord};
+use crate::simulation::{ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Progress, Sink, StageRecord, TaskRecord};
 use crate::units::SimTime;
 
 /// Follows a [`Resumable`](super::Resumable) run. A closure that does the work of `progress` is one.
@@ -101,6 +101,14 @@ impl Sink for Stretch<'_, '_> {
 
     fn task(&mut self, record: &TaskRecord) -> Result<()> {
         self.report.task(record)
+    }
+
+    fn stage(&mut self, record: &StageRecord) -> Result<()> {
+        self.report.stage(record)
+    }
+
+    fn executor(&mut self, record: &ExecutorRecord) -> Result<()> {
+        self.report.executor(record)
     }
 
     fn flow(&mut self, record: &FlowRecord) -> Result<()> {

@@ -70,6 +70,10 @@ pub(super) struct Histories {
 }
 
 impl Histories {
+    pub(super) fn has_spark(&self) -> bool {
+        self.jobs.iter().any(|(imported, _)| imported.job.spark.is_some())
+    }
+
     pub(super) fn read(workload: &Section) -> Result<Option<Self>> {
         let paths = workload.paths(&JOBS)?;
         if paths.is_empty() {

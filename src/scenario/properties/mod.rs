@@ -9,7 +9,7 @@ mod resource_types;
 mod sources;
 mod unread;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -41,6 +41,8 @@ pub(super) struct Properties<'a> {
     prefix: String,
     base: Option<&'a Properties<'a>>,
     in_force: RefCell<BTreeMap<String, String>>,
+    /// Whether they have been read for a Spark application.
+    pub has_spark: Cell<bool>,
 }
 
 impl Properties<'_> {
@@ -119,7 +121,11 @@ impl Properties<'_> {
     fn default_of<F: Form>(&self, property: &Property<F>) -> Option<Given<F::Value>> {
         let text = property.about.defaults[self.release.line() as usize];
         let value = Some(text).filter(|text| !text.is_empty()).and_then(|text| property.form.parse(text).ok())?;
-        Some(Given { value, source: Source::new(Rank::Default, format_args!("default of Hadoop {}", self.release)) })
+        let source = match property.about.needs.contains(&Need::Spark) {
+            true => Source::new(Rank::Default, "default of Spark 3.5"),
+            false => Source::new(Rank::Default, format_args!("default of Hadoop {}", self.release)),
+        };
+        Some(Given { value, source })
     }
 
     /// The value given or else the default, without putting it in force.
@@ -166,6 +172,14 @@ impl Properties<'_> {
     /// Where a property's value came from, if not from its default.
     pub(super) fn source_of<F>(&self, property: &Property<F>) -> Option<&Source> {
         self.configuration.find(property.about.names).map(|definition| &definition.source)
+    }
+
+    /// Warns of each of MapReduce's properties in a Spark application's own table.
+    pub(super) fn warn_of_mapreduce(&self) {
+        let idle = self.configuration.names().filter_map(modelled).filter(|property| property.is_of_mapreduce());
+        for definition in idle.filter_map(|property| self.configuration.consult_own(property.names)) {
+            self.record.warn_no_effect(&definition.source, &definition.name, "the job is a Spark application");
+        }
     }
 
     /// Warns of each property in a job's own table that needs something that the job lacks.

@@ -22,6 +22,7 @@ impl<'a> Properties<'a> {
             prefix: String::new(),
             base: Some(self),
             in_force: Default::default(),
+            has_spark: Default::default(),
             ..*self
         }
     }

@@ -13,7 +13,7 @@ use crate::scenario::section::{Given, Section};
 
 keys! {
     CLUSTER_KEYS {
-        /// MRv1 or YARN. Containers are the default if `hadoop.version` is 2 or 3, XML files configure YARN, or the jobs are SLS's.
+        /// MRv1 or YARN. Containers are the default if `hadoop.version` is 2 or 3, XML files configure YARN, or jobs are Spark's or SLS's.
         RESOURCES: Choice<'static, ResourceModel> = "resources",
             Choice(&[("slots", ResourceModel::Slots), ("containers", ResourceModel::Containers)]),
             default ResourceModel::Slots, needs [Jobs];
@@ -22,7 +22,7 @@ keys! {
     HADOOP_KEYS {
         /// Whose defaults and rules apply: `2`, `"2.7.1"`. A part left out means the latest.
         VERSION: ReleaseNumber = "version", ReleaseNumber, unset "1; 3 with containers", needs [Jobs];
-        /// Holds `*-site.xml` files.
+        /// Holds `*-site.xml` files, `spark-defaults.conf` or both.
         CONF_DIR: Naming = "conf_dir", Naming("folder"), needs [Jobs];
         /// A job's `conf.xml`, applied to every job on top of those.
         JOB_CONF: Naming = "job_conf", FILE, needs [Jobs];
@@ -61,6 +61,7 @@ impl<'a> Properties<'a> {
             prefix: String::new(),
             base: None,
             in_force: Default::default(),
+            has_spark: Default::default(),
         };
 
         let framework = properties.peek(&FRAMEWORK)?.and_then(|given| match given.value.as_str() {
@@ -120,6 +121,7 @@ impl<'a> Properties<'a> {
             prefix: job.full_name("hadoop."),
             base: Some(self),
             in_force: Default::default(),
+            has_spark: Default::default(),
             ..*self
         }))
     }

@@ -1,9 +1,10 @@
 //! What becomes of the properties that the user gave and nothing read.
 
 use super::{ModelledProperty, Properties, catalogue, modelled, modelled_properties, unmodelled};
-use crate::conf::Definition;
 use crate::conf::properties::{Scope, is_known};
+use crate::conf::{Definition, Need};
 use crate::scenario::Setting;
+use crate::scenario::spark_cluster::NO_SPARK;
 use crate::scenario::spelling::nearest;
 
 /// The properties that say only where a scheduler's settings are kept.
@@ -53,6 +54,13 @@ impl Properties<'_> {
 
     fn why_unread(&self, property: &ModelledProperty) -> &'static str {
         match self.base {
+            _ if property.needs.contains(&Need::Spark) && !self.has_spark.get() => {
+                if self.base.is_some() {
+                    "the job is not a Spark application"
+                } else {
+                    NO_SPARK
+                }
+            }
             None if *property == catalogue::REDUCES.about => "no job has reduces, and a map-only job stays map-only",
             None if property.scope == Scope::Scheduler => "the scheduler, as it is set up, does not read it",
             Some(_) if property.scope != Scope::Job => "it belongs to the whole cluster",

@@ -24,6 +24,8 @@ const LISTED_JOB: f64 = 100.0;
 /// From here on, each counts from its job's submission to that job's end.
 const JOB: f64 = 3300.0;
 const TASK: f64 = 130.0;
+const SPARK_STAGE: f64 = 500.0;
+const SPARK_TASK: f64 = 30.0;
 const BLOCK: f64 = 50.0;
 const REPLICA: f64 = 20.0;
 const RUNNING_ATTEMPT: f64 = 1400.0;
@@ -143,7 +145,8 @@ fn of_jobs(scenario: &Scenario) -> (f64, Submitted) {
         }
         let given = |time: Option<SimTime>, tasks: u64| time.unwrap_or_default().as_secs_f64() * tasks as f64;
         let (maps, reduces) = (own.tasks - u64::from(job.reduces), job.reduces.into());
-        let work = given(Some(scenario.cluster.task_launch), own.tasks)
+        let launched = if job.spark.is_some() { 0 } else { own.tasks };
+        let work = given(Some(scenario.cluster.task_launch), launched)
             + given(job.map_time, maps)
             + given(job.reduce_time, reduces);
         planned_at = job.submit.as_secs_f64();
@@ -157,6 +160,14 @@ fn of_jobs(scenario: &Scenario) -> (f64, Submitted) {
 
 impl Submitted {
     fn of(Submission { job, conf, traffic, .. }: &Submission) -> Self {
+        if let Some(application) = &job.spark {
+            let (tasks, stages) = (application.task_count(), &application.stages);
+            let readers = stages.iter().filter(|stage| !application.is_recorded && stage.tasks.total().input.0 > 0);
+            let blocks = readers.map(|stage| u64::from(stage.tasks.count())).sum();
+            let of_blocks = (BLOCK + REPLICA * f64::from(conf.replication)) * blocks as f64;
+            let bytes = JOB + SPARK_STAGE * stages.len() as f64 + SPARK_TASK * tasks as f64 + of_blocks;
+            return Self { jobs: 1, tasks, blocks, bytes: bytes as u64 };
+        }
         let files = match job.splitting {
             Splitting::Files { files } | Splitting::Combined { files } => u64::from(files),
             Splitting::Blocks { .. } | Splitting::Maps(_) => 0,

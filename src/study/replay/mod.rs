@@ -119,7 +119,7 @@ pub struct Replay<'s> {
 
 impl<'s> Replay<'s> {
     /// What the run has to record.
-    pub const RECORDING: Recording = Recording { tasks: true, flows: false, links: false };
+    pub const RECORDING: Recording = Recording { tasks: true, flows: false, links: false, stages: false };
 
     /// It is an error if no job has a real run to be set against.
     pub fn new(scenario: &'s Scenario) -> Result<Self> {

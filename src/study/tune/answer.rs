@@ -40,7 +40,7 @@ pub struct Answer {
     pub baseline_flaw: Option<String>,
     /// What they gain on fresh seeds, unless one of those runs failed.
     pub gain: Option<Gain>,
-    /// The part of `best` that Hadoop has properties for, as Hadoop reads them.
+    /// The part of `best` that Hadoop or Spark has properties for, as they read them.
     pub properties: BTreeMap<String, String>,
     /// The rest of `best`.
     pub other_settings: BTreeMap<String, String>,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::display::numbers::binary_bytes;
 use crate::scenario::{Loaded, Setting, one_of};
 use crate::study::Change;
 
@@ -23,6 +24,19 @@ pub(super) fn replaced(baseline: &Loaded, change: &Change) -> String {
     let in_job = format!(".hadoop.{key}");
     let listed = baseline.settings.iter().filter(|it| it.key == key || it.key.ends_with(&in_job));
     baseline.own_values.get(key).cloned().unwrap_or_else(|| one_of(BTreeSet::from_iter(listed.map(|it| &it.value))))
+}
+
+/// A caution if the best settings leave one of Spark's tasks less memory.
+pub(super) fn less_task_memory(baseline: &Loaded, best: &Loaded) -> Option<String> {
+    let pairs = baseline.scenario.jobs.confs().zip(best.scenario.jobs.confs());
+    let memory =
+        pairs.filter_map(|(old, new)| Some((new.spark.as_ref()?.task_memory, old.spark.as_ref()?.task_memory)));
+    let (new, old) = memory.filter(|(new, old)| new < old).min()?;
+    let [new, old] = [new, old].map(|memory| binary_bytes(memory.0));
+    Some(format!(
+        "These settings leave a task {new} of execution memory in place of {old}. A simulated task only spills, where a \
+         real one may run out of memory."
+    ))
 }
 
 /// A caution if the best settings compress the map output of a job for which nobody has said how well that goes.

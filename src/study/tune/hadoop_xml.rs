@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Answer;
+use super::spark_defaults::{self, is_sparks};
 use crate::conf::properties::catalogue::{CHILD_OPTIONS, MAP_OPTIONS, REDUCE_OPTIONS};
 use crate::hadoop::Version;
 use crate::scenario::{Loaded, modelled_properties};
@@ -25,9 +26,13 @@ pub(super) fn split(changes: &[Change], loaded: &Loaded) -> (Settings, Settings)
             others.insert(change.key.clone(), change.value.clone());
             continue;
         };
-        // Howdah takes `128 MiB` and `1e3`, and Hadoop does not. The setting in force is a plain number.
+        // Howdah takes `128 MiB` and `1e3`, and Hadoop does not. The setting in force is a plain number, or in
+        // Spark's own spelling.
         let in_force = loaded.settings.iter().find(|setting| setting.key == change.target());
-        let value = in_force.map(|it| &it.value).filter(|it| it.parse::<f64>().is_ok()).unwrap_or(&change.value);
+        let value = in_force
+            .map(|it| &it.value)
+            .filter(|it| is_sparks(name) || it.parse::<f64>().is_ok())
+            .unwrap_or(&change.value);
         // Later releases still read the older names, but Hadoop 1 knows no others.
         let older = modelled_properties().find(|it| it.names.contains(&name)).and_then(|it| it.names.last());
         let older = older.filter(|_| loaded.scenario.cluster.version == Version::Hadoop1);
@@ -41,6 +46,9 @@ impl Answer {
     /// meet the constraints.
     pub fn to_xml(&self) -> String {
         let mut notes = vec![self.headline(), self.evidence()];
+        if self.meets_constraints && self.properties.keys().any(|name| is_sparks(name)) {
+            notes.push(format!("Spark's properties are in {}.", spark_defaults::FILE));
+        }
         let others = self.other_settings.iter().filter(|_| self.meets_constraints);
         notes.extend(others.map(|(key, value)| format!("Not a Hadoop property, and so not below: {key} = {value}")));
         let options = [CHILD_OPTIONS, MAP_OPTIONS, REDUCE_OPTIONS].map(|property| property.about.names).concat();
@@ -53,7 +61,12 @@ impl Answer {
             let (name, value) = (escaped(name), escaped(value));
             format!("  <property>\n    <name>{name}</name>\n    <value>{value}</value>\n  </property>\n")
         };
-        let properties: String = self.properties.iter().filter(|_| self.meets_constraints).map(property).collect();
+        let properties: String = self
+            .properties
+            .iter()
+            .filter(|(name, _)| self.meets_constraints && !is_sparks(name))
+            .map(property)
+            .collect();
         format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!--\n  Written by `howdah tune`.\n{notes}-->\n\
              <configuration>\n{properties}</configuration>\n"

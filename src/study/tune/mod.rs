@@ -26,6 +26,7 @@ mod page;
 mod request;
 mod search;
 mod space;
+mod spark_defaults;
 mod surrogate;
 
 use std::collections::BTreeMap;
@@ -65,8 +66,11 @@ impl<'a> Tuning<'a> {
         let (space, objective) = (&request.space, request.objective);
         let mut search = Search::new(study, request, watch);
         let opening = search.opening()?;
-        let results = (COMMAND, &[XML_FILE, SCENARIO_FILE][..]);
-        let mut inquiry = Inquiry::open(study, results, space.keys(), options, watch)?;
+        let as_it_is = study.base().load(&[], study.seeds()[0])?;
+        let has_defaults = spark_defaults::is_written(options.folder.as_deref(), &as_it_is)?;
+        let names =
+            Vec::from_iter([XML_FILE, SCENARIO_FILE].into_iter().chain(has_defaults.then_some(spark_defaults::FILE)));
+        let mut inquiry = Inquiry::open(study, (COMMAND, &names), space.keys(), options, watch)?;
         let baseline = search.baseline(&mut inquiry)?;
         search.explore(opening, &mut inquiry)?;
         let winner = search.race(&mut inquiry)?;
@@ -77,7 +81,6 @@ impl<'a> Tuning<'a> {
         let (before, after) = (&confirmation[0], &confirmation[1]);
         let samples = figures(objective, before).zip(figures(objective, after));
         let loaded = study.base().load(&changes, study.seeds()[0])?;
-        let as_it_is = study.base().load(&[], study.seeds()[0])?;
         let mut cautions: Vec<_> =
             inquiry.failures().into_iter().chain(self.cautions(&search, winner, after)).collect();
         let own = search.flaws(&[], before, &fresh)?;
@@ -88,6 +91,7 @@ impl<'a> Tuning<'a> {
         cautions.extend(flaw.iter().map(|flaw| format!("These settings have a flaw that flatters them: {flaw}.")));
         cautions.extend(seeds::change_nothing(after).then(|| seeds::caution("with these settings")));
         cautions.extend(baseline::assumed_compression(&as_it_is, &loaded));
+        cautions.extend(baseline::less_task_memory(&as_it_is, &loaded));
 
         let tried = |candidate: &Candidate| Tried {
             settings: BTreeMap::from_iter(space.changes(&candidate.point).into_iter().map(|it| (it.key, it.value))),
@@ -125,12 +129,10 @@ impl<'a> Tuning<'a> {
             baseline_first_value: baseline,
             tried: search.candidates.iter().map(tried).collect(),
         };
-        answer.folder_keeps_earlier = inquiry.finish(
-            &answer,
-            |answer| vec![answer.meets_constraints],
-            &answer.page(),
-            &[(XML_FILE, answer.to_xml()), (SCENARIO_FILE, loaded.resolved_toml)],
-        )?;
+        let mut files = vec![(XML_FILE, answer.to_xml()), (SCENARIO_FILE, loaded.resolved_toml)];
+        files.extend(has_defaults.then(|| (spark_defaults::FILE, answer.to_spark_defaults())));
+        answer.folder_keeps_earlier =
+            inquiry.finish(&answer, |answer| vec![answer.meets_constraints], &answer.page(), &files)?;
         Ok(answer)
     }
 

@@ -63,8 +63,8 @@ fn job(record: &JobRecord, scenario: &Scenario, nodes: u32, numbers: &[Name]) ->
             nodes: Some(nodes),
             replication: Some(conf.replication),
             block: Some(conf.block_size),
-            split: Some(split_size(conf)),
-            reduces: Some(job.reduces),
+            split: Some(conf.spark.as_ref().map_or_else(|| split_size(conf), |spark| spark.split_size(job.input))),
+            reduces: if conf.spark.is_some() { record.tasks.reduces.try_into().ok() } else { Some(job.reduces) },
             output_replication: Some(conf.output_replication),
         },
     };

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::engine::Engine;
-use crate::hadoop::{Gather, Submission, expected_maps, gathers};
+use crate::hadoop::{ClusterSettings, Gather, Submission, expected_maps, gathered_spark_pairs, gathers};
 use crate::io::inputs;
 use crate::results::{FLOWS, SCENARIO};
 use crate::run::{EarlierRun, Report, ResultFolder};
@@ -92,7 +92,7 @@ enum Fetches {
 impl Fetches {
     fn of(scenario: &Scenario) -> Self {
         let gather = scenario.cluster.gather;
-        match scenario.jobs.iter().map(|job| gathered_pairs(&job, gather)).sum::<u64>() {
+        match scenario.jobs.iter().map(|job| gathered_pairs(&job, &scenario.cluster)).sum::<u64>() {
             0 => Self::Separate,
             _ if gather == Gather::On => Self::GatheredOnRequest,
             pairs if pairs > MAX_FLOWS as u64 => Self::TooManyToSeparate,
@@ -117,8 +117,11 @@ fn may_gather(file: &Path) -> bool {
 }
 
 /// The pairs of a map and a reduce in a job whose fetches are gathered. Drawn and recorded jobs fetch nothing.
-fn gathered_pairs(submission @ Submission { job, conf, .. }: &Submission, gather: Gather) -> u64 {
+fn gathered_pairs(submission @ Submission { job, conf, .. }: &Submission, cluster: &ClusterSettings) -> u64 {
+    if let Some((application, conf)) = submission.spark() {
+        return gathered_spark_pairs(application, conf, cluster);
+    }
     let (maps, reduces) = (expected_maps(job, conf), u64::from(job.reduces));
     let fetches = job.shuffle > Bytes::ZERO && submission.traffic.is_none() && job.script().is_none();
-    if fetches && gathers(gather, maps, reduces) { maps * reduces } else { 0 }
+    if fetches && gathers(cluster.gather, maps, reduces) { maps * reduces } else { 0 }
 }

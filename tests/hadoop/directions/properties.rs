@@ -136,7 +136,7 @@ const OF_POLICIES: [&str; 8] = [
 
 #[test]
 fn every_modelled_property_moves_a_result_as_in_hadoop() {
-    let names = modelled_properties().map(|property| property.names[0]);
+    let names = modelled_properties().map(|property| property.names[0]).filter(|name| !name.starts_with("spark."));
     let own =
         names.filter(|name| name.ends_with(".file") || !OF_POLICIES.iter().any(|prefix| name.starts_with(prefix)));
     let missing: Vec<_> = own.filter(|name| CASES.iter().all(|case| name_of(case) != *name)).collect();

@@ -266,6 +266,7 @@ impl MapReduceMaster {
             let launching = cluster.settings.task_launch - cluster.handoff;
             let start = if is_scripted { (start + launching).min(finish) } else { start };
             cx.emit(Effect::Task(TaskRecord {
+                stage: None,
                 job,
                 kind,
                 task,

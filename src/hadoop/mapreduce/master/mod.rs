@@ -280,7 +280,17 @@ impl MapReduceMaster {
             self.record(cluster, &success.launch, status, success.finish, cx);
         }
         let (Life { submitted: submit, first_grant: start, is_input_missing, .. }, finish) = (life, cx.now());
-        cx.emit(Effect::Job(JobRecord { job, status, submit, start, finish, tasks, bytes, is_input_missing }));
+        cx.emit(Effect::Job(JobRecord {
+            job,
+            status,
+            submit,
+            start,
+            finish,
+            tasks,
+            bytes,
+            executors: None,
+            is_input_missing,
+        }));
     }
 
     fn set_timer(&self, time: SimTime, event: JobEvent, cx: &mut Cx) -> Timer {

@@ -76,7 +76,13 @@ pub(super) fn add_load(run: &StoredRun, page: &mut Page) {
         chart.area("running", running).area("waiting", waiting).muted()
     };
     let jobs = chart("Jobs", run.levels(|row| row.jobs_running), run.levels(|row| row.jobs_waiting));
-    let maps = chart("Maps", run.levels(|row| row.maps_running), run.levels(|row| row.maps_waiting));
+    let results = &run.summary.results;
+    let title = match results.spark {
+        _ if results.is_all_spark() => "Executors",
+        Some(_) => "Maps and Spark's executors",
+        None => "Maps",
+    };
+    let maps = chart(title, run.levels(|row| row.maps_running), run.levels(|row| row.maps_waiting));
     let reduces = chart("Reduces", run.levels(|row| row.reduces_running), run.levels(|row| row.reduces_waiting));
     let (waited, took) =
         run.jobs.iter().fold((0.0, 0.0), |(waited, took), job| (waited + job.wait(), took + job.time()));
@@ -85,7 +91,10 @@ pub(super) fn add_load(run: &StoredRun, page: &mut Page) {
         let share = 100.0 * waited / took;
         page.paragraph(format_args!("Jobs spent {share:.0}% of their time waiting for their first task."));
     }
-    page.chart(&jobs).chart(&maps.size(WIDE / 2, 250)).chart(&reduces.size(WIDE / 2, 250));
+    match results.is_all_spark() {
+        true => page.chart(&jobs).chart(&maps),
+        false => page.chart(&jobs).chart(&maps.size(WIDE / 2, 250)).chart(&reduces.size(WIDE / 2, 250)),
+    };
 }
 
 pub(super) fn add_times(run: &StoredRun, page: &mut Page) {

@@ -6,6 +6,7 @@ pub(super) mod network;
 mod queues;
 mod saturation;
 pub(super) mod series;
+mod spark;
 
 use super::figures::*;
 use super::stored::StoredRun;
@@ -28,6 +29,7 @@ impl StoredRun {
             queues::add(self, &mut page);
             jobs::add_times(self, &mut page);
             jobs::add_timeline(self, &mut page);
+            spark::add(self, &mut page);
             self.add_locality(&mut page);
         }
         network::add(self, &mut page);
@@ -78,6 +80,10 @@ impl StoredRun {
 
     fn add_locality(&self, page: &mut Page) {
         let placed: f64 = LOCALITY.iter().filter_map(|&figure| self.value(figure)).sum();
+        let has_spark = self.summary.results.spark.is_some();
+        if placed == 0.0 && has_spark {
+            return;
+        }
         page.section("Locality");
         if placed == 0.0 {
             page.paragraph("No map that succeeded had a place to be near: those drawn from a traffic model have none.");
@@ -87,7 +93,10 @@ impl StoredRun {
         for (place, figure) in ["On the map's own node", "In its rack", "In another rack"].into_iter().zip(LOCALITY) {
             table.row([place.into(), self.cell(figure), Cell::share(self.value(figure).unwrap_or_default() / placed)]);
         }
-        page.table(&table).note("A map with no input counts as in another rack.");
+        page.table(&table).note(match has_spark {
+            true => "Of Spark's tasks, those that read HDFS and fetch no shuffle count as maps here.",
+            false => "A map with no input counts as in another rack.",
+        });
     }
 
     fn add_totals(&self, page: &mut Page) {
