@@ -75,6 +75,13 @@ def same_jobs(a: Sample, b: Sample) -> bool:
     return all(ours[part][key] == theirs[part][key] for part, key in keys)
 
 
+def as_many_tasks(a: Sample, b: Sample) -> bool:
+    """As many tasks succeeded, and they moved as many bytes."""
+    ours, theirs = (sample.printed["results"] for sample in (a, b))
+    keys = {"tasks": ("maps", "reduces"), "bytes": ("input", "shuffle", "output")}
+    return all(ours[it][key] == theirs[it][key] for it in keys for key in keys[it])
+
+
 def same_bytes_sent(a: Sample, b: Sample) -> bool:
     moved = [it.printed["results"]["network"]["bytes"] for it in (a, b)]
     return bool(moved[0]["other"] == moved[1]["other"])

@@ -21,6 +21,7 @@ from .case import (
     Case,
     as_many_events,
     as_many_jobs,
+    as_many_tasks,
     every_job_succeeded,
     projected_at,
     same_bytes_sent,
@@ -124,10 +125,11 @@ class Catalogue:
         for day in DAYS:
             yield from self.headlines(day)
             yield from self.details(day.name)
+        yield from self.spark()
         yield from self.growth()
         yield from self.networks()
         for path in sorted((ROOT / "configs").glob("*.toml")):
-            if not path.stem.startswith("yunti"):
+            if not path.stem.startswith(("yunti", "spark")):
                 chosen = self.run("no flags", path.stem)
                 sequential = self.run("sequential", path.stem, *SEQUENTIAL)
                 yield Case(path.stem, "no-flags", chosen, sequential, TIME, 1.1)
@@ -206,6 +208,19 @@ class Catalogue:
         moved = sample.printed["results"]["bytes"]
         same = [moved[key] for key in ("input", "shuffle", "output")] == expected
         return every_job_succeeded(sample, sample) and (same or bool(self.options.load))
+
+    def spark(self) -> Iterator[Case]:
+        sequential = self.large("sequential", "spark-day", *SEQUENTIAL)
+        two = self.large("2 threads", "spark-day", *on_threads(2))
+        yield Case("spark-day", "threads", two, sequential, SPEED, 1.4)
+        chosen = self.large("no flags", "spark-day")
+        yield Case("spark-day", "no-flags", chosen, sequential, TIME, 1.1)
+        both = str(Path(__file__).with_name("tasks.toml"))
+        spark, mapreduce = (
+            self.large(label, both, *SEQUENTIAL, f"--set=workload.{other}=")
+            for label, other in (("Spark", "job"), ("MapReduce", "spark"))
+        )
+        yield Case("spark-task", "cost", spark, mapreduce, TIME, 1, as_many_tasks)
 
     def growth(self) -> Iterator[Case]:
         day = tomllib.loads((ROOT / "configs" / "yunti-day.toml").read_text())
