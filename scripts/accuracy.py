@@ -201,8 +201,8 @@ class Study:
             figures = times(self.real(run), self.predict(base, run))
             rows.append([f"`{run}`", *settings, *figures])
         mean, worst = fmean(map(abs, misses.values())), max(map(abs, misses.values()))
-        self.expect("q50 predictions, mean", mean, 0.07)
-        self.expect("q50 predictions, worst", worst, 0.15)
+        self.expect("q50 predictions, mean", mean, 0.05)
+        self.expect("q50 predictions, worst", worst, 0.1)
         head = ["Run", "Reduces", "Slowstart", "Fetchers", "Job, s", "Mean map, s"]
         summary = f"Job time is off by {mean:.1%} on average and {worst:.1%} at worst."
         return f"{table([*head, 'Mean reduce, s'], rows)}\n\n{summary}"
@@ -255,7 +255,7 @@ class Study:
 
     def recorded(self) -> str:
         rows = []
-        for files in RUMEN_TRACES:
+        for files in REPLAYED:
             command = ["replay", *(self.histories / file for file in files), "--json"]
             plain = json.loads(self.call(*command))
             slot = json.loads(self.call(*command, "--set=workload.recorded_work=slot"))
@@ -280,7 +280,8 @@ def within(replay: dict[str, Any]) -> str:
     return f"{round(share * jobs)} of {jobs} ({share:.0%})"
 
 
-RUMEN_TRACES = [
+REPLAYED = [
+    ["cs838-hive"],
     ["rumen/19-jobs.trace.json.gz", "rumen/19-jobs.topology.json.gz"],
     ["rumen/59-jobs.trace.json.gz"],
     ["rumen/2jobs2min-rumen-jh.json"],

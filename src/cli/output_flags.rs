@@ -38,6 +38,20 @@ impl OutputFlags {
         Ok(())
     }
 
+    /// The same, with the range of a prediction if it has one. The summary is printed even if finding that failed.
+    pub(super) fn print_with_range(
+        &self,
+        text: impl Display,
+        json: impl FnOnce() -> String,
+        range: Result<Option<impl Display>>,
+    ) -> Result<()> {
+        let line = range.as_ref().ok().and_then(Option::as_ref);
+        let appended = line.map_or(String::new(), |line| format!("{line}\n"));
+        self.print(format_args!("{text}{appended}"), json)?;
+        line.filter(|_| self.json).into_iter().for_each(console::note);
+        range.map(drop)
+    }
+
     pub(super) fn print_summary(&self, text: impl Display, json: impl FnOnce() -> String) -> Result<()> {
         console::print(if self.json { json() } else { text.to_string() })
     }

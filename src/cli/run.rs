@@ -16,6 +16,7 @@ use crate::error::InputError;
 use crate::report::{EarlierRun, Report, ResultFolder, Resumable, StoppedRun, Summary};
 use crate::scenario::{self, DEFAULT_BUILTIN, Loaded, Overrides, Plugins};
 use crate::simulation::{Recording, Simulation};
+use crate::study::calibrate::Range;
 use crate::study::validate::Ungathered;
 use crate::units::{Bytes, SimTime};
 use crate::{Error, Result};
@@ -97,11 +98,25 @@ enum LargeFile {
 impl Run {
     pub(super) fn execute(mut self, plugins: &Plugins, signals: &Signals) -> Result<()> {
         self.engine.validate()?;
-        let summary = match self.resume.clone() {
-            Some(path) => self.take_up(&path, plugins, signals)?,
-            None => self.simulate(&self.load(plugins)?, None, plugins, signals)?,
+        let (summary, loaded) = match self.resume.clone() {
+            Some(path) => (self.take_up(&path, plugins, signals)?, None),
+            None => {
+                let loaded = self.load(plugins)?;
+                (self.simulate(&loaded, None, plugins, signals)?, Some(loaded))
+            }
         };
-        self.output.print(&summary, || summary.to_json())
+        let range = loaded.map_or(Ok(None), |loaded| self.range(&loaded, &summary, plugins, signals));
+        self.output.print_with_range(&summary, || summary.to_json(), range)
+    }
+
+    /// Runs a calibrated scenario again at both ends of the costs that were assumed, if it leans on any.
+    fn range(&self, loaded: &Loaded, usual: &Summary, plugins: &Plugins, signals: &Signals) -> Result<Option<Range>> {
+        Range::of(loaded, plugins, usual.results.jobs.duration_s.mean, |scenario| {
+            let simulation = Simulation::with_plugins(scenario, plugins)?;
+            let mut watch = Watch::new(Report::new(scenario), scenario, signals);
+            let outcome = simulation.run(&Engine::Sequential, Recording::default(), &mut watch)?;
+            Ok(watch.into_sink().finish(&outcome)?.results.jobs.duration_s.mean)
+        })
     }
 
     fn load(&self, plugins: &Plugins) -> Result<Loaded> {

@@ -37,6 +37,10 @@ pub struct ClusterSettings {
     pub every_heartbeat: bool,
     /// From the scheduler's grant to the task's first byte.
     pub task_launch: SimTime,
+    /// What a task's JVM then computes as it starts, before the job's own startup.
+    pub launch_cpu: SimTime,
+    /// How many cores those two can keep busy, from 1 to 2.
+    pub startup_threads: f64,
     /// Containers only: from the grant of an ApplicationMaster to its first request.
     pub master_launch: SimTime,
     /// Containers only: the time between two heartbeats of an ApplicationMaster.

@@ -34,6 +34,10 @@ keys! {
             needs [ModelledTasks, RealTasks, Compression];
         /// From a grant to a task's first byte.
         TASK_LAUNCH: Time = "task_launch", ANY_TIME, default SimTime::secs(1), needs [Jobs];
+        /// What each task's JVM then computes as it starts, on a core of `core_speed`.
+        LAUNCH_CPU: Time = "launch_cpu", ANY_TIME, default SimTime::ZERO, needs [ModelledTasks, RealTasks];
+        /// The cores that this and a task's startup can keep busy, as a JVM does by compiling on the side.
+        STARTUP_THREADS: Number = "startup_threads", Number(1.0, 2.0), default 1.0, needs [ModelledTasks, RealTasks];
         /// From an ApplicationMaster's grant to its first request.
         MASTER_LAUNCH: Time = "master_launch", ANY_TIME, default SimTime::secs(3), needs [Containers];
         /// The time between a node's heartbeats.
@@ -229,6 +233,8 @@ pub(super) fn read(
         out_of_band_heartbeat: properties.optional(&OUT_OF_BAND)?.unwrap_or(properties.release.has_changes_of_2_7_3()),
         every_heartbeat: cluster.read(&EVERY_HEARTBEAT)?,
         task_launch: cluster.read(&TASK_LAUNCH)?,
+        launch_cpu: cluster.read(&LAUNCH_CPU)?,
+        startup_threads: cluster.read(&STARTUP_THREADS)?,
         master_launch: cluster.read(&MASTER_LAUNCH)?,
         master_heartbeat: SimTime::millis(properties.get(&MASTER_HEARTBEAT)?.into()),
         placement: read_placement(cluster)?,

@@ -62,7 +62,7 @@ pub(super) fn load_changed(
     let [cluster, network, scheduler, failures, hadoop, workload] = tables;
     let (cluster, network, hadoop, workload) = (cluster?, network?, hadoop?, workload?);
 
-    let histories = Histories::read(&workload)?;
+    let histories = Histories::read(&workload, &hadoop)?;
     let recorded = histories.as_ref().map(|histories| &histories.cluster);
     recorded.iter().for_each(|recorded| recorded.offer_release(&cluster, &hadoop));
     let has_spark = spark::is_in(&workload) || histories.as_ref().is_some_and(Histories::has_spark);
@@ -71,6 +71,7 @@ pub(super) fn load_changed(
     }
     let mut properties = Properties::read(&root, &hadoop, &cluster, changes, recorded.is_some_and(|it| it.is_sls))?;
     recorded.iter().for_each(|recorded| recorded.offer_nodes(&cluster, &mut properties));
+    recorded.iter().for_each(|recorded| recorded.offer_daemons(root.has("scheduler"), &mut properties));
     let scheduling = Scheduling::read(&scheduler?, &mut properties, overrides)?;
     let topology = network::Chosen::read(&network, &cluster, &overrides.added.topologies)?;
     let mut nodes = Nodes::read(&cluster, &properties, has_plain_nodes, recorded.map_or(&[], |it| &it.hardware))?;
@@ -120,6 +121,7 @@ pub(super) fn load_changed(
         other_properties,
         resolved_toml,
         inputs: record.inputs(),
+        leans_on_assumed_costs: record.leans_on_assumed_costs.get(),
     })
 }
 

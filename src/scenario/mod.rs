@@ -130,6 +130,9 @@ pub struct Loaded {
     pub resolved_toml: String,
     /// The files and folders that the resolved scenario names, by their full paths.
     pub inputs: Vec<PathBuf>,
+    /// Whether the results depend on a cost that a calibration had to assume. Loading again with
+    /// `workload.assumed_costs` at `low` and at `high` then gives their range.
+    pub leans_on_assumed_costs: bool,
 }
 
 /// A scenario key or Hadoop property with its value.

@@ -1,6 +1,6 @@
 //! What loading leaves behind besides the scenario: the settings in force, warnings and the resolved file.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::{Display, Write};
 use std::path::PathBuf;
@@ -38,6 +38,8 @@ pub(crate) struct Record {
     pub(super) unknown: RefCell<Vec<Setting>>,
     /// The properties whose values were of use, by themselves or as variables.
     pub(super) needed: RefCell<BTreeSet<String>>,
+    /// Whether some job's time depends on a cost that its calibration had to assume.
+    pub(super) leans_on_assumed_costs: Cell<bool>,
     blocks: RefCell<Vec<Block>>,
     settings: RefCell<Vec<(usize, InForce)>>,
     warnings: RefCell<Vec<String>>,

@@ -10,6 +10,9 @@ mod sandbox;
 #[path = "../support/mod.rs"]
 mod support;
 mod synthetic;
+mod undetermined;
+#[path = "../replay/waves.rs"]
+mod waves;
 
 use std::path::Path;
 

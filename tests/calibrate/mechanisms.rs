@@ -33,6 +33,19 @@ fn tasks_that_start_up_together_share_a_core() {
 }
 
 #[test]
+fn a_starting_jvm_is_quick_on_idle_cores_and_slow_on_busy_ones() {
+    for (at_once, seconds) in [(1, 30.0 / 1.5), (2, 30.0), (4, 60.0)] {
+        let ran = support::run(&format!(
+            "[cluster]\nnodes = 1\ncores = 2\nlaunch_cpu = '20 s'\nstartup_threads = 1.5\n\
+             [hadoop]\n'mapred.reduce.slowstart.completed.maps' = 1\n\
+             [[workload.job]]\nname = 'j'\nmaps = {at_once}\nreduces = {at_once}\nshuffle = '1 kB'\n\
+             map_startup = '10 s'\nreduce_startup = '10 s'"
+        ));
+        [TaskKind::Map, TaskKind::Reduce].into_iter().for_each(|kind| assert_near(longest(&ran, kind), seconds, 1.0));
+    }
+}
+
+#[test]
 fn a_reduce_merges_all_that_it_fetches_at_the_merge_speed() {
     // The buffer of 717 MiB is emptied four times during the shuffle, and once after it.
     let ran = run(FAST_DISK, "maps = 44\nshuffle = '2200 MB'\nreduces = 1\nmerge_speed = '20 MB/s'");
@@ -78,7 +91,8 @@ fn time_warp_agrees_on_all_of_these_while_attempts_fail() {
     {
         let ran = agree(&format!(
             "failures.attempt_failure = 0.1\nhadoop = {{ 'dfs.blocksize' = '32m', 'io.sort.mb' = 20 }}\n\
-             [cluster]\nnodes = 3\ncores = 2\ndisks = 1\npage_cache = '300 MB'\n{cluster}\n\
+             [cluster]\nnodes = 3\ncores = 2\ndisks = 1\npage_cache = '300 MB'\n\
+             launch_cpu = '1 s'\nstartup_threads = 1.5\n{cluster}\n\
              map_startup = '2 s'\nreduce_startup = '3 s'\nsort_speed = '30 MB/s'\nmerge_speed = '40 MB/s'\n\
              commit_time = '2 s'\n\
              [[workload.job]]\nname = 'j'\ncount = 2\ninput = '1 GB'\nshuffle = '1 GB'\noutput = '300 MB'\nreduces = 2"

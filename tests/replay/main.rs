@@ -2,6 +2,7 @@
 
 mod cluster;
 mod command;
+mod inferred;
 mod modelled;
 mod real_files;
 mod recorded;
@@ -11,6 +12,7 @@ mod sandbox;
 mod sls;
 #[path = "../support/mod.rs"]
 mod support;
+mod waves;
 
 use howdah::engine::Engine;
 use howdah::scenario::{Loaded, Overrides, load_str};

@@ -38,6 +38,13 @@ fn jobs_that_had_their_cluster_to_themselves_replay_within_the_published_error()
 
 #[test]
 #[ignore = "needs ../shared"]
+fn the_cs838_jobs_all_replay_within_a_tenth_with_no_flag() {
+    let (summary, table) = replay(&["cs838-hive"], "recorded");
+    assert!(summary["succeeded"] == 18 && summary["succeeded_within_10_percent"] == 1.0, "{table}");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
 fn a_text_history_replays_as_its_rumen_trace_does() {
     let [text, rumen] = ["text/4-jobs.log.gz", "text/4-jobs.rumen.json.gz"].map(|file| {
         let table = replay(&[file, "text/4-jobs.topology.json.gz"], "recorded").1;

@@ -57,7 +57,12 @@ impl InputLayout {
     ) -> (Self, Lists<HostId>) {
         let (mut layout, mut preferred) = (Self::empty(id, conf), Lists::new());
         let host_map = HostMap::new(cluster, recorded);
-        let salt = rand::Rng::random(rng);
+        let salt: u64 = rand::Rng::random(rng);
+        // Among splits that name their hosts, one that names none is combined from the blocks that each node had left
+        // over. So the nodes take turns to hold those, and its map prefers no node and comes last.
+        let names_hosts = recorded.splits.iter().any(|split| !split.hosts.is_empty());
+        let nodes = cluster.node_count();
+        let mut in_turn = (salt % nodes as u64..).map(|turn| HostId((turn % nodes as u64) as u32));
         for (split, map) in recorded.for_maps(&recorded.splits).into_iter().flatten().zip(0u32..) {
             let (bytes, mut hosts) = (sizes(map), Replicas::new());
             for node in split.hosts.iter().map(|&host| host_map.node(host, mix(salt, map.into()))) {
@@ -67,10 +72,13 @@ impl InputLayout {
             }
             let first_block = layout.block_sizes.len();
             let replicated = if conf.erasure_coding.is_some() { Bytes::ZERO } else { bytes };
+            let is_left_over = names_hosts && hosts.is_empty();
             if bytes > replicated {
                 // The recorded hosts do not say which block of a group each held.
                 hosts.clear();
                 layout.add_file(cluster, bytes, conf, rng, job.submit);
+            } else if is_left_over {
+                hosts.extend(in_turn.by_ref().take(nodes.min(bytes.0.div_ceil(conf.block_size.0) as usize)));
             } else if hosts.is_empty() && bytes > Bytes::ZERO {
                 hosts = hdfs::place_existing(cluster, rng, conf.replication);
             }
@@ -88,7 +96,9 @@ impl InputLayout {
             let blocks = layout.block_sizes[first_block..].iter().zip(first_block as u32..);
             layout.parts.push(blocks.map(|(&bytes, block)| Part { block, offset: Bytes::ZERO, bytes }));
             hosts.retain(|node| cluster.outages.keeps(*node, SimTime::ZERO, job.submit));
-            if hosts.is_empty() && bytes > Bytes::ZERO {
+            if is_left_over {
+                hosts.clear();
+            } else if hosts.is_empty() && bytes > Bytes::ZERO {
                 hosts = layout.block(first_block as u32).holders(cluster, job.submit);
             }
             preferred.push(hosts);

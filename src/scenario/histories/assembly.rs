@@ -1,9 +1,11 @@
 //! Makes jobs of what was recorded and of the scenario's settings.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::imported::ImportedJob;
+use super::inferred::Rivals;
 use super::overrides::Overridden;
 use super::{Histories, OwnProperties, requests};
 use crate::Result;
@@ -18,12 +20,15 @@ use crate::scenario::properties::{Properties, Property};
 use crate::scenario::record::Record;
 use crate::scenario::trace::{Trace, forced_reduces};
 use crate::units::Bytes;
-use crate::workload::estimate::counters::Compressed;
+use crate::workload::estimate::counters::{Compressed, End};
+use crate::workload::estimate::settings::READ_AHEAD;
 use crate::workload::history::script;
 use crate::workload::{Job, MAX_TASKS_PER_JOB, Split, Splitting, swim};
 
 /// Hadoop 1's default. It tells small files from blocks where a history comes without its configuration.
 const LEAST_USUAL_BLOCK: Bytes = Bytes::mib(64);
+
+const ASSUMED_COSTS: &str = "workload.assumed_costs";
 
 /// What the rest of the scenario says of the recorded jobs.
 pub(in crate::scenario) struct Context<'a> {
@@ -52,7 +57,14 @@ struct Shared {
 
 impl Histories {
     pub(in crate::scenario) fn into_batches(self, context: &Context) -> Result<Vec<Batch>> {
-        let Self { jobs, overridden, source, .. } = self;
+        let Self { mut jobs, inferred, assumed_costs, overridden, source, .. } = self;
+        let (rivals, mut sets) = (Rivals::of(context.properties, &overridden), BTreeSet::<Arc<_>>::new());
+        for (row, inferred) in inferred {
+            if let Some(all) = inferred.added_to(&jobs[row].1, &rivals) {
+                jobs[row].1 = sets.get(&all).cloned().unwrap_or_else(|| Arc::new(all));
+                sets.insert(jobs[row].1.clone());
+            }
+        }
         let may_reduce =
             |imported: &ImportedJob| imported.reduces.map_or(imported.job.shuffle > Bytes::ZERO, |reduces| reduces > 0);
         let forced = if jobs.iter().any(|(imported, _)| may_reduce(imported)) {
@@ -79,7 +91,7 @@ impl Histories {
         let knows_tasks = jobs.iter().all(|(imported, _)| imported.maps.is_some() && imported.reduces.is_some());
         let (mut confs, mut batches) = (BTreeMap::<Arc<OwnProperties>, Shared>::new(), Vec::<Batch>::new());
         let (mut latest, count) = (None, jobs.len());
-        let mut owners = Vec::new();
+        let (mut owners, leaning) = (Vec::new(), Cell::new(0));
         for (row, (imported, own)) in jobs.into_iter().enumerate() {
             if !latest.as_ref().is_some_and(|latest| Arc::ptr_eq(latest, &own)) {
                 if !confs.contains_key(&own) {
@@ -96,9 +108,21 @@ impl Histories {
                 owners.push(own.clone());
             }
             let batch = batches.last_mut().expect("the first job starts a batch");
-            let maker = Maker { context, overridden: &overridden, own: &own, conf: &batch.configured.conf, forced };
+            let (overridden, conf, leaning) = (&overridden, &batch.configured.conf, &leaning);
+            let maker = Maker { context, overridden, own: &own, conf, forced, assumed_costs, leaning };
             batch.jobs.push(maker.make(imported, row).map_err(|cause| source.error(cause))?);
             latest = Some(own);
+        }
+        let record = context.properties.record;
+        match (leaning.get(), assumed_costs) {
+            (0, _) => record.warn_idle("no job has tasks of new sizes and an assumed cost", |key| key == ASSUMED_COSTS),
+            (_, Some(_)) => {}
+            (leaning, None) => {
+                record.leans_on_assumed_costs.set(true);
+                let message = "have tasks of new sizes, and a fixed cost for each that calibration had to assume";
+                let remedy = format_args!("{ASSUMED_COSTS} = \"low\" and \"high\" give the range of the results");
+                record.warn(&source, format_args!("{leaning} of {count} jobs {message}; {remedy}"));
+            }
         }
         let mut own_values = OwnValues::default();
         for (own, batch) in owners.iter().zip(&batches) {
@@ -109,7 +133,6 @@ impl Histories {
             let why =
                 "every recorded job has its own; to replace those, give it as a flag or name it in workload.overrides";
             let shadowed = shadowed.unwrap_or_default();
-            let record = context.properties.record;
             let is_unused = |key: &str| knows_tasks && key == "workload.bytes_per_task";
             record.warn_idle("every recorded job has its numbers of tasks", is_unused);
             let nodes_differ = context.bounds.cluster.groups.len() > 1;
@@ -170,6 +193,9 @@ struct Maker<'a> {
     conf: &'a JobConf,
     /// The scenario's number of reduces.
     forced: Option<u32>,
+    assumed_costs: Option<End>,
+    /// Counts the jobs whose times depend on an assumed cost.
+    leaning: &'a Cell<usize>,
 }
 
 impl Maker<'_> {
@@ -184,6 +210,7 @@ impl Maker<'_> {
         let priority = priority.filter(|_| !any(&["workload.priority", PRIORITY.name()]));
         job.ask_for_priority(priority.or(context.settings.priority));
         job.reduces = reduces.unwrap_or(0);
+        let mut is_assumed = [false; 2];
         if let (Some(measured), Some(recorded)) = (measured, &mut recorded) {
             let is_on = |property| self.own_value(property).unwrap_or(false);
             let compressed = Compressed { map_output: is_on(&COMPRESS_MAP_OUTPUT), output: is_on(&COMPRESS_OUTPUT) };
@@ -194,11 +221,16 @@ impl Maker<'_> {
             });
             job.profile.combine_exponent = exponent.unwrap_or(1.0);
             overridden.restore(usual, &mut job, recorded);
+            is_assumed = measured.vary_assumed(&mut job, self.assumed_costs);
         }
         job.recorded = recorded.map(Arc::from);
         requests::grant(&requests, &mut job, self.conf, context.bounds, overridden)?;
         if job.script().is_none() {
             self.plan_tasks(&mut job, maps, reduces).map_err(|cause| format!("job `{}`: {cause}", job.name))?;
+            let are_resized = [job.recorded_maps().is_none(), Some(job.reduces) != reduces || context.scale != 1.0];
+            let leans =
+                is_assumed.into_iter().zip(are_resized).any(|(is_assumed, are_resized)| is_assumed && are_resized);
+            self.leaning.set(self.leaning.get() + usize::from(leans));
         } else if context.scale != 1.0 && job.input + job.shuffle + job.output > Bytes::ZERO {
             script::scale(&mut job, context.scale);
         }
@@ -230,6 +262,7 @@ impl Maker<'_> {
         match (job.recorded.as_ref().filter(|recorded| !recorded.splits.is_empty()), maps) {
             (Some(recorded), _) if splits_change => {
                 job.splitting = self.splitting(&recorded.splits);
+                job.input = self.without_read_ahead(job.input, &recorded.splits);
                 job.forget_splits();
             }
             (None, Some(maps)) if !splits_change => {
@@ -263,6 +296,20 @@ impl Maker<'_> {
 
     fn changes<F: Form>(&self, property: &Property<F>, in_force: F::Value) -> bool {
         self.overridden.has(property.name()) && self.own_value(property) != Some(in_force)
+    }
+
+    /// The size of the recorded splits, if they were not combined and the job's properties tell.
+    fn plain_split(&self) -> Option<Bytes> {
+        let most = [self.own_value(&BLOCK_SIZE), self.own_value(&SPLIT_MAX)].into_iter().flatten().min()?;
+        Some(most.max(self.own_value(&SPLIT_MIN).unwrap_or_default()))
+    }
+
+    /// What maps read past the ends of their splits is no more input, or it would add up to a split of its own.
+    fn without_read_ahead(&self, input: Bytes, splits: &[Split]) -> Bytes {
+        let Some(plain) = self.plain_split() else { return input };
+        let excess: Bytes = splits.iter().map(|split| split.bytes - plain).filter(|&it| it <= READ_AHEAD).sum();
+        let total: Bytes = splits.iter().map(|split| split.bytes).sum();
+        if excess == Bytes::ZERO { input } else { input - input.portion(excess.0, total.0) }
     }
 
     /// The rule that gave the recorded splits. Only combining makes splits larger than a block and than the least size.

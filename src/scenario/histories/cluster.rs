@@ -3,17 +3,16 @@
 //! | Setting | From |
 //! |---|---|
 //! | `cluster.nodes` and the racks | The hosts that the jobs and any topology name. A sample of a large cluster names only some. |
-//! | Containers, `cluster.memory`, `cluster.cores`, the bounds on a container | The first YARN configuration, if it gives a node's memory. Otherwise the cluster has slots. |
-//! | `cluster.map_slots`, `cluster.reduce_slots` | The most tasks that one host ran at once, or the configured number if that is more |
+//! | Containers or slots, the release, `cluster.memory`, the slots, the locality delay | `workload::estimate::cluster`, as in calibration |
+//! | `cluster.cores`, the bounds on a container, YARN's heartbeats and its scheduler | The latest configuration |
+//! | `cluster.task_launch` (YARN) | Next to nothing if all tasks take their recorded times, which include their launch |
 //! | `cluster.task_launch` (MRv1) | The median time from a short task's assignment to its start |
 //! | `cluster.heartbeat`, or out-of-band heartbeats (MRv1) | Whichever best explains when the JobTracker heard of short tasks' ends |
 
 use std::sync::Arc;
 
-use super::OwnProperties;
-use super::hosts::Hosts;
 use crate::Result;
-use crate::conf::properties::resource_types;
+use crate::conf::properties::schedulers::CONTAINER_SCHEDULER;
 use crate::conf::{Rank, Source};
 use crate::scenario::cluster::Nodes;
 use crate::scenario::form::{Form, Text};
@@ -22,53 +21,44 @@ use crate::scenario::properties::catalogue::*;
 use crate::scenario::properties::{Properties, Property};
 use crate::scenario::section::{Given, Section};
 use crate::units::{Bytes, SimTime};
-use crate::workload::estimate::slots::SlotUse;
+use crate::workload::estimate::cluster::{self, CONTAINER_LAUNCH, Shown};
+use crate::workload::estimate::finding::{Basis, Finding};
 use crate::workload::estimate::tracker::{Reporting, Reports};
 use crate::workload::history::RecordedJob;
+
+/// Hadoop's default for the largest container.
+const USUAL_LARGEST_MIB: u32 = 8192;
 
 /// What is gathered while the jobs are read.
 #[derive(Default)]
 pub(super) struct Evidence {
-    slots: SlotUse,
+    pub cluster: cluster::Evidence,
     pub reports: Reports,
-    /// The first configuration that tells of the cluster.
-    properties: Option<Arc<OwnProperties>>,
-    has_sls_jobs: bool,
+}
+
+/// How the jobs are replayed, as far as that bears on their cluster.
+#[derive(Clone, Copy)]
+pub(super) struct Use {
+    /// Whether tasks work for as long as they held their slots, so that launching and reporting them is part of that.
+    pub holds_slots: bool,
+    pub is_all_scripted: bool,
+    pub infers: bool,
 }
 
 impl Evidence {
-    pub fn add(&mut self, record: &RecordedJob, own: &Arc<OwnProperties>, hosts: &mut Hosts) {
-        self.slots.add(record, |host, rack| hosts.number(host, rack));
+    pub fn add(&mut self, record: &RecordedJob) {
+        self.cluster.add(record);
         self.reports.add(record);
-        // A job that really ran under YARN has a master or counters, and one of SLS has neither.
-        let is_yarn = own.get(FRAMEWORK.name()).is_some_and(|name| name == "yarn");
-        let tells_of_nodes = own.contains_key(NODE_MEMORY.name());
-        if is_yarn && !tells_of_nodes && record.masters.is_empty() && record.input.is_none() {
-            self.has_sls_jobs = true;
-        } else if self.properties.is_none()
-            && [FRAMEWORK.name(), MAP_SLOTS.name()].iter().any(|name| own.contains_key(name))
-        {
-            self.properties = Some(own.clone());
-        }
     }
 
-    /// If tasks work for as long as they `held_slots`, launching and reporting them is part of that.
-    pub fn conclude(
-        self,
-        racks: Arc<[u32]>,
-        hardware: Vec<Hardware>,
-        held_slots: bool,
-        source: &Source,
-    ) -> RecordedCluster {
-        let slots = self.slots.peaks().map(|peak| peak.clamp(0, MAX_SLOTS.into()) as u32);
-        let mut properties = self.properties.unwrap_or_default();
-        resource_types::apply_to_recorded(Arc::make_mut(&mut properties));
-        let tracker = match held_slots && !self.reports.is_empty() {
+    pub fn conclude(self, racks: Arc<[u32]>, hardware: Vec<Hardware>, usage: Use, source: &Source) -> RecordedCluster {
+        let tracker = match usage.holds_slots && !self.reports.is_empty() {
             true => Some((SimTime::millis(1), Reporting::AtOnce)),
             false => self.reports.launch().zip(self.reports.reporting()),
         };
-        let is_sls = self.has_sls_jobs && self.reports.is_empty();
-        RecordedCluster { racks, hardware, is_sls, slots, tracker, properties, source: source.clone() }
+        let shown = self.cluster.conclude();
+        let is_sls = shown.origins.sls.is_some() && self.reports.is_empty();
+        RecordedCluster { racks, hardware, is_sls, shown, tracker, usage, source: source.clone() }
     }
 }
 
@@ -79,49 +69,83 @@ pub(in crate::scenario) struct RecordedCluster {
     pub hardware: Vec<Hardware>,
     /// Whether there are jobs of SLS, which simulates YARN, and none that ran under a JobTracker.
     pub is_sls: bool,
-    /// The most maps, and reduces, that one host ran at once.
-    slots: [u32; 2],
+    pub(super) shown: Shown,
     /// Under MRv1: how long a launch took, and when an end was reported.
     tracker: Option<(SimTime, Reporting)>,
-    properties: Arc<OwnProperties>,
+    usage: Use,
     source: Source,
 }
 
 impl RecordedCluster {
     fn value<F: Form>(&self, property: &Property<F>) -> Option<F::Value> {
-        property.form.parse(self.properties.get(property.name())?.trim()).ok()
+        self.shown.daemons.value(property)
     }
 
-    /// Offers YARN if the history says how much its nodes hold, unless the scenario has a Hadoop of its own in mind.
+    fn infers_yarn(&self) -> bool {
+        self.usage.infers && self.shown.origins.yarn.is_some()
+    }
+
+    /// Offers YARN if the jobs ran under it, unless the scenario has a Hadoop of its own in mind. With jobs of MRv1
+    /// among them, it takes a configuration that says how much the nodes hold.
     pub fn offer_release(&self, cluster: &Section, hadoop: &Section) {
-        let is_yarn = self.value(&FRAMEWORK).is_some_and(|name| name == "yarn");
-        let is_chosen = ["resources", "map_slots", "reduce_slots"].iter().any(|key| cluster.has(key))
-            || ["conf_dir", "job_conf"].iter().any(|key| hadoop.has(key));
-        if is_yarn && self.value(&NODE_MEMORY).flatten().is_some() && !is_chosen {
-            let version = if self.properties.contains_key(HEAP_RATIO.name()) { 3 } else { 2 };
-            hadoop.offer("version", Some(shown(version, "configuration")));
+        let origins = &self.shown.origins;
+        let is_yarn =
+            origins.yarn.is_some() && (origins.job_tracker.is_none() || self.value(&NODE_MEMORY).flatten().is_some());
+        let is_chosen =
+            ["resources", "map_slots", "reduce_slots"].iter().any(|key| cluster.has(key)) || names_files(hadoop);
+        if is_yarn && !is_chosen {
+            hadoop.offer("version", Some(shown(self.shown.release.value, "jobs")));
         }
     }
 
-    /// Offers what each node holds, and under MRv1 how soon it launches and reports a task.
-    pub fn offer_nodes(&self, cluster: &Section, properties: &mut Properties) {
-        if properties.has_containers() {
-            let memory = self.value(&NODE_MEMORY).flatten().map(|mib| Bytes::mib(mib.into()).min(Bytes::mib(1 << 30)));
-            cluster.offer("memory", memory.map(|memory| shown(memory, "configuration")));
-            cluster.offer("cores", self.value(&NODE_VCORES).flatten().map(|cores| shown(cores, "configuration")));
-            for bound in [&MIN_MEMORY, &MAX_MEMORY, &MIN_VCORES, &MAX_VCORES] {
-                if let Some(value) = self.value(bound) {
-                    offer_property(properties, bound, shown(value, "configuration"));
-                }
-            }
+    /// Offers how YARN's daemons were set. A scenario that `has_scheduler` keeps its own policy.
+    pub fn offer_daemons(&self, has_scheduler: bool, properties: &mut Properties) {
+        if !self.infers_yarn() || !properties.has_containers() {
             return;
         }
-        for (key, property, seen) in
-            [("map_slots", &MAP_SLOTS, self.slots[0]), ("reduce_slots", &REDUCE_SLOTS, self.slots[1])]
+        for property in [&NODE_HEARTBEAT, &MASTER_HEARTBEAT, &MEMORY_STEP, &VCORE_STEP] {
+            if let Some(value) = self.value(property) {
+                offer_property(properties, property, shown(value, "configuration"));
+            }
+        }
+        if let Some(class) = self.value(&CONTAINER_SCHEDULER).filter(|_| self.shown.daemons.is_fair() && !has_scheduler)
         {
-            // A job's configuration is the client's, which may not know how the nodes are set up.
-            let configured = self.value(property).filter(|&slots| slots >= seen).map(|it| shown(it, "configuration"));
-            cluster.offer(key, configured.or(Some(shown(seen, "busiest host"))).filter(|given| given.value > 0));
+            offer_property(properties, &CONTAINER_SCHEDULER, shown(class, "configuration"));
+        }
+        for (name, found) in &self.shown.scheduler {
+            if properties.configuration.find(&[*name]).is_none() {
+                properties.configuration.set(name, &found.value, shown((), "tasks").source);
+            }
+        }
+    }
+
+    fn offer_containers(&self, cluster: &Section, properties: &mut Properties) {
+        let configured = self.value(&NODE_MEMORY).flatten().map(|mib| shown(u64::from(mib), "configuration"));
+        let mib = determined(&self.shown.memory).filter(|_| self.infers_yarn()).or(configured);
+        cluster.offer("memory", mib.map(|given| given.map(|mib| Bytes::mib(mib.min(1 << 30)))));
+        cluster.offer("cores", self.value(&NODE_VCORES).flatten().map(|cores| shown(cores, "configuration")));
+        // Whatever ran was allowed.
+        let largest = self.shown.largest_container.min(i32::MAX as u64) as u32;
+        if self.infers_yarn() && largest > self.value(&MAX_MEMORY).unwrap_or(USUAL_LARGEST_MIB) {
+            offer_property(properties, &MAX_MEMORY, shown(largest, "largest container"));
+        }
+        for bound in [&MIN_MEMORY, &MAX_MEMORY, &MIN_VCORES, &MAX_VCORES] {
+            if let Some(value) = self.value(bound) {
+                offer_property(properties, bound, shown(value, "configuration"));
+            }
+        }
+        if self.shown.origins.yarn.is_some() && self.usage.is_all_scripted {
+            cluster.offer("task_launch", Some(shown(CONTAINER_LAUNCH, "attempts, which include their launch")));
+        }
+    }
+
+    /// Offers what each node holds, and how soon it launches and reports a task.
+    pub fn offer_nodes(&self, cluster: &Section, properties: &mut Properties) {
+        if properties.has_containers() {
+            return self.offer_containers(cluster, properties);
+        }
+        for (key, found) in ["map_slots", "reduce_slots"].into_iter().zip(&self.shown.slots) {
+            cluster.offer(key, determined(found));
         }
         let Some((launch, reporting)) = self.tracker else { return };
         cluster.offer("task_launch", Some(shown(launch, "launches of tasks")));
@@ -158,6 +182,20 @@ impl RecordedCluster {
             nodes.racks = Some(self.racks.to_vec());
         }
         Ok(())
+    }
+}
+
+/// Whether the `[hadoop]` table gives Hadoop's own files, which then say what the histories lack.
+pub(super) fn names_files(hadoop: &Section) -> bool {
+    ["conf_dir", "job_conf"].iter().any(|key| hadoop.has(key))
+}
+
+/// The value, unless the histories say nothing of it.
+fn determined(found: &Finding<u64>) -> Option<Given<u64>> {
+    match found.basis {
+        Basis::Assumed => None,
+        Basis::Configured => Some(shown(found.value, "configuration")),
+        _ => Some(shown(found.value, "busiest hosts")),
     }
 }
 

@@ -18,6 +18,7 @@
 //! | Shuffle and output | Each task's share of the bytes |
 //! | Record size, combiner, compression, skew | The maps' counters, the job's configuration and the reduces' bytes |
 //! | Setup and commit | Their recorded times, with their launches and reports |
+//! | Properties that it lacks | What its tasks show, as `inferred` has it |
 //!
 //! A key such as `workload.map_speed` replaces the measured value when it is not at its default. `cluster.core_speed` does
 //! not: it is the speed at which the jobs count as measured. Changing the block size or a split size cuts the input afresh,
@@ -29,6 +30,7 @@ mod assembly;
 mod cluster;
 mod hosts;
 mod imported;
+mod inferred;
 mod keys;
 mod not_modelled;
 mod overrides;
@@ -38,11 +40,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 pub(super) use self::assembly::{Batch, Context};
-use self::cluster::{Evidence, RecordedCluster};
+use self::cluster::{Evidence, RecordedCluster, Use, names_files};
 use self::hosts::Hosts;
 use self::imported::{ImportedJob, ReplayMode};
+use self::inferred::Inferred;
 pub(super) use self::keys::KEYS;
-use self::keys::{JOBS, RECORDED_WORK, STARTUP_LIMIT, TIMING};
+use self::keys::{ASSUMED_COSTS, INFER_SETTINGS, JOBS, RECORDED_WORK, STARTUP_LIMIT, TIMING};
 use self::not_modelled::NotModelled;
 use self::overrides::Overridden;
 pub(super) use self::overrides::note_flags;
@@ -53,6 +56,8 @@ use crate::Result;
 use crate::conf::{Need, Rank, Source};
 use crate::units::SimTime;
 use crate::workload::MAX_JOBS;
+use crate::workload::estimate::counters::End;
+use crate::workload::estimate::settings;
 use crate::workload::history::{CALENDAR_TIME, Item, Task};
 
 /// How many of the readers' notices are passed on in full.
@@ -63,6 +68,9 @@ type OwnProperties = BTreeMap<&'static str, String>;
 
 pub(super) struct Histories {
     jobs: Vec<(ImportedJob, Arc<OwnProperties>)>,
+    /// For the jobs that show settings which they lack, by their places.
+    inferred: BTreeMap<usize, Inferred>,
+    assumed_costs: Option<End>,
     pub cluster: RecordedCluster,
     pub not_modelled: Vec<Setting>,
     overridden: Overridden,
@@ -74,7 +82,7 @@ impl Histories {
         self.jobs.iter().any(|(imported, _)| imported.job.spark.is_some())
     }
 
-    pub(super) fn read(workload: &Section) -> Result<Option<Self>> {
+    pub(super) fn read(workload: &Section, hadoop: &Section) -> Result<Option<Self>> {
         let paths = workload.paths(&JOBS)?;
         if paths.is_empty() {
             workload.lacks(Need::RecordedJobs, &[KEYS], "it is for workload.jobs, and there is none");
@@ -88,6 +96,8 @@ impl Histories {
             holds_slots: workload.read(&RECORDED_WORK)?,
             startup_limit: workload.read(&STARTUP_LIMIT)?,
         };
+        let infers = workload.read_or(&INFER_SETTINGS, !names_files(hadoop))?;
+        let assumed_costs = workload.read(&ASSUMED_COSTS)?;
         let overridden = Overridden::read(workload)?;
         if paths.is_empty() {
             return Ok(None);
@@ -99,7 +109,7 @@ impl Histories {
         let (mut jobs, mut hosts, mut notices) = (Vec::new(), Hosts::default(), 0);
         let (mut sets, mut uses) = (BTreeSet::<Arc<OwnProperties>>::new(), HashMap::new());
         let (mut evidence, mut not_modelled) = (Evidence::default(), NotModelled::default());
-        let mut requests_unused = 0;
+        let (mut requests_unused, mut with_tasks) = (0, Vec::new());
         let report = workload.record.traces.histories(&paths, |item| {
             match item {
                 Item::Job(_) if jobs.len() == MAX_JOBS => {
@@ -113,7 +123,13 @@ impl Histories {
                     let name = unique(&record.id, &mut uses);
                     // A copy of a job, made by hand, did not run beside the job itself.
                     if name == record.id {
-                        evidence.add(record, &own, &mut hosts);
+                        evidence.add(record);
+                    }
+                    if !record.tasks.is_empty() {
+                        let others = if infers { settings::infer(record) } else { Vec::new() };
+                        let others = others.into_iter().map(|(name, found)| (name, found.value)).collect();
+                        let block_size = settings::block_size(record).map(|found| found.value);
+                        with_tasks.push((jobs.len(), record.id.clone(), Inferred { block_size, others }));
                     }
                     let imported = ImportedJob::new(record, name, mode, &mut hosts);
                     let asks =
@@ -121,7 +137,10 @@ impl Histories {
                     requests_unused += usize::from(!imported.is_scripted() && record.tasks.iter().any(asks));
                     jobs.push((imported, own));
                 }
-                Item::Host(host) => hosts.list(host),
+                Item::Host(host) => {
+                    evidence.cluster.node(&host.name);
+                    hosts.list(host);
+                }
                 Item::Notice(notice) => {
                     notices += 1;
                     if notices <= MOST_NOTICES {
@@ -162,9 +181,19 @@ impl Histories {
             imported.renumber_hosts(&racks, &numbers);
             imported.count_from(if imported.job.submit > CALENDAR_TIME { origin } else { SimTime::ZERO });
         }
+        let is_all_scripted = jobs.iter().all(|(imported, _)| imported.is_scripted());
+        let usage = Use { holds_slots: mode.holds_slots, is_all_scripted, infers };
+        let cluster = evidence.conclude(racks, hosts.hardware(&numbers), usage, &source);
+        let inferred = with_tasks.into_iter().map(|(row, id, mut inferred)| {
+            let containers = cluster.shown.containers(&id).filter(|_| infers);
+            inferred.others.extend(containers.map(|(name, found)| (name, found.value)));
+            (row, inferred)
+        });
         Ok(Some(Self {
             jobs,
-            cluster: evidence.conclude(racks, hosts.hardware(&numbers), mode.holds_slots, &source),
+            inferred: inferred.collect(),
+            assumed_costs,
+            cluster,
             not_modelled: not_modelled.into_settings(&source),
             overridden,
             source,

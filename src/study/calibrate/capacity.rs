@@ -1,20 +1,24 @@
 //! How many nodes there are and what each can hold, from what ran side by side.
 
-use std::collections::BTreeMap;
-
-use super::daemons::{Probe, configured};
+use super::daemons::Probe;
 use super::draft::{Basis, Draft};
-use super::runs::{Run, attempts, size};
+use super::launch::Launch;
+use super::quantile;
+use super::runs::{MAP, Run, attempts, size};
+use crate::conf::properties::catalogue::NODE_VCORES;
 use crate::hadoop::Submission;
 use crate::units::{Bytes, SimTime};
+use crate::workload::estimate::cluster::Shown;
+use crate::workload::estimate::loads::Loads;
 use crate::workload::history::{Attempt, TaskKind};
 
-/// An attempt may be reported as ended this long after its resources have been given to another.
-const OVERLAP: SimTime = SimTime::millis(500);
-/// Hadoop's defaults, which a job's configuration shows whenever its client was not told better.
-const USUAL_MEMORY_MIB: f64 = 8192.0;
-const USUAL_SLOTS: f64 = 2.0;
+/// Hadoop's default, which a job's configuration shows whenever its client was not told better.
 const USUAL_CORES: f64 = 8.0;
+pub(super) const COMMON_CORES: [f64; 11] = [1.0, 2.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0, 48.0, 64.0];
+/// Cores are saturated if the tasks compute this share of the time. The daemons have the rest, and counters overshoot.
+const SATURATED: (f64, f64) = (0.75, 1.15);
+/// Bytes a second. One old disk that many tasks share delivers more.
+pub(super) const SLOWEST_DISKS: f64 = 25e6;
 
 /// What the runs show of a node's hardware.
 #[derive(Clone, Copy)]
@@ -23,168 +27,89 @@ pub(super) struct Node {
     pub cores: f64,
     pub fewest_cores: f64,
     pub cores_are_configured: bool,
+    /// Whether the maps waited for those cores.
+    pub is_saturated: bool,
     /// The memory that the tasks left free.
     pub free_memory: f64,
 }
 
-/// What each host held over time.
-#[derive(Default)]
-pub(super) struct Loads<'a>(BTreeMap<&'a str, Vec<(SimTime, f64)>>);
-
-impl<'a> Loads<'a> {
-    /// Every attempt weighs what `weight` gives it, from its start until its end or the moment given.
-    pub fn of(
-        runs: &'a [Run],
-        probe: &Probe,
-        weight: impl Fn(&Submission, TaskKind, &Attempt) -> Option<(f64, Option<SimTime>)>,
-    ) -> Self {
-        let mut loads = Self::default();
-        for (run, job) in runs.iter().zip(&probe.jobs) {
-            for (kind, attempt) in attempts(&run.record) {
-                if let (Some(host), Some(start), Some((weight, until))) =
-                    (&attempt.host, attempt.start, weight(job, kind, attempt))
-                    && let Some(until) = until.or(attempt.finish)
-                {
-                    loads.add(host, start, until, weight);
-                }
+/// Every attempt weighs what `weight` gives it, from its start until its end or the moment given.
+pub(super) fn peak_load(
+    runs: &[Run],
+    probe: &Probe,
+    weight: impl Fn(&Submission, TaskKind, &Attempt) -> Option<(f64, Option<SimTime>)>,
+) -> f64 {
+    let mut loads = Loads::default();
+    for (run, job) in runs.iter().zip(&probe.jobs) {
+        for (kind, attempt) in attempts(&run.record) {
+            if let (Some(host), Some(start), Some((weight, until))) =
+                (&attempt.host, attempt.start, weight(job, kind, attempt))
+                && let Some(until) = until.or(attempt.finish)
+            {
+                loads.add(host, start, until, weight);
             }
         }
-        loads
     }
-
-    fn add(&mut self, host: &'a str, from: SimTime, until: SimTime, weight: f64) {
-        let until = until - OVERLAP.min((until - from) / 10);
-        if until > from && weight.is_finite() {
-            self.0.entry(host).or_default().extend([(from, weight), (until, -weight)]);
-        }
-    }
-
-    /// Each host's greatest load, and the sum of all that it ever held.
-    fn peaks(self) -> impl Iterator<Item = (f64, f64)> {
-        self.0.into_values().map(|mut changes| {
-            changes.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-            let (_, peak, total) = changes.iter().fold((0.0, 0.0, 0.0), |(load, peak, total), (_, change)| {
-                (load + change, f64::max(peak, load + change), total + change.max(0.0))
-            });
-            (peak, total)
-        })
-    }
-
-    pub fn peak(self) -> f64 {
-        self.peaks().map(|(peak, _)| peak).fold(0.0, f64::max)
-    }
+    loads.peak()
 }
 
-/// The most that a node held.
-struct Held {
-    most: f64,
-    /// Whether tasks waited their turn on nearly every node, so that this is all that a node can hold.
-    is_full: bool,
-}
-
-impl Held {
-    /// `unit` is what one task takes.
-    fn of(loads: Loads, unit: f64, nodes: u32) -> Self {
-        let peaks: Vec<_> = loads.peaks().collect();
-        let most = peaks.iter().map(|(peak, _)| *peak).fold(0.0, f64::max);
-        let refilled: Vec<_> =
-            peaks.iter().filter(|(peak, total)| *total >= 1.5 * peak).map(|(peak, _)| *peak).collect();
-        let is_full = 4 * refilled.len() >= 3 * nodes as usize;
-        match crate::stats::mean(&refilled) {
-            // The nodes differ, and their mean keeps the capacity of the whole cluster.
-            Some(mean) if is_full && most - mean > unit => Self { most: (mean / unit).round() * unit, is_full },
-            _ => Self { most, is_full },
-        }
-    }
-
-    /// A job's configuration is its client's, so it is believed only where the runs agree with it.
-    fn settle(&self, configured: Option<f64>, usual: f64, unit: f64, show: fn(f64) -> String) -> (f64, Basis, String) {
-        let most = show(self.most);
-        let but = configured.map_or(String::new(), |value| format!(", though the configuration says {}", show(value)));
-        match configured {
-            Some(value) if value >= self.most && self.is_full && value - self.most < unit => {
-                (value, Basis::Configured, "the nodes were full with just this".into())
-            }
-            _ if self.is_full => (self.most, Basis::Measured, format!("tasks waited while a node held this{but}")),
-            Some(value) if value >= self.most && value != usual => {
-                (value, Basis::Configured, format!("a node held up to {most}"))
-            }
-            _ if self.most == 0.0 => {
-                (usual, Basis::Assumed, "Hadoop's default; no such task ran on a known host".into())
-            }
-            _ => (usual.max(self.most), Basis::Bounded, format!("a node held {most}, but few nodes were ever full")),
-        }
-    }
-}
-
-pub(super) fn measure(runs: &[Run], probe: &Probe, draft: &mut Draft) -> Node {
+pub(super) fn describe(runs: &[Run], probe: &Probe, shown: &Shown, draft: &mut Draft) {
     if runs.iter().any(|run| attempts(&run.record).any(|(_, attempt)| attempt.host.is_some())) {
         let evidence = "the hosts that the files name, which leaves out any that stayed idle";
         draft.set("cluster.nodes", probe.nodes(), Basis::Measured, evidence);
     } else {
         draft.set("cluster.nodes", probe.nodes(), Basis::Assumed, "no attempt names its host");
     }
-    let number =
-        |name| configured(runs, name).and_then(|it| it.parse::<i32>().ok()).filter(|&it| it > 0).map(f64::from);
-    let memory = if probe.has_containers() {
-        let (mib, basis, evidence) = container_memory(runs, probe, number("yarn.nodemanager.resource.memory-mb"));
-        draft.set("cluster.memory", Bytes::mib(mib as u64), basis, evidence);
-        Bytes::mib(mib as u64)
+    if probe.has_containers() {
+        draft.set("cluster.memory", memory(probe, shown), shown.memory.basis, &shown.memory.evidence);
     } else {
-        for (kind, name) in [(TaskKind::Map, "map"), (TaskKind::Reduce, "reduce")] {
-            let loads = Loads::of(runs, probe, |_, own, _| (own == kind).then_some((1.0, None)));
-            let slots = configured(runs, &format!("mapreduce.tasktracker.{name}.tasks.maximum"));
-            let slots = slots.and_then(|it| it.parse::<u16>().ok()).filter(|&it| it > 0).map(f64::from);
-            let (slots, basis, evidence) =
-                Held::of(loads, 1.0, probe.nodes()).settle(slots, USUAL_SLOTS, 1.0, |it| it.to_string());
-            draft.set(&format!("cluster.{name}_slots"), slots.min(10_000.0), basis, evidence);
-        }
-        Bytes::mib(16 * 1024)
-    };
+        draft.set_found("cluster.map_slots", &shown.slots[0]);
+        draft.set_found("cluster.reduce_slots", &shown.slots[1]);
+    }
+}
 
-    let used = Loads::of(runs, probe, |job, _, attempt| {
+fn memory(probe: &Probe, shown: &Shown) -> Bytes {
+    Bytes::mib(if probe.has_containers() { shown.memory.value.min(1 << 30) } else { 16 * 1024 })
+}
+
+pub(super) fn node(runs: &[Run], probe: &Probe, shown: &Shown, launch: Launch) -> Node {
+    let memory = memory(probe, shown).0 as f64;
+    let used = peak_load(runs, probe, |job, _, attempt| {
         Some((size(attempt.counters.memory.or(Some(job.conf.map.heap))), None))
     });
     // An attempt with no CPU counter is taken to compute all the time.
-    let busy = Loads::of(runs, probe, |_, _, attempt| {
+    let busy = peak_load(runs, probe, |_, _, attempt| {
         let share = attempt.counters.cpu.zip(attempt.duration()).map(|(cpu, length)| cpu.0 as f64 / length.0 as f64);
         Some((share.unwrap_or(1.0).min(1.0), None))
     });
     // Tasks do not compute evenly, so their means may add up to a little more than there is.
-    let fewest_cores = (busy.peak() - 0.25).ceil().clamp(1.0, 10_000.0);
-    let vcores = number("yarn.nodemanager.resource.cpu-vcores").filter(|_| probe.has_containers());
+    let fewest_cores = (busy - 0.25).ceil().clamp(1.0, 10_000.0);
+    let vcores = shown.daemons.value(&NODE_VCORES).flatten().map(f64::from).filter(|_| probe.has_containers());
     let vcores = vcores.filter(|&vcores| (fewest_cores..=10_000.0).contains(&vcores));
+    // Where the scheduler does not count them, a node may offer any number of vcores.
+    let saturated = saturated_cores(runs, probe, launch).filter(|_| !(probe.cluster.count_vcores && vcores.is_some()));
+    let cores = saturated.or(vcores).unwrap_or(USUAL_CORES.max(fewest_cores));
     Node {
-        cores: vcores.unwrap_or(USUAL_CORES.max(fewest_cores)),
-        fewest_cores,
-        cores_are_configured: vcores.is_some_and(|vcores| vcores != USUAL_CORES || probe.cluster.count_vcores),
-        free_memory: (memory.0 as f64 - used.peak()).max(memory.0 as f64 / 10.0),
+        cores,
+        fewest_cores: fewest_cores.min(cores),
+        cores_are_configured: vcores == Some(cores) && (cores != USUAL_CORES || probe.cluster.count_vcores),
+        is_saturated: saturated.is_some(),
+        free_memory: (memory - used).max(memory / 10.0),
     }
 }
 
-fn container_memory(runs: &[Run], probe: &Probe, configured: Option<f64>) -> (f64, Basis, String) {
-    let container = |job: &Submission, kind| match kind {
-        TaskKind::Reduce => job.conf.reduce.container.units as f64,
-        _ => job.conf.map.container.units as f64,
-    };
-    let mut loads = Loads::of(runs, probe, |job, kind, _| Some((container(job, kind), None)));
-    let (mut least, mut unit) = (0.0, f64::INFINITY);
-    for (run, job) in runs.iter().zip(&probe.jobs) {
-        let master = job.conf.master_container.units as f64;
-        let end = run.record.finish.or_else(|| attempts(&run.record).filter_map(|(_, attempt)| attempt.finish).max());
-        if let (Some(last), Some(end)) = (run.record.masters.last(), end) {
-            // The only host may go by two names.
-            let only = loads.0.keys().next().copied().filter(|_| probe.nodes() == 1);
-            loads.add(only.unwrap_or(&last.host), last.start, end, master);
-        }
-        let largest = container(job, if job.job.reduces > 0 { TaskKind::Reduce } else { TaskKind::Map });
-        least = f64::max(least, largest.max(container(job, TaskKind::Map)) + master);
-        unit = unit.min(container(job, TaskKind::Map));
-    }
-    let held = Held::of(loads, unit, probe.nodes());
-    let (mib, basis, evidence) = held.settle(configured, USUAL_MEMORY_MIB, unit, |mib| format!("{mib} MiB"));
-    if mib < least && (probe.nodes() == 1 || mib < least - unit || basis != Basis::Configured) {
-        return (least, Basis::Bounded, "enough for a task beside its ApplicationMaster".into());
-    }
-    (mib, basis, evidence)
+/// The cores that the maps of a full node waited for. Slow disks would give the same times, and other predictions. So
+/// it takes maps that outnumber a common number of cores, keep just those busy, and move too little to wait for a disk.
+fn saturated_cores(runs: &[Run], probe: &Probe, launch: Launch) -> Option<f64> {
+    let at_once = peak_load(runs, probe, |_, kind, _| (kind == TaskKind::Map).then_some((1.0, None)));
+    let maps = || runs.iter().flat_map(|run| &run.tasks[MAP]).filter(|task| task.work > 0.0);
+    let busy = at_once * quantile(maps().filter_map(|task| Some((task.cpu? + launch.computing) / task.work)), 0.5)?;
+    let moved = maps().map(|task| {
+        let counters = &task.counters;
+        let written = size(counters.local_written.or(counters.map_output)) + size(counters.hdfs_written);
+        (size(counters.hdfs_read) + written) / task.work
+    });
+    let spares_disks = at_once * quantile(moved, 0.5)? < SLOWEST_DISKS;
+    let fits = |&cores: &f64| cores < at_once && (SATURATED.0 * cores..=SATURATED.1 * cores).contains(&busy);
+    COMMON_CORES.into_iter().find(fits).filter(|_| spares_disks)
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::average;
 use super::daemons::Probe;
+use super::launch::Launch;
 use super::runs::{MAP, REDUCE, Run, Task, size};
 use crate::hadoop::{ClusterSettings, DECOMPRESSION_SPEEDUP, ShuffleFiles, Spills, Submission, map_output_compression};
 use crate::units::Bytes;
@@ -15,12 +16,12 @@ use crate::workload::estimate::rules::{self, LARGEST_SHARE};
 const LEAST_COMPUTING: f64 = 0.001;
 
 /// A task computes what its counter says, or all the time if it has none.
-fn counted(task: &Task, launch: f64) -> f64 {
-    task.cpu.unwrap_or(task.work - launch).max(LEAST_COMPUTING)
+fn counted(task: &Task, launch: Launch) -> f64 {
+    task.cpu.unwrap_or(task.work - launch.overhead(0.0)).max(LEAST_COMPUTING)
 }
 
 /// None for a job whose tasks take their recorded times, since it has no bytes.
-pub(super) fn measure(runs: &[Run], probe: &Probe, launch: f64) -> Vec<Option<Costs>> {
+pub(super) fn measure(runs: &[Run], probe: &Probe, launch: Launch) -> Vec<Option<Costs>> {
     let points = |run: &Run| {
         run.tasks.each_ref().map(|tasks| tasks.iter().map(|it| (it.bytes, counted(it, launch))).collect::<Vec<Point>>())
     };
@@ -49,7 +50,7 @@ fn of_run(
     cluster: &ClusterSettings,
     points: &[Vec<Point>; 2],
     fixed: [Option<f64>; 2],
-    launch: f64,
+    launch: Launch,
 ) -> Costs {
     let (job, conf, compression) = (&submission.job, &*submission.conf, map_output_compression(submission));
     let (maps, reduces) = (&run.tasks[MAP], &run.tasks[REDUCE]);
@@ -75,14 +76,18 @@ fn of_run(
         let has_rate = handled[kind] > 0.0 && [job.map_time, job.reduce_time][kind].is_none();
         let mean = average(points.iter().map(|it| it.1)).filter(|_| has_rate)?;
         let least = points.iter().map(|it| it.1).fold(mean, f64::min);
-        let fixed = fixed[kind].map(|fixed| fixed.min(LARGEST_SHARE * least));
-        efforts.extend(fixed_cost::efforts(points, fixed.unwrap_or_default()));
-        // The counter has all the threads of a task, and the model computes on one.
-        let possible = tasks.iter().zip(points).map(|(task, point)| point.1.min(task.finish - task.start - launch));
+        let [low, usual, high] = fixed_cost::assumed(least);
+        let fixed_range = fixed[kind].is_none().then_some([low / mean, high / mean]);
+        let fixed = fixed[kind].map_or(usual, |fixed| fixed.min(LARGEST_SHARE * least));
+        efforts.extend(fixed_cost::efforts(points, fixed));
+        // The counter has all the threads of a task, and once it has started the model computes on one.
+        let longest = |task: &Task| task.finish - task.start - launch.overhead(fixed);
+        let possible = tasks.iter().zip(points).map(|(task, point)| point.1.min(longest(task)));
         Some(Side {
             computing: average(possible)?.max(mean / 10.0),
             counted: run.counts_cpu(kind).then_some(mean),
-            fixed_share: fixed.map(|fixed| fixed / mean),
+            fixed_share: fixed / mean,
+            fixed_range,
             tasks: tasks.len() as f64,
             handled: handled[kind],
             merged: merged[kind],

@@ -1,9 +1,6 @@
 //! Which Hadoop the runs had, and how its daemons were set.
 
-use std::collections::BTreeSet;
-
 use super::draft::{Basis, Draft};
-use super::quantile;
 use super::runs::{MAP, Run};
 use super::trials::Bench;
 use crate::Result;
@@ -11,8 +8,7 @@ use crate::conf::properties::{ModelledProperty, catalogue, is_of_schedulers, sch
 use crate::error::InputError;
 use crate::hadoop::{ClusterSettings, ResourceModel, Resources, Submission};
 use crate::scenario::modelled_properties;
-use crate::units::SimTime;
-use crate::workload::history::{Locality, TaskKind};
+use crate::workload::estimate::cluster::Shown;
 
 /// A job's configuration repeats these properties of the daemons, and the schedulers' own.
 const OF_DAEMONS: [ModelledProperty; 11] = [
@@ -36,7 +32,6 @@ const ABOUT_QUEUES: [ModelledProperty; 5] = [
     schedulers::FAIR_UNDECLARED.about,
     schedulers::QUEUE_NAMES.about,
 ];
-const LOCALITY_DELAY: &str = "yarn.scheduler.capacity.node-locality-delay";
 const LARGEST: [&str; 2] = ["yarn.scheduler.maximum-allocation-mb", "yarn.scheduler.maximum-allocation-vcores"];
 
 /// The runs as the model sees them, before anything has been fitted.
@@ -58,12 +53,13 @@ impl Probe {
     }
 }
 
-/// Sets the release and what goes with it, and says whether the cluster has containers.
-pub(super) fn describe(runs: &[Run], draft: &mut Draft) -> Result<bool, InputError> {
-    let first = |wanted| runs.iter().find(|run| had_containers(run) == Some(wanted));
-    let (has_containers, basis, evidence) = match (first(true), first(false)) {
+/// Sets the release and what goes with it.
+pub(super) fn describe(runs: &[Run], shown: &Shown, draft: &mut Draft) -> Result<(), InputError> {
+    let origins = &shown.origins;
+    let (has_containers, basis, evidence) = match (origins.yarn.as_ref().or(origins.sls.as_ref()), &origins.job_tracker)
+    {
         (Some(yarn), Some(classic)) => {
-            let cause = format!("{} ran under YARN and {} in MRv1 slots", yarn.record.id, classic.record.id);
+            let cause = format!("{yarn} ran under YARN and {classic} in MRv1 slots");
             return Err(InputError::new(cause).remedy("calibrate on the runs of one cluster at a time"));
         }
         (Some(_), None) => (true, Basis::Measured, "the jobs ran under YARN"),
@@ -71,38 +67,23 @@ pub(super) fn describe(runs: &[Run], draft: &mut Draft) -> Result<bool, InputErr
         (None, None) => (false, Basis::Assumed, "the runs show neither application masters nor setup tasks"),
     };
     draft.set("cluster.resources", if has_containers { "containers" } else { "slots" }, basis, evidence);
-
-    // A saved configuration has every default of its release, and so shows which properties that release knew.
-    let knows = |name| runs.iter().any(|run| run.property(name).is_some());
-    let (version, basis, evidence) = match has_containers {
-        true if knows("mapreduce.job.heap.memory-mb.ratio") => ("3", Basis::Measured, "it has Hadoop 3's properties"),
-        true if knows("mapreduce.job.reducer.unconditional-preempt.delay.sec") => {
-            ("2", Basis::Measured, "it has the properties of 2.6.5 and 2.7.3, and not those of Hadoop 3")
-        }
-        true if knows("mapreduce.job.reduce.slowstart.completedmaps") && runs.iter().any(|run| run.has_conf) => {
-            ("2.6.0", Basis::Measured, "it lacks the properties of 2.6.5 and 2.7.3; earlier releases run alike")
-        }
-        true => ("2", Basis::Assumed, "only a job's conf.xml tells the releases of YARN apart"),
-        false if runs.iter().any(|run| run.counts_cpu(MAP)) => ("1", Basis::Assumed, "MRv1 with a CPU counter"),
-        false => ("0.20", Basis::Assumed, "MRv1 with no CPU counter"),
-    };
-    draft.set("hadoop.version", version, basis, evidence);
-    Ok(has_containers)
-}
-
-fn had_containers(run: &Run) -> Option<bool> {
-    let has_setup = run.record.tasks.iter().any(|task| matches!(task.kind, TaskKind::Setup | TaskKind::Cleanup));
-    let is_yarn = !run.record.masters.is_empty() || run.property("mapreduce.framework.name") == Some("yarn");
-    (has_setup || is_yarn).then_some(!has_setup)
+    if has_containers {
+        draft.set_found("hadoop.version", &shown.release);
+    } else if runs.iter().any(|run| run.counts_cpu(MAP)) {
+        draft.set("hadoop.version", "1", Basis::Assumed, "MRv1 with a CPU counter");
+    } else {
+        draft.set("hadoop.version", "0.20", Basis::Assumed, "MRv1 with no CPU counter");
+    }
+    Ok(())
 }
 
 /// The value that the latest run to have one gives a property of the cluster.
-pub(super) fn configured<'a>(runs: &'a [Run], name: &str) -> Option<&'a str> {
+fn configured<'a>(runs: &'a [Run], name: &str) -> Option<&'a str> {
     runs.iter().rev().find_map(|run| run.property(name))
 }
 
 /// Adds the daemons' properties that are valid, differ from the defaults and have an effect, and loads the runs.
-pub(super) fn settle(bench: &Bench, runs: &[Run], draft: &mut Draft) -> Result<Probe> {
+pub(super) fn settle(bench: &Bench, runs: &[Run], shown: &Shown, draft: &mut Draft) -> Result<Probe> {
     let key = |name: &str| format!("hadoop.{name}");
     let mut roomy = draft.clone();
     roomy.try_out("cluster.memory", "1 PiB");
@@ -111,7 +92,6 @@ pub(super) fn settle(bench: &Bench, runs: &[Run], draft: &mut Draft) -> Result<P
     let mut loaded = bench.load(&roomy)?;
     let line = loaded.scenario.cluster.version as usize;
 
-    let heartbeats = loaded.scenario.cluster.heartbeat + loaded.scenario.cluster.master_heartbeat;
     let mut offer = |name: &str, value: &str, basis, evidence: &str| {
         let mut trial = roomy.clone();
         trial.try_out(&key(name), value);
@@ -128,12 +108,7 @@ pub(super) fn settle(bench: &Bench, runs: &[Run], draft: &mut Draft) -> Result<P
             offer(name, value, Basis::Configured, "in the jobs' configuration");
         }
     }
-    // It is in the scheduler's own file, which no job sees.
-    if configured(runs, LOCALITY_DELAY).is_none()
-        && longest_remote_wait(runs).is_some_and(|wait| wait <= heartbeats.as_secs_f64() * 1.1)
-    {
-        offer(LOCALITY_DELAY, "-1", Basis::Measured, "maps took free resources away from their input without a wait");
-    }
+    shown.scheduler.iter().for_each(|(name, found)| offer(name, &found.value, found.basis, &found.evidence));
 
     // The loader works out how MRv1's nodes report. Written down, that is the same for any part of the runs.
     let out_of_band = catalogue::OUT_OF_BAND.name();
@@ -149,23 +124,6 @@ pub(super) fn settle(bench: &Bench, runs: &[Run], draft: &mut Draft) -> Result<P
         allow_containers(runs, &probe, line, draft);
     }
     Ok(probe)
-}
-
-/// How long after another map's end on its host a map started there, if its input was elsewhere: the longest of all
-/// but a tenth. With no delay for locality that is at most a heartbeat of the node and one of the master.
-fn longest_remote_wait(runs: &[Run]) -> Option<f64> {
-    let mut waits = Vec::new();
-    for run in runs {
-        let maps = || run.record.tasks_of(TaskKind::Map).filter_map(|task| Some((task, task.successful()?)));
-        let ends: BTreeSet<_> = maps().filter_map(|(_, it)| Some((it.host.as_deref()?, it.finish?))).collect();
-        let remote = maps().filter(|(task, it)| !task.locations.is_empty() && it.locality > Some(Locality::NodeLocal));
-        waits.extend(remote.filter_map(|(_, attempt)| {
-            let (host, start) = (attempt.host.as_deref()?, attempt.start?);
-            let &(_, freed) = ends.range((host, SimTime::ZERO)..=(host, start)).next_back()?;
-            Some((start - freed).as_secs_f64())
-        }));
-    }
-    quantile(waits, 0.9)
 }
 
 /// A job's configuration is its client's, which need not be the resource manager's. Whatever ran was allowed.

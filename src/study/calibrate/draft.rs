@@ -5,50 +5,19 @@ use std::fmt::{Display, Write};
 use serde::Serialize;
 
 use crate::scenario::{toml_string, toml_value};
+pub use crate::workload::estimate::finding::Basis;
+use crate::workload::estimate::finding::Finding;
 
 /// The file beside the scenario that holds its jobs.
 pub(super) const WORKLOAD_FILE: &str = "workload.jsonl";
-
-/// What a value rests on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Basis {
-    /// The runs' configuration states it.
-    Configured,
-    /// The histories show it.
-    Measured,
-    /// Simulations with it match the runs, and those with much more or much less do not.
-    Fitted,
-    /// The runs bound it on one side only.
-    Bounded,
-    /// The runs say nothing of it.
-    Assumed,
-}
-
-impl Basis {
-    /// Its spelling in the report.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Configured => "configured",
-            Self::Measured => "measured",
-            Self::Fitted => "fitted",
-            Self::Bounded => "bounded",
-            Self::Assumed => "assumed",
-        }
-    }
-
-    /// Whether the runs settle the value.
-    pub fn is_determined(self) -> bool {
-        !matches!(self, Self::Bounded | Self::Assumed)
-    }
-}
+/// What goes before the name of a property that jobs were given.
+pub(super) const OF_JOBS: &str = "job.";
 
 /// A setting of the calibrated scenario.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Quantity {
-    /// Its table and key. A Hadoop property follows `hadoop.`.
+    /// Its table and key. A Hadoop property follows `hadoop.`, or `job.` if it is with the jobs in the workload file.
     pub key: String,
     /// Its value, as `--set` takes it.
     pub value: String,
@@ -80,6 +49,10 @@ impl Draft {
         }
     }
 
+    pub fn set_found(&mut self, key: &str, found: &Finding<impl Display>) {
+        self.set(key, &found.value, found.basis, &found.evidence);
+    }
+
     /// For a setting that only a trial sees.
     pub fn try_out(&mut self, key: &str, value: impl Display) {
         self.set(key, value, Basis::Assumed, "");
@@ -96,6 +69,17 @@ impl Draft {
                 let _ = writeln!(text, "{line:30} # {}: {evidence}", basis.name());
             }
         }
-        text + &format!("\n[workload]\njobs = \"{WORKLOAD_FILE}\"\ntiming = \"modelled\"\n")
+        let _ = writeln!(text, "\n[workload]\njobs = \"{WORKLOAD_FILE}\"\ntiming = \"modelled\"");
+        let _ = writeln!(
+            text,
+            "{:30} # what the runs show is written down, here or with the jobs",
+            "infer_settings = false"
+        );
+        for Quantity { key, value, basis, evidence } in &self.quantities {
+            if let Some(name) = key.strip_prefix(OF_JOBS) {
+                let _ = writeln!(text, "# {name} = {value} ({}: {evidence})", basis.name());
+            }
+        }
+        text
     }
 }

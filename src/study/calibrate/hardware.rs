@@ -1,6 +1,6 @@
 //! Fits the time that tasks spend off the processor as the disks, links, page cache and cores that they share.
 
-use super::capacity::{Loads, Node};
+use super::capacity::{COMMON_CORES, Node, SLOWEST_DISKS, peak_load};
 use super::daemons::Probe;
 use super::draft::{Basis, Draft};
 use super::rounded;
@@ -31,9 +31,10 @@ struct Part {
     seen: Option<String>,
 }
 
-pub(super) fn fit(runs: &Runs, probe: &Probe, node: Node, draft: &mut Draft) -> Result<()> {
+/// Gives the price of the fit, by which it can be set beside another.
+pub(super) fn fit(runs: &Runs, probe: &Probe, node: Node, draft: &mut Draft) -> Result<f64> {
     let (parts, parameters): (Vec<_>, Vec<_>) =
-        [disks(&runs.all, probe), link(&runs.all, probe), cache(node), cores(node)].into_iter().unzip();
+        [disks(&runs.all, probe, node), link(&runs.all, probe), cache(node), cores(node)].into_iter().unzip();
     draft.set("cluster.disks", 1, Basis::Assumed, "a node's disks count as one, since no history tells them apart");
     draft.set("cluster.disk_seek", "0 s", Basis::Assumed, "seeks are part of disk_speed");
     match probe.racks.len() {
@@ -58,8 +59,9 @@ pub(super) fn fit(runs: &Runs, probe: &Probe, node: Node, draft: &mut Draft) -> 
         before == 0.0 || spent <= MOST_EFFORT
     };
     let chosen: Vec<&Run> = counted.map(|(run, _)| run).take_while(affordable).collect();
-    let found = if chosen.is_empty() {
-        parameters.iter().map(|parameter| Found { value: parameter.assumed, too_low: None, too_high: None }).collect()
+    let (found, price) = if chosen.is_empty() {
+        let assumed = |parameter: &Parameter| Found { value: parameter.assumed, too_low: None, too_high: None };
+        (parameters.iter().map(assumed).collect(), 0.0)
     } else {
         let bench = Bench::new(chosen.iter().copied(), &runs.hosts, &runs.plugins)?;
         search(&parameters, &|point| {
@@ -75,8 +77,10 @@ pub(super) fn fit(runs: &Runs, probe: &Probe, node: Node, draft: &mut Draft) -> 
     }
     if node.cores_are_configured {
         draft.set("cluster.cores", node.cores, Basis::Configured, "the vcores that a node offers");
+    } else if node.is_saturated {
+        draft.set("cluster.cores", node.cores, Basis::Measured, "the maps outnumbered these and kept them busy");
     }
-    Ok(())
+    Ok(price)
 }
 
 /// It grows ever more slowly, so that a job that others slowed down does not decide for all. The length of the map
@@ -123,13 +127,15 @@ fn bit_rate(speed: f64) -> String {
     if speed < 1e9 { format!("{} Mbit/s", rounded(speed / 1e6)) } else { format!("{} Gbit/s", rounded(speed / 1e9)) }
 }
 
-fn disks(runs: &[Run], probe: &Probe) -> (Part, Parameter) {
-    let moved = Loads::of(runs, probe, |_, _, attempt| {
+fn disks(runs: &[Run], probe: &Probe, node: Node) -> (Part, Parameter) {
+    let moved = peak_load(runs, probe, |_, _, attempt| {
         let bytes = size(attempt.counters.hdfs_read) + size(attempt.counters.hdfs_written);
         Some((bytes / attempt.duration()?.as_secs_f64(), None))
     });
-    let grid: Vec<_> = (-6..=5).map(|power| USUAL_DISKS * 2f64.powi(power)).collect();
-    let least = USUAL_DISKS.max(2.0 * moved.peak());
+    // What saturated cores leave unexplained is more computing, and no reason for disks that no node has.
+    let is_possible = |&speed: &f64| !node.is_saturated || speed >= SLOWEST_DISKS;
+    let grid: Vec<_> = (-6..=5).map(|power| USUAL_DISKS * 2f64.powi(power)).filter(is_possible).collect();
+    let least = USUAL_DISKS.max(2.0 * moved);
     let assumed = grid.iter().copied().find(|&candidate| candidate >= least).unwrap_or(grid[grid.len() - 1]);
     let assumption = "taken as four common disks, or more if tasks moved more".into();
     (
@@ -140,11 +146,11 @@ fn disks(runs: &[Run], probe: &Probe) -> (Part, Parameter) {
 
 fn link(runs: &[Run], probe: &Probe) -> (Part, Parameter) {
     let remote = 1.0 - 1.0 / f64::from(probe.nodes());
-    let fetched = Loads::of(runs, probe, |_, _, attempt| {
+    let fetched = peak_load(runs, probe, |_, _, attempt| {
         let seconds = seconds_between(attempt.start, attempt.shuffle_finish)?;
         Some((8.0 * remote * size(attempt.counters.shuffle) / seconds, attempt.shuffle_finish))
     });
-    let fetched = fetched.peak().min(100e9);
+    let fetched = fetched.min(100e9);
     // The sum of the reduces' mean rates can be a little above what the link carried at any moment.
     let possible = |speed: &f64| *speed >= 0.8 * fetched;
     let assumed = COMMON_LINKS.into_iter().find(possible).unwrap_or(100e9);
@@ -165,8 +171,8 @@ fn cache(node: Node) -> (Part, Parameter) {
 }
 
 fn cores(node: Node) -> (Part, Parameter) {
-    let counts = [1.0, 2.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0, 48.0, 64.0].into_iter();
-    let grid = counts.filter(|&count| !node.cores_are_configured && (node.fewest_cores..=node.cores).contains(&count));
+    let is_open = !node.cores_are_configured && !node.is_saturated;
+    let grid = COMMON_CORES.into_iter().filter(|count| is_open && (node.fewest_cores..=node.cores).contains(count));
     let seen = (node.fewest_cores > 1.0).then(|| format!("a node's tasks kept about {} busy", node.fewest_cores));
     let assumption = "taken as Hadoop's default, or more if tasks used more".into();
     let parameter = Parameter { assumed: node.cores, grid: grid.collect(), is_continuous: false };

@@ -1,81 +1,41 @@
-//! The settings that a run without its `conf.xml` still shows in what its tasks did.
+//! Writes down the settings that runs without their `conf.xml` show in what their tasks did.
 
-use super::draft::{Basis, Draft};
-use super::runs::{MAP, REDUCE, Run, Runs, size};
-use crate::workload::history::TaskKind;
+use std::collections::{BTreeMap, BTreeSet};
 
-const MIB: f64 = (1 << 20) as f64;
-/// Hadoop's defaults.
-const SORT_BUFFER_MIB: f64 = 100.0;
-const SPILL_SHARE: f64 = 0.8;
-const SLOWSTART: f64 = 0.05;
-const METADATA_PER_RECORD: f64 = 16.0;
-const HEAP_SHARE: f64 = 0.8;
-/// Larger than an application master's container, so that a node can have room for a master and not for another task.
-const LEAST_CONTAINER_MIB: f64 = 3072.0;
-/// A reduce starts up to this long after the map that let it: the heartbeats of a node and of its master.
-const GRANT_DELAY: f64 = 5.0;
+use super::draft::{Draft, OF_JOBS};
+use super::runs::Runs;
+use crate::conf::properties::catalogue::BLOCK_SIZE;
+use crate::scenario::one_of;
+use crate::workload::estimate::cluster::{Evidence, Shown};
+use crate::workload::estimate::finding::Finding;
+use crate::workload::estimate::settings;
 
-pub(super) fn infer(runs: &mut Runs, has_containers: bool, draft: &mut Draft) {
-    let mut largest = None::<f64>;
-    for run in runs.all.iter_mut().filter(|run| !run.has_conf) {
-        let sort_buffer = sort_buffer(run, has_containers);
-        let inferred = [
-            ("dfs.replication", replication(run)),
-            ("mapreduce.job.reduce.slowstart.completedmaps", slowstart(run)),
-            ("mapreduce.task.io.sort.mb", sort_buffer),
-        ];
-        for (name, value) in inferred {
-            if let (None, Some(value)) = (run.property(name), value) {
-                run.record.properties.insert(name.into(), value.to_string());
-            }
-        }
-        let used = run.tasks.iter().flatten().map(|task| size(task.counters.memory) / MIB).fold(0.0, f64::max);
-        let heap = used.max(sort_buffer.unwrap_or_default() + SORT_BUFFER_MIB);
-        largest = Some(largest.unwrap_or_default().max(heap));
-    }
-    let Some(heap) = largest else { return };
-    let container = ((heap / HEAP_SHARE / 1024.0).ceil() * 1024.0).clamp(LEAST_CONTAINER_MIB, 1e6);
-    // A setting that no job would take gets a warning in every run of the scenario.
-    let is_taken = |name: &str, kind| {
-        let has_kind = |run: &Run| run.record.tasks_of(kind).next().is_some();
-        runs.all.iter().any(|run| has_kind(run) && run.property(name).is_none())
+/// Gives each run what it lacks, and says what they all show of their cluster.
+pub(super) fn infer(runs: &mut Runs, draft: &mut Draft) -> Shown {
+    let mut evidence = Evidence::default();
+    runs.hosts.iter().for_each(|host| _ = evidence.node(&host.name));
+    runs.all.iter().for_each(|run| evidence.add(&run.record));
+    let shown = evidence.conclude();
+
+    let mut all = BTreeMap::<_, (Finding<String>, BTreeSet<String>)>::new();
+    let mut note = |name, found: Finding<String>| {
+        let value = found.value.clone();
+        all.entry(name).or_insert((found, BTreeSet::new())).1.insert(value);
     };
-    for (name, kind) in [("mapreduce.map.memory.mb", TaskKind::Map), ("mapreduce.reduce.memory.mb", TaskKind::Reduce)] {
-        if has_containers && is_taken(name, kind) {
-            let evidence = "only the number of containers on a node shows";
-            draft.set(&format!("hadoop.{name}"), container, Basis::Assumed, evidence);
+    for record in runs.all.iter_mut().map(|run| &mut run.record) {
+        // This one is left to the loader, since what equal splits mean depends on the setting that is changed.
+        if let Some(Finding { value, basis, evidence }) = settings::block_size(record) {
+            note(BLOCK_SIZE.name(), Finding { value: value.0.to_string(), basis, evidence });
+        }
+        let mut inferred = settings::infer(record);
+        inferred.extend(shown.containers(&record.id));
+        for (name, found) in inferred {
+            record.properties.insert(name.into(), found.value.clone());
+            note(name, found);
         }
     }
-    if heap > 2.0 * SORT_BUFFER_MIB && is_taken("mapred.child.java.opts", TaskKind::Map) {
-        let options = format!("-Xmx{}m", heap.min(container).ceil());
-        draft.set("hadoop.mapred.child.java.opts", options, Basis::Assumed, "the most memory that a task used");
+    for (name, (first, values)) in all {
+        draft.set(&format!("{OF_JOBS}{name}"), one_of(values), first.basis, first.evidence);
     }
-}
-
-/// The commonest number of hosts that hold a split.
-fn replication(run: &Run) -> Option<f64> {
-    let mut counts: Vec<_> = run.record.tasks.iter().map(|task| task.locations.len()).filter(|&it| it > 0).collect();
-    counts.sort_unstable();
-    counts.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map(|same| same[0].min(512) as f64)
-}
-
-/// The share of the maps that had long finished when the first reduce started.
-fn slowstart(run: &Run) -> Option<f64> {
-    let first = run.tasks[REDUCE].iter().map(|task| task.start).reduce(f64::min)?;
-    let done = run.tasks[MAP].iter().filter(|task| task.finish < first - GRANT_DELAY).count();
-    Some((100.0 * done as f64 / run.tasks[MAP].len() as f64).floor() / 100.0).filter(|&share| share > SLOWSTART)
-}
-
-/// The least buffer that holds the largest output that a map spilled in one go, if the default would not.
-fn sort_buffer(run: &Run, counts_metadata: bool) -> Option<f64> {
-    let needs = run.tasks[MAP].iter().filter_map(|task| {
-        let (records, spilled) = (task.counters.output_records?, task.counters.spilled_records?);
-        let (data, metadata) = (size(task.counters.map_output), records as f64 * METADATA_PER_RECORD);
-        // Hadoop 1 keeps a twentieth of the buffer for metadata.
-        let needed = if counts_metadata { data + metadata } else { (data / 0.95).max(metadata / 0.05) };
-        (spilled == records).then_some(needed / SPILL_SHARE / MIB)
-    });
-    // The model's records also carry their framing, for which a tenth is left.
-    needs.reduce(f64::max).filter(|&mib| mib > SORT_BUFFER_MIB).map(|mib| (1.1 * mib).ceil().min(2047.0))
+    shown
 }

@@ -17,24 +17,23 @@
 //! | Setting | Comes from |
 //! |---|---|
 //! | Nodes and racks | The hosts that the files name. Several racks are a tree with no oversubscription. If there is one, a larger `cluster.nodes` makes racks of its size or of 20, whichever is more, with the default `network.uplink`. |
-//! | Release | ApplicationMasters or setup tasks, and the properties that the configuration knows |
-//! | `memory`, or slots | The most that a node held while tasks waited. If nodes differ, their mean. |
-//! | Scheduler and heartbeats | The configuration; under MRv1, when the JobTracker heard of tasks' ends. The Capacity scheduler's locality delay is off if maps took room away from their input within two heartbeats. |
-//! | `task_launch` | The least of: a setup task, an ApplicationMaster's start, the quickest shuffle, and what the quickest map did not spend computing |
+//! | Release, `memory` or slots, the locality delay | The same rules as a replay's, in `workload::estimate::cluster` |
+//! | Scheduler and heartbeats | The configuration; under MRv1, when the JobTracker heard of tasks' ends. |
+//! | `task_launch`, `launch_cpu` | The least of: a setup task, an ApplicationMaster's start, the quickest shuffle, and what the quickest map did not spend computing. Under YARN it is computing, unless a mere delay fits better. |
 //! | `master_launch` | The time from submission to the first task |
-//! | `disk_speed`, `host_link`, `page_cache`, `cores` | The search below. Configured vcores are believed, unless they are Hadoop's default or fewer than were kept busy. |
+//! | `disk_speed`, `host_link`, `page_cache`, `cores` | The search below. Configured vcores are believed, unless they are Hadoop's default or fewer than were kept busy, or the maps saturated fewer. |
 //!
 //! Each quantity starts at what would be assumed without data: 400 MB/s of disks, the slowest of 1, 10, 25 and 100 Gbit/s
 //! that carries the recorded shuffles, all the memory that tasks left free, and 8 cores. In each round the one that explains
 //! most is changed, by steps and then by Brent's method, if it removes a miss of about 4% or more. Of a large workload the
 //! search uses the earliest jobs, up to about 100,000 tasks, fetches and steps of 32 MB.
 //!
-//! Without a `conf.xml`, a job's replicas, slowstart and sort buffer are inferred from its split locations, the start of its
-//! first reduce and its spill counters. Containers are assumed to be 3 GiB or more, and the rest are Hadoop's defaults.
+//! Without a `conf.xml`, a job's block size, replicas, slowstart, sort buffer and containers are inferred from its splits,
+//! the start of its first reduce, its spill counters and the tasks that ran side by side. The rest are Hadoop's defaults.
 //!
 //! | In `rates` | Stands for `workload.` | Comes from |
 //! |---|---|---|
-//! | `map_startup_s`, `reduce_startup_s` | `map_startup`, `reduce_startup` | The intercept of computing against bytes, over the tasks of all runs with that name and input. If one kind's tasks are all of a size it takes the other's; if both are, 0. |
+//! | `map_startup_s`, `reduce_startup_s` | `map_startup`, `reduce_startup` | The intercept of computing against bytes, over the tasks of all runs with that name and input. If one kind's tasks are all of a size it takes the other's; if both are, 3 s is assumed, with a range. |
 //! | `sort_bytes_per_s` | `sort_speed` | The time from the end of the map function to the end of the map |
 //! | `merge_bytes_per_s` | `merge_speed` | What the reduces computed outside their reduce phase |
 //! | `map_bytes_per_s`, `reduce_bytes_per_s` | `map_speed`, `reduce_speed` | The rest |
@@ -54,6 +53,7 @@ mod draft;
 mod hardware;
 mod launch;
 mod missing_conf;
+mod range;
 mod report;
 mod runs;
 mod search;
@@ -63,8 +63,11 @@ mod tuning;
 
 use std::path::{Path, PathBuf};
 
+use self::daemons::Probe;
 pub use self::draft::{Basis, Quantity};
 use self::draft::{Draft, WORKLOAD_FILE};
+use self::launch::Launch;
+pub(crate) use self::range::Range;
 pub use self::report::{Calibration, Figures, JobFit};
 use self::runs::Runs;
 use self::trials::Bench;
@@ -73,6 +76,7 @@ use crate::error::InputError;
 use crate::io::inputs;
 use crate::io::output::OutputFile;
 use crate::scenario::Plugins;
+use crate::workload::estimate::cluster::Shown;
 use crate::workload::estimate::costs::Costs;
 use crate::workload::history::Writer;
 use crate::{Error, Result};
@@ -80,6 +84,8 @@ use crate::{Error, Result};
 const SCENARIO_FILE: &str = "scenario.toml";
 const FIT_FILE: &str = "fit.json";
 const FILES: [&str; 3] = [SCENARIO_FILE, WORKLOAD_FILE, FIT_FILE];
+/// What the likeliest way of launching tasks is let off, against the price of another.
+const HEAD_START: f64 = 0.25;
 
 /// How to calibrate.
 #[derive(Debug, Clone, Default)]
@@ -102,17 +108,14 @@ pub fn calibrate(histories: &[impl AsRef<Path>], out: &Path, options: &Options) 
     let mut runs = Runs::read(histories, &options.conf, &options.plugins)?;
     FILES.iter().try_for_each(|name| inputs::check_replaceable(&out.join(name)))?;
     let mut draft = Draft::default();
-    let has_containers = daemons::describe(&runs.all, &mut draft)?;
-    missing_conf::infer(&mut runs, has_containers, &mut draft);
+    let shown = missing_conf::infer(&mut runs, &mut draft);
+    daemons::describe(&runs.all, &shown, &mut draft)?;
 
     let bench = Bench::new(&runs.all, &runs.hosts, &runs.plugins)?;
-    let probe = daemons::settle(&bench, &runs.all, &mut draft)?;
-    let node = capacity::measure(&runs.all, &probe, &mut draft);
-    let launch = launch::measure(&runs.all, &probe, &mut draft);
-    let mut costs = costs::measure(&runs.all, &probe, launch);
-    runs.all.iter_mut().zip(&costs).for_each(|(run, costs)| run.record.rates = costs.as_ref().map(Costs::rates));
-    hardware::fit(&runs, &probe, node, &mut draft)?;
-    tuning::tune(&mut runs, &mut costs, &probe, launch, &mut draft)?;
+    let probe = daemons::settle(&bench, &runs.all, &shown, &mut draft)?;
+    capacity::describe(&runs.all, &probe, &shown, &mut draft);
+    let Fit { launch, mut costs, mut draft, .. } = best_fit(&mut runs, &probe, &shown, &draft)?;
+    tuning::tune(&mut runs, &mut costs, &probe, launch.overhead(0.0), &mut draft)?;
 
     let bench = Bench::new(&runs.all, &runs.hosts, &runs.plugins)?;
     let seeds = bench.seeds_to_judge();
@@ -121,6 +124,29 @@ pub fn calibrate(histories: &[impl AsRef<Path>], out: &Path, options: &Options) 
     drop(reserved);
     write(out, options.force, &runs, &draft, &calibration)?;
     Ok(calibration)
+}
+
+/// The hardware and the jobs' costs, under one way of launching tasks.
+struct Fit {
+    launch: Launch,
+    costs: Vec<Option<Costs>>,
+    draft: Draft,
+    price: f64,
+}
+
+/// The likeliest way of launching is kept unless another fits better, or with fewer changes to the hardware.
+fn best_fit(runs: &mut Runs, probe: &Probe, shown: &Shown, draft: &Draft) -> Result<Fit> {
+    let (likeliest, other) = launch::measure(&runs.all, probe);
+    let mut fit = |launch: Launch| -> Result<_> {
+        let (mut draft, costs) = (draft.clone(), costs::measure(&runs.all, probe, launch));
+        launch.describe(&mut draft);
+        runs.all.iter_mut().zip(&costs).for_each(|(run, costs)| run.record.rates = costs.as_ref().map(Costs::rates));
+        let price = hardware::fit(runs, probe, capacity::node(&runs.all, probe, shown, launch), &mut draft)?;
+        Ok(Fit { launch, costs, draft, price })
+    };
+    let first = fit(likeliest)?;
+    let second = other.filter(|_| first.price > HEAD_START).map(fit).transpose()?;
+    Ok(second.filter(|second| second.price < first.price - HEAD_START).unwrap_or(first))
 }
 
 fn check_folder(out: &Path, force: bool) -> Result<(), InputError> {

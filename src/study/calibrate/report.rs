@@ -111,7 +111,7 @@ fn notes(run: &Run, costs: Option<&Costs>, simulated: &Times) -> Vec<&'static st
     let notes = [
         (
             !run.has_conf,
-            "no conf.xml: replicas, slowstart and sort buffer are inferred and the rest are defaults; give one with --conf",
+            "no conf.xml: the settings after `job.` are inferred and the rest are defaults; give one with --conf",
         ),
         (run.times.job.is_none(), "did not succeed: only the tasks that did are fitted"),
         (costs.is_none(), "no bytes: the tasks take their recorded times, whatever the settings"),
@@ -123,8 +123,8 @@ fn notes(run: &Run, costs: Option<&Costs>, simulated: &Times) -> Vec<&'static st
         ),
         (sides().any(|side| side.counted.is_none()), "no CPU counter: waits for disks and links count as computing"),
         (
-            sides().any(|side| side.fixed_share.is_none()),
-            "task sizes do not show a fixed cost: it is taken as 0, so smaller tasks will be too quick",
+            sides().any(|side| side.fixed_range.is_some()),
+            "task sizes do not show a fixed cost: it is assumed, and a run with tasks of other sizes gives a range",
         ),
         (is_small.contains(&true), "tasks of under 1 MB: their rates say nothing of larger ones"),
         (!knows_sort && !is_small[MAP], "the maps' phases do not show the speed of sorting: it is assumed"),
@@ -199,7 +199,15 @@ fn rates_row(job: &JobFit) -> Vec<String> {
     };
     let time = |time: Option<SimTime>| Some(format!("{:.1} s", time?.as_secs_f64()));
     let speeds = [rates.map_speed, rates.sort_speed, rates.merge_speed, rates.reduce_speed].map(speed);
-    cells(job, speeds.into_iter().chain([rates.map_startup, rates.reduce_startup].map(time)))
+    let startups = [
+        [rates.map_startup, rates.map_startup_low, rates.map_startup_high],
+        [rates.reduce_startup, rates.reduce_startup_low, rates.reduce_startup_high],
+    ];
+    let startups = startups.map(|times| match times.map(time) {
+        [Some(usual), Some(low), Some(high)] => Some(format!("{usual}, assumed ({low} to {high})")),
+        [usual, ..] => usual,
+    });
+    cells(job, speeds.into_iter().chain(startups))
 }
 
 fn fit_row(job: &JobFit) -> Vec<String> {

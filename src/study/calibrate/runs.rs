@@ -9,6 +9,7 @@ use crate::Result;
 use crate::error::InputError;
 use crate::scenario::{Plugins, modelled_properties};
 use crate::units::{Bytes, SimTime};
+use crate::workload::estimate::settings::has_conf;
 use crate::workload::history::timeline::{TaskLine, Timeline};
 use crate::workload::history::{self, Attempt, Counters, Host, Outcome, RecordedJob, TaskKind};
 
@@ -186,7 +187,7 @@ impl Run {
             map_phase: first_map.zip(last_map).map(|(first, last)| last - first),
             local_bytes: counts_local.then(|| size(record.local_read) + size(record.local_written)),
         };
-        let has_conf = record.property(&["mapreduce.task.io.sort.mb", "io.sort.mb"]).is_some();
+        let has_conf = has_conf(&record);
         Self { record, tasks, times, has_conf }
     }
 

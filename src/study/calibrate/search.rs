@@ -33,7 +33,14 @@ pub(super) struct Found {
     pub too_high: Option<f64>,
 }
 
-pub(super) fn search(parameters: &[Parameter], misfit: &dyn Fn(&[f64]) -> Result<f64>) -> Result<Vec<Found>> {
+impl Parameter {
+    fn surprise(&self, value: f64) -> f64 {
+        SURPRISE * (value / self.assumed).max(1e-3).ln().abs()
+    }
+}
+
+/// The values, and their price: the misfit that is left, and more for each that is not what was assumed.
+pub(super) fn search(parameters: &[Parameter], misfit: &dyn Fn(&[f64]) -> Result<f64>) -> Result<(Vec<Found>, f64)> {
     let known = RefCell::default();
     let mut point: Vec<_> = parameters.iter().map(|parameter| parameter.assumed).collect();
     let line = |point: &[f64], index| Line {
@@ -60,7 +67,10 @@ pub(super) fn search(parameters: &[Parameter], misfit: &dyn Fn(&[f64]) -> Result
         let Some((_, index, value)) = turn else { break };
         point[index] = value;
     }
-    (0..parameters.len()).map(|index| line(&point, index).bounds()).collect()
+    let found = (0..parameters.len()).map(|index| line(&point, index).bounds()).collect::<Result<_>>()?;
+    let changed = parameters.iter().zip(&point).filter(|&(parameter, &value)| value != parameter.assumed);
+    let changes: f64 = changed.map(|(parameter, &value)| CLEARLY + parameter.surprise(value)).sum();
+    Ok((found, line(&point, 0).misfit_at(point[0])? + changes))
 }
 
 /// One parameter's values, with the others held.
@@ -84,8 +94,7 @@ impl Line<'_> {
     }
 
     fn price(&self, value: f64) -> Result<f64> {
-        let ratio = (value / self.parameter.assumed).max(1e-3);
-        Ok(self.misfit_at(value)? + SURPRISE * ratio.ln().abs())
+        Ok(self.misfit_at(value)? + self.parameter.surprise(value))
     }
 
     /// The grid's values below `value` and those above it, each from the nearest.
@@ -146,7 +155,7 @@ mod tests {
         // One time is that of the first part, and another that of the slower of the two.
         let miss = |time: f64| ((time * 11.0 - 1.0) / 0.05).powi(2).ln_1p();
         let misfit = |speeds: &[f64]| Ok(miss(1.0 / speeds[0]) + miss(1.0 / speeds[0].min(speeds[1])));
-        let found = search(&[parameter(), parameter()], &misfit).unwrap();
+        let (found, _) = search(&[parameter(), parameter()], &misfit).unwrap();
         assert!((found[0].value - 11.0).abs() < 0.2, "{found:?}");
         assert_eq!((found[0].too_low, found[0].too_high), (Some(8.0), Some(16.0)));
         assert_eq!(found[1], Found { value: 64.0, too_low: Some(8.0), too_high: None });

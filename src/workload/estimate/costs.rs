@@ -15,8 +15,10 @@ pub(crate) struct Side {
     pub computing: f64,
     /// Its CPU counter.
     pub counted: Option<f64>,
-    /// The share of its computing that does not depend on its size, if that is known.
-    pub fixed_share: Option<f64>,
+    /// The share of its computing that does not depend on its size.
+    pub fixed_share: f64,
+    /// If that is assumed, the least and the most that it may be.
+    pub fixed_range: Option<[f64; 2]>,
     pub tasks: f64,
     /// The bytes that its code handles, and the raw bytes that its merges write.
     pub handled: f64,
@@ -27,7 +29,7 @@ pub(crate) struct Side {
 
 impl Side {
     fn startup(&self) -> f64 {
-        self.computing * self.fixed_share.unwrap_or_default()
+        self.computing * self.fixed_share
     }
 
     /// What all the tasks compute on their data.
@@ -82,6 +84,7 @@ impl Costs {
         let speed =
             |bytes: f64, seconds: f64| Some(Rate(rounded(bytes / seconds))).filter(|it| it.0.is_normal() && it.0 > 0.0);
         let time = |seconds: f64| SimTime::millis((seconds * 1e3).round() as u64);
+        let range = |side: &Side| [0, 1].map(|end| Some(time(side.computing * side.fixed_range?[end])));
         let mut rates = Rates {
             merge_speed: self.merge_speed().and_then(|it| speed(it, 1.0)),
             setup_time: self.setup_time.map(time),
@@ -95,10 +98,12 @@ impl Costs {
             let sorting = self.sorting().filter(|_| self.sorted > 0.0).map_or(usual, |it| it.min(LARGEST_SHARE * rest));
             (rates.map_speed, rates.sort_speed) = (speed(maps.handled, rest - sorting), speed(self.sorted, sorting));
             rates.map_startup = Some(time(maps.startup()));
+            [rates.map_startup_low, rates.map_startup_high] = range(maps);
         }
         if let Some(reduces) = &self.sides[REDUCE] {
             rates.reduce_speed = speed(reduces.handled, reduces.on_data() - self.merging(reduces));
             rates.reduce_startup = Some(time(reduces.startup()));
+            [rates.reduce_startup_low, rates.reduce_startup_high] = range(reduces);
         }
         rates
     }

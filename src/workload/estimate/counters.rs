@@ -15,6 +15,13 @@ pub(crate) struct Compressed {
     pub output: bool,
 }
 
+/// An end of the range of the costs that calibration had to assume.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum End {
+    Low,
+    High,
+}
+
 /// What a job's successful attempts counted.
 pub(crate) struct Measured {
     costs: [Vec<Cost>; 2],
@@ -103,6 +110,34 @@ impl Measured {
         job.profile.setup_time = self.setup.or(usual.setup_time);
         job.profile.commit_time = self.cleanup.or(usual.commit_time);
         job.profile = job.profile.with(&self.fitted);
+    }
+
+    /// Says for maps and for reduces whether the startup in force is an assumed one, and moves it to an `end` of its
+    /// range. The speed of the code moves the other way, so that a task of the recorded size computes as long as before.
+    pub fn vary_assumed(&self, job: &mut Job, end: Option<End>) -> [bool; 2] {
+        let (fitted, profile) = (&self.fitted, &mut job.profile);
+        let emitted = if job.reduces > 0 { job.shuffle } else { job.output };
+        let handled = [job.input.max(emitted), job.shuffle.scale(profile.combine).max(job.output)];
+        let assumed = [
+            (fitted.map_startup, fitted.map_startup_low.zip(fitted.map_startup_high)),
+            (fitted.reduce_startup, fitted.reduce_startup_low.zip(fitted.reduce_startup_high)),
+        ];
+        [0, 1].map(|kind| {
+            let (startup, speed) = match kind {
+                0 => (&mut profile.map_startup, &mut profile.map_speed),
+                _ => (&mut profile.reduce_startup, &mut profile.reduce_speed),
+            };
+            let ((usual, Some((low, high))), Some(speed)) = (assumed[kind], speed) else { return false };
+            let code = handled[kind].0 as f64 / speed.0 / self.costs[kind].len() as f64;
+            let is_assumed = usual == Some(*startup) && code.is_normal();
+            if let Some(end) = end.filter(|_| is_assumed) {
+                let bound = if end == End::Low { low } else { high };
+                let moved = (bound.as_secs_f64() - startup.as_secs_f64()).min(LARGEST_SHARE * code);
+                *startup = SimTime::from_secs_f64((startup.as_secs_f64() + moved).max(0.0));
+                speed.0 *= code / (code - moved);
+            }
+            is_assumed
+        })
     }
 
     /// A history counts bytes as they are stored, and a job's sizes are from before combining and compression.

@@ -1,9 +1,14 @@
 //! Parts what a task computes into a fixed cost and a cost for each byte, from tasks of different sizes.
 
+use super::rules::LARGEST_SHARE;
 use crate::stats::{Sorted, mean};
 
 /// A task that handles less than this spends its time on something else.
 pub(crate) const FEW_BYTES: f64 = 1e6;
+
+/// The seconds that a task computes whatever its size, as measured on real Hadoop: the least, the usual and the most.
+/// `docs/accuracy.md` has the measurements.
+const MEASURED: [f64; 3] = [0.5, 3.0, 6.0];
 
 /// A task's bytes, and the seconds that it computed.
 pub(crate) type Point = (f64, f64);
@@ -22,8 +27,15 @@ pub(crate) fn intercept(points: &[Point]) -> Option<f64> {
     let (intercept, error) = (seconds - slope * bytes, (variance * (1.0 / count + bytes * bytes / spread)).sqrt());
     // A few tasks of nearly one size may lie on a line by chance.
     let sizes_differ = points.iter().any(|(x, _)| (x - bytes).abs() > 0.1 * bytes);
-    let is_clear = count > 2.0 && sizes_differ && error < (intercept / 2.0).max(seconds / 10.0);
+    let is_clear = count > 2.0 && sizes_differ && error < (intercept / 2.0).max(MEASURED[0].min(seconds / 10.0));
     is_clear.then_some(intercept.clamp(0.0, seconds))
+}
+
+/// The least, the usual and the greatest fixed cost of tasks that do not show theirs, and of which the `quickest`
+/// computed so long. Their data is taken to cost at least as much as their start.
+pub(crate) fn assumed(quickest: f64) -> [f64; 3] {
+    let [least, usual, most] = MEASURED;
+    [least.min(quickest / 4.0), usual.min(quickest / 2.0), most.min(LARGEST_SHARE * quickest)]
 }
 
 /// Each task's time over what its bytes and the `fixed` cost give.

@@ -30,6 +30,18 @@ pub struct Rates {
     /// How long each reduce computes before its first fetch.
     #[serde(rename = "reduce_startup_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
     pub reduce_startup: Option<SimTime>,
+    /// The least that `map_startup` may be, if it is assumed. `workload.assumed_costs = "low"` takes this.
+    #[serde(rename = "map_startup_low_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
+    pub map_startup_low: Option<SimTime>,
+    /// The most that `map_startup` may be, if it is assumed. `workload.assumed_costs = "high"` takes this.
+    #[serde(rename = "map_startup_high_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
+    pub map_startup_high: Option<SimTime>,
+    /// The least that `reduce_startup` may be, if it is assumed. `workload.assumed_costs = "low"` takes this.
+    #[serde(rename = "reduce_startup_low_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
+    pub reduce_startup_low: Option<SimTime>,
+    /// The most that `reduce_startup` may be, if it is assumed. `workload.assumed_costs = "high"` takes this.
+    #[serde(rename = "reduce_startup_high_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
+    pub reduce_startup_high: Option<SimTime>,
     /// Slots only: from the job's submission until it asks for maps.
     #[serde(rename = "setup_s", with = "optional_seconds", skip_serializing_if = "Option::is_none")]
     pub setup_time: Option<SimTime>,

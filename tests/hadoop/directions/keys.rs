@@ -16,6 +16,8 @@ const CASES: &[Case] = &[
     ("cluster.sort_speed=10MB/s", Time, UP, &[SORT]),
     ("cluster.compress_speed=10MB/s", Time, UP, &[SORT, COMPRESSED]),
     ("cluster.task_launch=5s", Time, UP, &[MAPS]),
+    ("cluster.launch_cpu=5s", Time, UP, &[SORT]),
+    ("cluster.startup_threads=2", Time, DOWN, &[SORT, "cluster.launch_cpu=10s"]),
     ("cluster.master_launch=10s", Time, UP, &[MAPS, YARN]),
     ("cluster.heartbeat=10s", Time, UP, &[MAPS]),
     ("cluster.every_heartbeat=true", Events, UP, &[MAPS]),

@@ -34,7 +34,7 @@ pub(super) struct MergeManager {
 impl MergeManager {
     /// For a reduce whose process is there at `ready`.
     pub fn new(on: &mut Container, ready: SimTime) -> Self {
-        let (idle, startup) = (Self { stalled_until: ready, ..Self::default() }, stager(on).reduce_startup());
+        let (idle, [startup, _]) = (Self { stalled_until: ready, ..Self::default() }, stager(on).reduce_startup());
         if startup == SimTime::ZERO {
             return idle;
         }
@@ -86,7 +86,14 @@ impl MergeManager {
             return;
         }
         let (done, computing, stalls) = match self.backlog(on.work.fetch_plan()) {
-            _ if self.startup > SimTime::ZERO => (on.cx.now(), std::mem::take(&mut self.startup), true),
+            _ if self.startup > SimTime::ZERO => {
+                // The compiler has no more to do than the reduce's own thread, so nothing waits for it.
+                let [_, compiling] = stager(on).reduce_startup();
+                if compiling > SimTime::ZERO {
+                    on.compute(compiling);
+                }
+                (on.cx.now(), std::mem::take(&mut self.startup), true)
+            }
             (Bytes::ZERO, Bytes::ZERO) => return,
             (Bytes::ZERO, to_merge) => {
                 let piece = to_merge.min(DISK_REQUEST);

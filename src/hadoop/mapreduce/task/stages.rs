@@ -24,7 +24,7 @@ pub(crate) struct Stage {
     pub output: Bytes,
     pub local_read: Bytes,
     pub local_written: Bytes,
-    /// Time on a core, for the task's own thread and for its spill thread.
+    /// Time on a core, for the task's own thread and for its spill thread or the JVM's compiler.
     pub computing: [SimTime; 2],
     /// It lasts at least this long.
     pub least: SimTime,
@@ -131,10 +131,16 @@ impl<'a> Stager<'a> {
         Stages::from_slice(&[self.merging(files.final_read, files.final_written), reducing])
     }
 
-    /// What a reduce computes before its first fetch.
-    pub fn reduce_startup(&self) -> SimTime {
+    /// What a reduce's own thread, and the JVM's compiler, compute before its first fetch.
+    pub fn reduce_startup(&self) -> [SimTime; 2] {
         let job = &self.submission.job;
-        if job.reduce_time.is_some() { SimTime::ZERO } else { job.profile.reduce_startup.scale(self.pace) }
+        if job.reduce_time.is_some() { [SimTime::ZERO; 2] } else { self.starting(job.profile.reduce_startup) }
+    }
+
+    fn starting(&self, startup: SimTime) -> [SimTime; 2] {
+        let all = (self.cluster.settings.launch_cpu + startup).scale(self.pace);
+        let beside = all.scale(1.0 - 1.0 / self.cluster.settings.startup_threads);
+        [all - beside, beside]
     }
 
     /// What a merge computes to write `stored` bytes, apart from any codec.
@@ -144,7 +150,7 @@ impl<'a> Stager<'a> {
 
     fn map_startup(&self) -> Option<Stage> {
         let job = &self.submission.job;
-        let computing = [job.profile.map_startup.scale(self.pace), SimTime::ZERO];
+        let computing = self.starting(job.profile.map_startup);
         (computing[0] > SimTime::ZERO && job.map_time.is_none()).then(|| Stage { computing, ..Stage::default() })
     }
 
