@@ -24,6 +24,7 @@ pub(crate) enum Need {
     Containers,
     SkewedPlacement,
     FlowList,
+    TimedFlows,
     Trace,
     RecordedJobs,
     Fair,
@@ -47,7 +48,7 @@ impl Need {
     pub(crate) fn implies_jobs(self) -> bool {
         use Need::*;
         let is_of_topology = matches!(self, LeafSpine | FatTree | CamCube | DCell | Graph);
-        !is_of_topology && !matches!(self, Transfers | FlowList | FlowModel | Packets | Red | Dctcp)
+        !is_of_topology && !matches!(self, Transfers | FlowList | TimedFlows | FlowModel | Packets | Red | Dctcp)
     }
 
     /// Its name in the reference.
@@ -74,6 +75,7 @@ impl Need {
             Self::Containers => "containers",
             Self::SkewedPlacement => "skewed",
             Self::FlowList => "flows",
+            Self::TimedFlows => "timed flows",
             Self::Trace => "trace",
             Self::RecordedJobs => "histories",
             Self::Fair => "Fair",

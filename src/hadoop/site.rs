@@ -56,11 +56,11 @@ impl Site {
             disks: SmallVec::new(),
             seeks: 0,
             least_duration: SimTime::ZERO,
-            slicing: Slicing::of_row(flow.bytes),
+            slicing: Slicing::timed(flow.bytes),
             class: FlowKind::Other as u8,
             ticket: Ticket::Row(flow.index),
         };
-        self.network.start(&cluster.network, transfer, cx);
+        self.network.start(&cluster.network, transfer, &mut self.hardware.disks(cluster), cx);
     }
 
     #[inline]
@@ -156,7 +156,7 @@ impl Site {
 
     fn start_copies(&mut self, cluster: &Cluster, cx: &mut Cx) {
         while let Some(transfer) = self.replication.next_transfer(cx.step(), cx.now(), cluster, Ticket::Replication) {
-            self.network.start(&cluster.network, transfer, cx);
+            self.network.start(&cluster.network, transfer, &mut self.hardware.disks(cluster), cx);
         }
     }
 

@@ -13,7 +13,7 @@ mod transfer;
 
 use std::sync::Arc;
 
-pub(crate) use flow::{FlowEvent as NetworkEvent, slice_count};
+pub(crate) use flow::{FlowEvent as NetworkEvent, bulk};
 pub(crate) use packet::PacketEvent;
 use packet::Stack;
 pub use packet::{
@@ -23,15 +23,15 @@ pub use packet::{
 };
 pub use settings::NetworkSettings;
 pub(crate) use settings::Shape;
-pub(crate) use sharing::{SharedServers, Tag};
+pub(crate) use sharing::{Owner, SharedServers, Tag};
 pub(crate) use site::SiteNetwork;
 pub use topology::{Graph, Host, Link, ShortestPaths, Topologies, Topology, Vertex, ecmp};
 pub(crate) use topology::{Wire, Wiring};
-pub(crate) use transfer::{Delivery, DiskId, Disks, HopEnded, Slicing, Transfer};
+pub(crate) use transfer::{Delivery, DiskId, Disks, HopEnded, Slicing, Transfer, slice_count};
 
 use crate::engine::mix;
 use crate::error::InputError;
-use crate::units::{HostId, Rate};
+use crate::units::{Bytes, HostId, Rate, SimTime};
 
 /// What every site knows of the network, and no event changes.
 #[derive(Clone)]
@@ -44,6 +44,8 @@ pub(crate) struct Network {
     stack: Option<Stack>,
     /// The speed of the fastest link out of a host, which no flow exceeds on any link.
     ceiling: Rate,
+    /// The least time that the flow model's messages take between sites, unless they are for a timed flow.
+    pub lag: SimTime,
     /// Gives each seed its own choices among equal paths.
     salt: u64,
     /// Whether each hop that ends is emitted as an effect.
@@ -71,6 +73,7 @@ impl Network {
             settings: settings.clone(),
             stack,
             ceiling,
+            lag: flow::lag_of_tasks(settings, ceiling),
             salt: mix(seed, 0),
             records_hops: false,
         })
@@ -79,6 +82,20 @@ impl Network {
     #[inline]
     pub fn graph(&self) -> &Graph {
         &self.graph
+    }
+
+    /// About how much of a task's transfer of `bytes` is delivered at a time.
+    #[inline]
+    pub fn delivery_size(&self, bytes: Bytes, slicing: Slicing, are_disks_contended: bool) -> Bytes {
+        match self.stack {
+            None => bytes.min(flow::turn(slicing, &self.settings, are_disks_contended)),
+            Some(_) => Bytes(bytes.0.div_ceil(slice_count(bytes, slicing, &self.settings))),
+        }
+    }
+
+    /// About how many slices `bytes` go in, for estimates of load.
+    pub fn expected_slices(&self, bytes: Bytes, slicing: Slicing) -> u64 {
+        bytes.0.div_ceil(flow::finest_slice(bytes, slicing, &self.settings, false).0.max(1))
     }
 
     /// Gives the links from `src` to another host `dst`. `connection` tells apart the flows between the two.

@@ -1,11 +1,14 @@
-//! Processor-sharing servers kept in virtual time: links, and a node's cores.
+//! Servers that share their capacity max-min fairly, kept in virtual time: links, and a node's cores.
 //!
-//! A server's virtual time is the work that each of its customers has had, so a customer is done when it reaches
-//! that customer's [`Tag`]. Customers leave without any event, whenever the server is next looked at. Only a *watch*
-//! needs a timer. An arrival can only delay a watch, so a timer may fire early and be set again, but is never
-//! cancelled.
+//! A server's *level* is the rate of each customer that takes all it can get, and its virtual time is the integral of the
+//! level, so a customer is done when that reaches its [`Tag`]. A customer that something else holds below the level is
+//! *paced*: it takes only its own rate, until the level falls to that.
+//!
+//! Customers leave without any event, whenever the server is next looked at. Only a *watch* needs a timer. An arrival
+//! can only delay a watch, so a timer may fire early and be set again, but is never cancelled.
 
 use std::cmp::Ordering;
+use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -29,6 +32,17 @@ impl Tag {
     }
 }
 
+/// Names a paced customer, so that it can be withdrawn.
+pub(crate) type Owner = Option<NonZeroU64>;
+
+/// A customer that takes a fixed rate. Rates here are in work a nanosecond.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Paced {
+    until: SimTime,
+    rate: f64,
+    owner: Owner,
+}
+
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Clock {
     virtual_time: f64,
@@ -36,61 +50,97 @@ struct Clock {
     /// All the work that customers have brought, and how much of it was done by `updated`.
     offered: f64,
     served: f64,
-    /// The nanoseconds that a unit of work takes the whole server, and at the least takes one customer.
-    server_pace: f64,
-    customer_pace: f64,
+    /// The rate of the whole server, and the most that one customer gets.
+    capacity: f64,
+    ceiling: f64,
+    /// The sum of the paced customers' rates, and the greatest at the last arrival.
+    paced: f64,
+    fastest: f64,
+}
+
+enum Departure {
+    Sharing,
+    Paced,
 }
 
 impl Clock {
-    /// The nanoseconds that a unit of virtual time takes.
-    #[inline]
-    fn pace(&self, customers: f64) -> f64 {
-        let shared = customers * self.server_pace;
-        if shared > self.customer_pace { shared } else { self.customer_pace }
+    /// With no customer `sharing`, the level is what the fastest paced one could have.
+    #[inline(always)]
+    fn level(&self, sharing: usize) -> f64 {
+        let spare = self.capacity - self.paced;
+        let level = if sharing == 0 { spare + self.fastest } else { spare / f64::from(sharing as u32) };
+        if level < self.ceiling { level } else { self.ceiling }
     }
 
     /// Work that counts as none: a thousandth of a nanosecond's, or what floating point cannot tell from none.
     #[inline]
     fn rounding(&self, tag: Tag) -> f64 {
-        0.001 / self.customer_pace + tag.value() * (8.0 * f64::EPSILON)
+        0.001 * self.ceiling + tag.value() * (8.0 * f64::EPSILON)
     }
 
-    /// Moves on to `now`, and gives the nanoseconds that are to be served.
-    #[inline]
-    fn elapse(&mut self, now: SimTime) -> f64 {
-        (now - std::mem::replace(&mut self.updated, now)).0 as f64
-    }
-
-    /// Spends `elapsed` on so many customers until the one at `least` is done. Says whether it is.
+    /// Serves from `at` until `horizon`, both in nanoseconds after `updated`, or until virtual time reaches `least` or
+    /// the last of `paced` is done, and says which of the two it was.
     #[inline(always)]
-    fn serve(&mut self, elapsed: &mut f64, least: Tag, customers: usize) -> bool {
-        let customers = f64::from(customers as u32);
-        let (pace, ahead) = (self.pace(customers), least.value() - self.virtual_time);
-        if ahead * pace > *elapsed {
-            self.virtual_time += *elapsed / pace;
-            self.served += *elapsed / pace * customers;
-            return false;
+    fn serve(
+        &mut self,
+        (at, horizon): (&mut f64, f64),
+        (least, sharing): (Option<Tag>, usize),
+        paced: &[Paced],
+    ) -> Option<Departure> {
+        let (mut until, mut departure, level) = (horizon, None, self.level(sharing));
+        let first_paced = paced.last().map(|first| nanos(first.until - self.updated));
+        if let Some(done) = first_paced.filter(|&done| done <= until) {
+            (until, departure) = (done, Some(Departure::Paced));
         }
-        *elapsed -= ahead * pace;
-        self.virtual_time = least.value();
-        self.served += ahead * customers;
-        true
+        let mut reached = self.virtual_time + (until - *at) * level;
+        if let Some(least) = least.map(Tag::value).filter(|&least| least <= reached) {
+            reached = least.max(self.virtual_time);
+            (until, departure) = (*at + (reached - self.virtual_time) / level, Some(Departure::Sharing));
+        }
+        self.served += (reached - self.virtual_time) * f64::from(sharing as u32) + (until - *at) * self.paced;
+        (self.virtual_time, *at) = (reached, until);
+        match (&departure, paced) {
+            (Some(Departure::Paced), [_]) => (self.paced, self.fastest) = (0.0, 0.0),
+            (Some(Departure::Paced), [.., first]) => self.paced -= first.rate,
+            _ => {}
+        }
+        departure
     }
 
-    /// All the work done by `time`, if the customers with these tags are there and no more come.
-    fn served_among(mut self, tags: &[Tag], time: SimTime) -> f64 {
-        let mut elapsed = self.elapse(time);
-        let farthest = Tag::new(self.virtual_time + elapsed / self.customer_pace);
-        let staying = tags.iter().filter(|&&tag| tag > farthest).count();
-        if staying as f64 * self.server_pace >= self.customer_pace {
-            return self.served + elapsed / self.server_pace;
+    /// Serves on with no arrival, until `horizon` or until virtual time reaches `goal`, and gives the nanoseconds that
+    /// took. Only the customers of `server` below the goal can leave.
+    #[inline]
+    fn look_ahead(&mut self, server: &Server, horizon: f64, goal: Tag) -> f64 {
+        let mut leaving = SmallVec::<[Tag; 16]>::new();
+        collect_below(&server.left, 0, goal, &mut leaving);
+        leaving.sort_unstable_by(|a, b| b.cmp(a));
+        let (mut at, mut sharing, mut paced) = (0.0, server.left.len(), &server.middle[..]);
+        while sharing > 0 || !paced.is_empty() {
+            match self.serve((&mut at, horizon), (leaving.last().copied().or(Some(goal)), sharing), paced) {
+                Some(Departure::Paced) => paced = &paced[..paced.len() - 1],
+                Some(Departure::Sharing) if leaving.pop().is_some() => sharing -= 1,
+                _ => break,
+            }
         }
-        let mut tags = SmallVec::<[Tag; 16]>::from_slice(tags);
-        tags.sort_unstable_by(|a, b| b.cmp(a));
-        while let Some(least) = tags.pop()
-            && self.serve(&mut elapsed, least, tags.len() + 1)
-        {}
-        self.served
+        at
+    }
+}
+
+#[inline(always)]
+fn nanos(time: SimTime) -> f64 {
+    time.0 as i64 as f64
+}
+
+/// Adds the tags below `goal` from `place` of the heap down.
+#[inline(always)]
+fn collect_below(heap: &[Tag], place: usize, goal: Tag, tags: &mut SmallVec<[Tag; 16]>) {
+    fn from(heap: &[Tag], place: usize, goal: Tag, tags: &mut SmallVec<[Tag; 16]>) {
+        tags.push(heap[place]);
+        collect_below(heap, 2 * place + 1, goal, tags);
+        collect_below(heap, 2 * place + 2, goal, tags);
+    }
+    if heap.get(place).is_some_and(|&tag| tag < goal) {
+        from(heap, place, goal, tags);
     }
 }
 
@@ -134,10 +184,14 @@ pub(crate) struct Remainder {
     pub time: SimTime,
 }
 
+/// A server's clock, with the customers that share on the left, the paced ones in the middle, the first to leave last,
+/// and its watches on the right.
+type Server = HeapRow<Clock, Tag, Paced, Watch>;
+type ServerMut<'a> = RowMut<'a, Clock, Tag, Paced, Watch>;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct SharedServers {
-    /// Each server's clock, with its customers on the left and its watches on the right.
-    servers: HeapTable<Clock, Tag, Watch>,
+    servers: HeapTable<Clock, Tag, Paced, Watch>,
 }
 
 crate::rewindable!(SharedServers { servers });
@@ -146,21 +200,83 @@ impl SharedServers {
     /// Servers with these capacities and ceilings for one customer, in work a second.
     pub fn new(speeds: impl Iterator<Item = (f64, f64)>) -> Self {
         let clock = |(capacity, ceiling): (f64, f64)| Clock {
-            server_pace: 1e9 / capacity,
-            customer_pace: 1e9 / ceiling.min(capacity),
+            capacity: capacity / 1e9,
+            ceiling: ceiling.min(capacity) / 1e9,
             ..Clock::default()
         };
         Self { servers: HeapTable::new(speeds.map(clock)) }
     }
 
-    /// Adds a customer.
+    /// Adds a customer that takes all it can get.
     #[inline]
     pub fn offer(&mut self, step: Step, now: SimTime, server: usize, work: f64) -> Tag {
+        self.offer_paced(step, now, server, [work, 0.0], None)
+    }
+
+    /// Adds a customer, which may be paced to take a time. It brings new `work`, and the `rest` of work that was
+    /// withdrawn. Its tag says when the new work could be done.
+    #[inline]
+    pub fn offer_paced(
+        &mut self,
+        step: Step,
+        now: SimTime,
+        server: usize,
+        [work, rest]: [f64; 2],
+        pace: Option<(SimTime, Owner)>,
+    ) -> Tag {
         let mut server = self.servers.get_mut(step, server);
         let tag = Tag::new(virtual_time(&mut server, now) + work);
         server.head_mut().offered += work;
-        server.push_left(tag);
+        match pace {
+            Some((time, owner)) => {
+                let customer = Paced { until: now + time, rate: (work + rest) / nanos(time), owner };
+                let place = server.middle.iter().take_while(|other| other.until > customer.until).count();
+                server.insert_middle(place, customer);
+                server.head_mut().paced += customer.rate;
+            }
+            None => server.push_left(Tag::new(tag.value() + rest)),
+        }
+        if server.head.paced > 0.0 {
+            stop_pacing_above_level(&mut server);
+        }
         tag
+    }
+
+    /// Takes away the paced customer of an `owner`, and gives the work that it had left, to be offered again.
+    #[inline]
+    pub fn withdraw(&mut self, step: Step, now: SimTime, server: usize, owner: NonZeroU64) -> f64 {
+        let mut server = self.servers.get_mut(step, server);
+        virtual_time(&mut server, now);
+        let Some(place) = server.middle.iter().position(|customer| customer.owner == Some(owner)) else { return 0.0 };
+        let customer = server.remove_middle(place);
+        stop_pacing_above_level(&mut server);
+        customer.rate * nanos(customer.until - now)
+    }
+
+    /// The rate that one more customer could have.
+    #[inline]
+    pub fn level_for_another(&mut self, step: Step, now: SimTime, server: usize) -> f64 {
+        let mut server = self.servers.get_mut(step, server);
+        virtual_time(&mut server, now);
+        let (clock, sharing) = (&server.head, server.left.len() + 1);
+        let (mut level, mut slowed) = (clock.level(sharing), usize::MAX);
+        // Those who are paced above the level come down to it, which raises it, so fewer may have to.
+        while level < clock.fastest {
+            let above = server.middle.iter().filter(|customer| customer.rate > level);
+            let (count, rates) = above.fold((0, 0.0), |(count, rates), customer| (count + 1, rates + customer.rate));
+            if count >= std::mem::replace(&mut slowed, count) {
+                break;
+            }
+            level = Clock { paced: clock.paced - rates, ..*clock }.level(sharing + count);
+        }
+        level
+    }
+
+    /// The level when the server was last looked at.
+    #[inline]
+    pub fn level(&self, server: usize) -> f64 {
+        let server = &self.servers[server];
+        server.head.level(server.left.len())
     }
 
     #[inline]
@@ -170,20 +286,32 @@ impl SharedServers {
             return Remainder::default();
         }
         let work = tag.value() - virtual_time(&mut server, now);
-        if work <= server.head.rounding(tag) {
+        if work <= server.head.rounding(tag) || is_idle(&server) {
             return Remainder::default();
         }
-        let time = work * server.head.pace(f64::from(server.left.len() as u32));
-        Remainder { work, time: SimTime(time as u64) + SimTime(1) }
+        Remainder { work, time: SimTime((work / server.head.level(server.left.len())) as u64) + SimTime(1) }
     }
 
     /// Asks to be told when `lead` work is left of the customer at `tag`, or up to half as much again. Call it after
     /// `remainder`. Returns the time of a timer to set, whose handler calls `take_due` and `rearm`.
     #[inline]
     pub fn watch(&mut self, step: Step, server: usize, tag: Tag, lead: f64, watcher: Key) -> Option<SimTime> {
+        self.watch_within(step, server, tag, [lead, 1.5 * lead], watcher)
+    }
+
+    /// As `watch`, with the least and the most work that may be left.
+    #[inline]
+    pub fn watch_within(
+        &mut self,
+        step: Step,
+        server: usize,
+        tag: Tag,
+        [least, most]: [f64; 2],
+        watcher: Key,
+    ) -> Option<SimTime> {
         let mut server = self.servers.get_mut(step, server);
-        let due = Tag::new(tag.value() - lead);
-        let ripe = Tag::new(tag.value() - (1.5 * lead).max(server.head.rounding(tag) / 2.0));
+        let due = Tag::new(tag.value() - least);
+        let ripe = Tag::new(tag.value() - most.max(server.head.rounding(tag) / 2.0));
         let is_first = server.right.first().is_none_or(|first| (due, watcher) < (first.due, first.watcher));
         let alarm = is_first.then(|| earliest_time_of(&server, due));
         server.push_right(Watch { due, watcher, ripe, alarm: alarm.unwrap_or_default() });
@@ -195,7 +323,7 @@ impl SharedServers {
     pub fn take_due(&mut self, step: Step, now: SimTime, server: usize) -> Option<Key> {
         let mut server = self.servers.get_mut(step, server);
         let ripe = server.right.first()?.ripe;
-        let is_due = ripe.value() <= virtual_time(&mut server, now);
+        let is_due = ripe.value() <= virtual_time(&mut server, now) || is_idle(&server);
         is_due.then(|| server.pop_right()).flatten().map(|watch| watch.watcher)
     }
 
@@ -213,47 +341,80 @@ impl SharedServers {
     /// even by rounding, so measuring cannot change a run.
     #[inline]
     pub fn served_by(&self, server: usize, time: SimTime) -> f64 {
-        let clock = &self.servers[server].head;
-        // A server works no slower than for one customer, and a host's link no faster either.
-        let least = clock.served + (time - clock.updated).0 as f64 / clock.customer_pace;
-        let is_exact = least >= clock.offered || clock.customer_pace == clock.server_pace;
-        if is_exact { least } else { clock.served_among(&self.servers[server].left, time) }.min(clock.offered)
+        let server = &self.servers[server];
+        let mut clock = server.head;
+        // Once the paced have left, a server works no slower than for one customer, and a host's link no faster either.
+        let unpaced = if clock.paced > 0.0 { server.middle[0].until } else { clock.updated };
+        let least = clock.served + nanos(time - unpaced) * clock.ceiling;
+        if least >= clock.offered || (clock.paced == 0.0 && clock.ceiling == clock.capacity) {
+            return least.min(clock.offered);
+        }
+        let elapsed = nanos(time - clock.updated);
+        let farthest = Tag::new(clock.virtual_time + elapsed * clock.ceiling);
+        if server.left.iter().filter(|&&tag| tag > farthest).count() as f64 * clock.ceiling >= clock.capacity {
+            return (clock.served + elapsed * clock.capacity).min(clock.offered);
+        }
+        clock.look_ahead(server, elapsed, farthest);
+        clock.served.min(clock.offered)
     }
 }
 
 #[inline(always)]
-fn virtual_time(server: &mut RowMut<Clock, Tag, Watch>, now: SimTime) -> f64 {
+fn is_idle(server: &Server) -> bool {
+    server.left.is_empty() && server.head.paced == 0.0
+}
+
+#[inline(always)]
+fn virtual_time(server: &mut ServerMut, now: SimTime) -> f64 {
     if server.head.updated != now {
-        let mut clock = *server.head_mut();
-        let mut elapsed = clock.elapse(now);
-        while let Some(&least) = server.left.first()
-            && clock.serve(&mut elapsed, least, server.left.len())
-        {
-            server.pop_left();
-        }
-        let head = server.head_mut();
-        (head.updated, head.virtual_time, head.served) = (clock.updated, clock.virtual_time, clock.served);
+        serve_until(server, now);
     }
     server.head.virtual_time
 }
 
-/// A time no later than the one at which virtual time reaches `tag`. It is exact if nobody arrives and the ceiling
-/// binds throughout or not at all.
 #[inline]
-fn earliest_time_of(server: &HeapRow<Clock, Tag, Watch>, tag: Tag) -> SimTime {
-    let (clock, tags) = (&server.head, &server.left[..]);
-    let ahead = tag.value() - clock.virtual_time;
-    let work = ahead * f64::from(tags.len() as u32) - shortfall(tags, 0, tag);
-    clock.updated + SimTime((work * clock.server_pace).max(ahead * clock.customer_pace) as u64) + SimTime(1)
+fn serve_until(server: &mut ServerMut, now: SimTime) {
+    let (mut clock, mut at) = (server.head, 0.0);
+    let horizon = nanos(now - clock.updated);
+    while !server.left.is_empty() || clock.paced > 0.0 {
+        let paced = if clock.paced > 0.0 { &server.middle[..] } else { &[] };
+        match clock.serve((&mut at, horizon), (server.left.first().copied(), server.left.len()), paced) {
+            Some(Departure::Sharing) => _ = server.pop_left(),
+            Some(Departure::Paced) => _ = server.remove_middle(server.middle.len() - 1),
+            None => break,
+        }
+    }
+    *server.head_mut() = Clock { updated: now, ..clock };
 }
 
-/// How far the tags in the heap below `place` fall short of `tag`, in sum.
-#[inline(always)]
-fn shortfall(heap: &[Tag], place: usize, tag: Tag) -> f64 {
-    fn from(heap: &[Tag], place: usize, tag: Tag) -> f64 {
-        tag.value() - heap[place].value() + shortfall(heap, 2 * place + 1, tag) + shortfall(heap, 2 * place + 2, tag)
+/// After an arrival, those who are paced faster than the level share like the others, with the work that they have left.
+#[inline]
+fn stop_pacing_above_level(server: &mut ServerMut) {
+    loop {
+        let (mut place, mut fastest, mut paced) = (0, 0.0, 0.0);
+        for (at, customer) in server.middle.iter().enumerate() {
+            paced += customer.rate;
+            if customer.rate > fastest {
+                (place, fastest) = (at, customer.rate);
+            }
+        }
+        let sharing = f64::from(server.left.len() as u32);
+        let clock = server.head_mut();
+        (clock.paced, clock.fastest) = (paced, fastest);
+        if fastest * sharing + paced <= clock.capacity {
+            return;
+        }
+        let (virtual_time, now) = (clock.virtual_time, clock.updated);
+        let customer = server.remove_middle(place);
+        server.push_left(Tag::new(virtual_time + customer.rate * nanos(customer.until - now)));
     }
-    if heap.get(place).is_some_and(|&earlier| earlier < tag) { from(heap, place, tag) } else { 0.0 }
+}
+
+/// When virtual time reaches `tag` if nobody arrives.
+#[inline]
+fn earliest_time_of(server: &Server, tag: Tag) -> SimTime {
+    let mut clock = server.head;
+    clock.updated + SimTime(clock.look_ahead(server, f64::INFINITY, tag) as u64) + SimTime(1)
 }
 
 #[cfg(test)]
@@ -276,5 +437,34 @@ mod tests {
                 "{served:?} at {secs} s"
             );
         }
+    }
+
+    #[test]
+    fn a_paced_customer_takes_its_own_rate_until_the_level_falls_below_it() {
+        let (mut servers, step, start) =
+            (SharedServers::new([(12.0, 12.0)].into_iter()), Step::UNLOGGED, SimTime::ZERO);
+        let level = |servers: &mut SharedServers| (servers.level_for_another(step, start, 0) * 1e9).round();
+        servers.offer_paced(step, start, 0, [20.0, 0.0], Some((SimTime::secs(10), None)));
+        servers.offer_paced(step, start, 0, [40.0, 0.0], Some((SimTime::secs(10), None)));
+        assert_eq!((level(&mut servers), servers.served_by(0, SimTime::secs(5)).round()), (6.0, 30.0));
+        let tag = servers.offer(step, start, 0, 60.0);
+        assert_eq!(servers.remainder(step, start, 0, tag).time.as_secs_f64().round(), 10.0);
+        // Two more leave 2.5 for each, but for the one that wants only 2.
+        servers.offer(step, start, 0, 60.0);
+        servers.offer(step, start, 0, 60.0);
+        assert_eq!(((servers.level(0) * 1e10).round(), level(&mut servers)), (25.0, 2.0));
+        assert_eq!([5, 30].map(|secs| servers.served_by(0, SimTime::secs(secs)).round()), [60.0, 240.0]);
+    }
+
+    #[test]
+    fn a_withdrawn_customer_frees_its_rate_and_gives_back_its_work() {
+        let (mut servers, step) = (SharedServers::new([(10.0, 10.0)].into_iter()), Step::UNLOGGED);
+        let (owner, later) = (NonZeroU64::MIN, SimTime::secs(4));
+        servers.offer_paced(step, SimTime::ZERO, 0, [30.0, 0.0], Some((SimTime::secs(10), Some(owner))));
+        assert_eq!(servers.withdraw(step, later, 0, NonZeroU64::MAX), 0.0);
+        let rest = servers.withdraw(step, later, 0, owner);
+        assert_eq!((rest.round(), (servers.level_for_another(step, later, 0) * 1e9).round()), (18.0, 10.0));
+        servers.offer_paced(step, later, 0, [2.0, rest], None);
+        assert_eq!([5, 9].map(|secs| servers.served_by(0, SimTime::secs(secs)).round()), [22.0, 32.0]);
     }
 }

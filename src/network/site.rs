@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::flow::{FlowEvent, FlowNetwork};
 use super::packet::{PacketEvent, PacketNetwork};
 use super::transfer::{Carried, Ended};
-use super::{HopEnded, Network, Transfer};
+use super::{Disks, HopEnded, Network, Transfer};
 use crate::engine::Context;
 use crate::engine::state::{Rewind, Step};
 use crate::units::{Bytes, HostId, SimTime, SiteId};
@@ -32,10 +32,11 @@ impl<T: Copy> SiteNetwork<T> {
         &mut self,
         network: &Network,
         transfer: Transfer<T>,
+        disks: &mut impl Disks,
         cx: &mut Context<E, F>,
     ) {
         match self {
-            Self::Flow(flows) => flows.start(network, transfer, cx),
+            Self::Flow(flows) => flows.start(network, transfer, disks, cx),
             Self::Packet(packets) => packets.start(network, transfer, cx),
         }
     }

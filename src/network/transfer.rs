@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::NetworkSettings;
 use crate::engine::state::Step;
 use crate::units::{Bytes, HostId, SimTime};
 
@@ -27,6 +28,9 @@ pub(crate) struct Transfer<T> {
     pub ticket: T,
 }
 
+/// A longer stream has slices larger in proportion, so it costs no more events.
+const LONGEST_FINE_STREAM: Bytes = Bytes::mib(512);
+
 /// What the flow model needs to know to choose a transfer's slices.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Slicing {
@@ -40,10 +44,29 @@ impl Slicing {
     /// One slice, whatever the size.
     pub const WHOLE: Self = Self { stream: Bytes::MAX, finest: Bytes::MAX };
 
-    /// For a row of a flow list, whose own time is the result.
-    pub fn of_row(bytes: Bytes) -> Self {
+    /// For a flow whose own time is a result: a row of a flow list, or one that is drawn from a traffic model.
+    pub fn timed(bytes: Bytes) -> Self {
         Self { stream: bytes, finest: Bytes::ZERO }
     }
+
+    #[inline]
+    pub fn is_timed(self) -> bool {
+        self.finest == Bytes::ZERO
+    }
+
+    /// How many slices `bytes` make, if they are of `slice` or, in a long stream, larger in proportion.
+    pub fn count(self, bytes: Bytes, slice: Bytes) -> u64 {
+        let coarsening = (self.stream.max(bytes).0 as f64 / LONGEST_FINE_STREAM.0 as f64).max(1.0);
+        bytes.0.div_ceil(slice.scale(coarsening).0)
+    }
+}
+
+/// How many pieces the packet model delivers `bytes` in.
+pub(crate) fn slice_count(bytes: Bytes, slicing: Slicing, settings: &NetworkSettings) -> u64 {
+    if bytes <= slicing.finest {
+        return 1;
+    }
+    slicing.count(bytes, settings.slice).max(bytes.0.div_ceil(slicing.finest.0.max(1)).min(4))
 }
 
 /// A piece of a transfer has arrived at its last host, or is about to.
@@ -104,7 +127,19 @@ impl Ended {
 pub(crate) struct DiskId(u32);
 
 impl DiskId {
+    /// No host has a disk of this number.
+    const CACHE: u8 = u8::MAX;
     const SERVER: u32 = 1 << 31;
+
+    /// Stands for a host's disks when they read ahead or write behind: one of them does the work, but nobody waits for
+    /// it while the cache has room.
+    pub fn cache_of(host: HostId) -> Self {
+        Self::new(host, Self::CACHE)
+    }
+
+    pub fn is_cache(self) -> bool {
+        self.number() == Self::CACHE
+    }
 
     /// Stands for a host's server of shuffle data, which queues requests as a disk does.
     pub fn shuffle_server(host: HostId) -> Self {
@@ -132,4 +167,7 @@ impl DiskId {
 pub(crate) trait Disks {
     /// Queues a request, and says when it will have been served.
     fn request(&mut self, step: Step, now: SimTime, disk: DiskId, bytes: Bytes, seeks: u32) -> SimTime;
+
+    /// Whether the site's requests have lately had to wait so often that it matters how they take turns.
+    fn are_contended(&self) -> bool;
 }

@@ -56,10 +56,10 @@ keys! {
         FAILED_LINKS: Naming = "failed_links", NAMES;
         /// Packets are thousands of times slower to simulate.
         MODEL: Choice<'static, bool> = "model", Choice(&[("flow", false), ("packet", true)]), default false;
-        /// The unit of work. Smaller is more exact and slower.
+        /// The unit of work where there is competition. Smaller is more exact and slower.
         SLICE: Size = "slice", Size(Bytes(1024)), default Bytes::mib(8), needs [FlowModel, Transfers];
-        /// The fewest slices of a listed flow. More is more exact and slower.
-        MIN_SLICES: Whole = "min_slices", Whole(1, 1024), unset "32; 4 on a star or tree", needs [FlowModel, FlowList];
+        /// A listed or drawn flow that competes has so many slices, or more. More is more exact and slower.
+        MIN_SLICES: Whole = "min_slices", Whole(1, 1024), default 16, needs [FlowModel, TimedFlows];
         /// Gathers small shuffle fetches. `auto` does so in large jobs, never with packets.
         GATHER: Choice<'static, Gather> = "gather",
             Choice(&[("auto", Gather::Auto), ("on", Gather::On), ("off", Gather::Off)]), default Gather::Auto,
@@ -169,9 +169,7 @@ pub(super) fn read(
         network.lacks(Need::FlowModel, &[KEYS], "the packet model has no slices");
     }
     let slice = network.read(&SLICE)?;
-    // The other topologies are chosen to study the network itself, so their default favours accuracy over speed.
-    let usual_slices = if matches!(shape, Shape::Star | Shape::Tree) { 4 } else { 32 };
-    let min_slices = network.read_or(&MIN_SLICES, usual_slices)?;
+    let min_slices = network.read(&MIN_SLICES)?;
     let gather = network.read(&GATHER)?;
     // Gathered fetches would hide incast.
     let gather = if has_packets && gather == Gather::Auto { Gather::Off } else { gather };

@@ -85,6 +85,7 @@ A setting has no effect unless the scenario has all that it **needs**, and chang
 | replicas; output replicas | A job with data, or with output, that is not erasure-coded |
 | losses; failures | Lost nodes; those or failing attempts |
 | flows; histories; trace | `workload.flows`; `workload.jobs`; that or `workload.swim` |
+| timed flows | A flow list, or jobs that are drawn from traffic models |
 | queues | The Fair or Capacity policy |
 ";
 

@@ -8,18 +8,18 @@ use super::LpGraph;
 use super::model::ClusterModel;
 use crate::engine::Model;
 use crate::hadoop::{Cluster, DISK_REQUEST, Submission, expected_maps, fetches_at_once, gathers};
-use crate::network::{Slicing, slice_count};
+use crate::network::Slicing;
 use crate::units::{Bytes, HostId, JobId, SiteId};
 use crate::workload::spark::Stage;
 
 /// What a task, a slice and a disk request cost each kind of LP, in a site's events. The others' are fewer and slower.
-const SITE_EVENTS_PER_TASK: f64 = 4.0;
+const SITE_EVENTS_PER_TASK: f64 = 3.0;
 const MASTER_EVENTS_PER_TASK: f64 = 4.0;
 const SCHEDULER_EVENTS_PER_TASK: f64 = 3.0;
 const DRIVER_EVENTS_PER_TASK: f64 = 2.0;
 const EXECUTOR_EVENTS_PER_TASK: f64 = 2.0;
-const EVENTS_PER_SLICE: f64 = 5.0;
-const EVENTS_PER_REQUEST: f64 = 1.5;
+const EVENTS_PER_SLICE: f64 = 3.0;
+const EVENTS_PER_REQUEST: f64 = 0.5;
 /// A shuffled byte is written and read by a spill, by a merge at each end, and on its way into the reduce.
 const PASSES_OVER_SHUFFLE: f64 = 6.0;
 /// Jobs' traffic is taken to be among all hosts alike. Each host's routes to this many others stand for it, and to
@@ -97,7 +97,7 @@ pub(super) fn expected(model: &ClusterModel) -> LpGraph {
     let packets = cluster.network.settings.packets.as_ref();
     let add: Add = if packets.is_some() { Estimate::add_segments } else { Estimate::add_slices };
     for flow in &model.scenario.flows {
-        let slices = slice_count(flow.bytes, Slicing::of_row(flow.bytes), &cluster.network.settings);
+        let slices = cluster.network.expected_slices(flow.bytes, Slicing::timed(flow.bytes));
         let amount = packets.map_or(slices, |packets| packets.segments_for(flow.bytes));
         add(&mut estimate, cluster, flow.src, flow.dst, flow.index.into(), amount as f64);
     }
@@ -141,7 +141,8 @@ pub(super) fn expected(model: &ClusterModel) -> LpGraph {
 }
 
 fn slices_of(cluster: &Cluster, bytes: Bytes) -> f64 {
-    slice_count(bytes, Slicing { stream: bytes, finest: Bytes::mib(1) }, &cluster.network.settings) as f64
+    let runs = bytes.0.div_ceil(DISK_REQUEST.0);
+    runs.max(cluster.network.expected_slices(bytes, Slicing { stream: bytes, finest: Bytes::mib(1) })) as f64
 }
 
 /// Each of the transfers of Spark's tasks is one slice.

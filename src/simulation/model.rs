@@ -168,10 +168,11 @@ impl Model for ClusterModel<'_> {
         }
     }
 
-    /// The flow model's messages have no least delay.
+    /// The flow model's messages for listed and drawn flows have no least delay.
     fn lookahead(&self) -> SimTime {
         match self.scenario.network.packets {
-            None => SimTime::ZERO,
+            None if !self.scenario.flows.is_empty() || self.scenario.jobs.has_drawn_traffic() => SimTime::ZERO,
+            None => self.cluster.network.lag.min(self.hadoop_lookahead()),
             Some(_) => self.cluster.network.signal_delay().min(self.hadoop_lookahead()),
         }
     }

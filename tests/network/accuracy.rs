@@ -44,16 +44,33 @@ pub fn against_oracle(scenario: &Scenario) -> [f64; 3] {
     errors(scenario, &ours, &exact)
 }
 
-/// Most of these flows are shorter than one slice of the long ones, and see those either at full speed or not at all.
-/// That makes each one's error larger than on the reference cases, and a tree's default of four slices shows it most.
 #[test]
 fn random_flows_finish_close_to_max_min_at_any_load() {
     for (seed, load) in [(1, 0.2), (2, 0.5), (3, 0.8)] {
-        let mut scenario = random_tree(seed, 1000, load);
-        assert_within(&format!("load {load}"), against_oracle(&scenario), [0.15, 0.08, 0.03]);
-        scenario.network.min_slices = 32;
-        assert_within(&format!("load {load}, 32 slices"), against_oracle(&scenario), [0.08, 0.03, 0.03]);
+        assert_within(&format!("load {load}"), against_oracle(&random_tree(seed, 1000, load)), [0.08, 0.03, 0.03]);
     }
+}
+
+#[test]
+fn a_flow_that_meets_nothing_costs_few_events_whatever_its_size() {
+    for bytes in [1e6, 1e9, 1e12] {
+        let ran = run_on(&with_flows(8, "hosts_per_rack = 4", [(0, 7, bytes as u64, 0.0)]), &Engine::Sequential);
+        assert!((finishes(&ran)[0] / (bytes / GIGABIT) - 1.0).abs() < 0.02, "{bytes} bytes");
+        assert!(
+            ran.outcome.engine.events_committed <= 25,
+            "{bytes} bytes: {} events",
+            ran.outcome.engine.events_committed
+        );
+    }
+}
+
+/// Eight flows share an uplink, and the first of them also shares its host's link with a flow in the rack.
+#[test]
+fn a_flow_leaves_to_others_what_its_bottleneck_does_not_let_it_use() {
+    let flows = (0..8).map(|host| (host, 8 + host, 100_000_000, 0.0)).chain([(0, 1, 100_000_000, 0.5)]);
+    let scenario = with_flows(16, "hosts_per_rack = 8, uplink = '1 Gbit/s'", flows);
+    let local = finishes(&agree_on(&scenario))[8] - 0.5;
+    assert!((local / (1e8 / (GIGABIT * 7.0 / 8.0)) - 1.0).abs() < 0.03, "{local} s");
 }
 
 #[test]
@@ -88,5 +105,27 @@ fn the_reference_cases_finish_close_to_simgrid() {
             let [_, exact] = max_min::simulated_and_exact(&scenario);
             assert!(errors(&scenario, &exact, &simgrid)[0] < 1e-3, "our oracle is SimGrid's");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn loaded_trees_finish_close_to_max_min_in_the_mean_and_the_tail() {
+    let cases: Vec<_> =
+        std::fs::read_dir(shared().join("cases/network/maxmin")).unwrap().map(|case| case.unwrap().path()).collect();
+    assert!(cases.len() >= 4);
+    for case in cases {
+        let scenario = load(&case.join("s.toml"), &Overrides::default()).unwrap().scenario;
+        let mut rows = csv::Reader::from_path(case.join("exact.csv")).unwrap();
+        let exact: Vec<f64> = rows.deserialize::<(usize, f64)>().map(|row| row.unwrap().1).collect();
+        let (ours, name) = (finishes(&run_on(&scenario, &Engine::Sequential)), case.display().to_string());
+        assert_within(&name, errors(&scenario, &ours, &exact), [0.08, 0.03, 0.03]);
+        let [ours, exact] = [ours, exact].map(|finishes| {
+            let mut times: Vec<_> =
+                scenario.flows.iter().map(|flow| finishes[flow.index as usize] - flow.start.as_secs_f64()).collect();
+            times.sort_by(f64::total_cmp);
+            times[times.len() * 99 / 100]
+        });
+        assert!((ours / exact - 1.0).abs() <= 0.05, "{name}: {ours} s against {exact} s");
     }
 }

@@ -1,4 +1,4 @@
-//! A rewindable array whose rows each have a head and two priority queues.
+//! A rewindable array whose rows each have a head, two priority queues and a list between them.
 //!
 //! A row keeps its first few items in itself, so using it touches one place in memory and not five, and all the rows
 //! share one log.
@@ -14,51 +14,54 @@ use super::log::{Log, Rewind, Step};
 /// One row. Each queue is in heap order: the least is first, and the children of `i` are `2i + 1` and `2i + 2`.
 #[derive(Debug, Serialize, Deserialize)]
 #[repr(C, align(64))]
-pub(crate) struct HeapRow<H, L, R> {
-    pub left: SmallVec<[L; 8]>,
+pub(crate) struct HeapRow<H, L, M, R> {
     pub head: H,
+    pub left: SmallVec<[L; 7]>,
+    pub middle: SmallVec<[M; 3]>,
     pub right: SmallVec<[R; 2]>,
 }
 
 #[derive(Debug)]
-enum Undo<H, L, R> {
+enum Undo<H, L, M, R> {
     Head(H),
     Left(heap::Undo<L>),
+    Inserted(u32),
+    Removed(u32, M),
     Right(heap::Undo<R>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct HeapTable<H, L, R> {
-    rows: Vec<HeapRow<H, L, R>>,
+pub(crate) struct HeapTable<H, L, M, R> {
+    rows: Vec<HeapRow<H, L, M, R>>,
     #[serde(skip, default = "Log::default")]
-    log: Log<(u32, Undo<H, L, R>)>,
+    log: Log<(u32, Undo<H, L, M, R>)>,
 }
 
-impl<H: Copy, L: Ord + Copy, R: Ord + Copy> HeapTable<H, L, R> {
+impl<H: Copy, L: Ord + Copy, M: Copy, R: Ord + Copy> HeapTable<H, L, M, R> {
     /// A row with empty queues for each head.
     pub fn new(heads: impl Iterator<Item = H>) -> Self {
-        let row = |head| HeapRow { left: SmallVec::new(), head, right: SmallVec::new() };
+        let row = |head| HeapRow { head, left: SmallVec::new(), middle: SmallVec::new(), right: SmallVec::new() };
         Self { rows: heads.map(row).collect(), log: Log::default() }
     }
 
     /// A row, to change.
     #[inline]
-    pub fn get_mut(&mut self, step: Step, index: usize) -> RowMut<'_, H, L, R> {
+    pub fn get_mut(&mut self, step: Step, index: usize) -> RowMut<'_, H, L, M, R> {
         RowMut { row: &mut self.rows[index], log: &mut self.log, step, index: index as u32, is_head_logged: false }
     }
 }
 
 /// Logs each change to one row. Read the row by dereferencing.
-pub(crate) struct RowMut<'a, H, L, R> {
-    row: &'a mut HeapRow<H, L, R>,
-    log: &'a mut Log<(u32, Undo<H, L, R>)>,
+pub(crate) struct RowMut<'a, H, L, M, R> {
+    row: &'a mut HeapRow<H, L, M, R>,
+    log: &'a mut Log<(u32, Undo<H, L, M, R>)>,
     step: Step,
     index: u32,
     is_head_logged: bool,
 }
 
-impl<H, L, R> Deref for RowMut<'_, H, L, R> {
-    type Target = HeapRow<H, L, R>;
+impl<H, L, M, R> Deref for RowMut<'_, H, L, M, R> {
+    type Target = HeapRow<H, L, M, R>;
 
     #[inline]
     fn deref(&self) -> &Self::Target {
@@ -66,7 +69,7 @@ impl<H, L, R> Deref for RowMut<'_, H, L, R> {
     }
 }
 
-impl<H: Copy, L: Ord + Copy, R: Ord + Copy> RowMut<'_, H, L, R> {
+impl<H: Copy, L: Ord + Copy, M: Copy, R: Ord + Copy> RowMut<'_, H, L, M, R> {
     #[inline(always)]
     pub fn head_mut(&mut self) -> &mut H {
         if !std::mem::replace(&mut self.is_head_logged, true) {
@@ -101,6 +104,19 @@ impl<H: Copy, L: Ord + Copy, R: Ord + Copy> RowMut<'_, H, L, R> {
         Some(item)
     }
 
+    #[inline(always)]
+    pub fn insert_middle(&mut self, place: usize, item: M) {
+        self.row.middle.insert(place, item);
+        self.log.record(self.step, || (self.index, Undo::Inserted(place as u32)));
+    }
+
+    #[inline(always)]
+    pub fn remove_middle(&mut self, place: usize) -> M {
+        let item = self.row.middle.remove(place);
+        self.log.record(self.step, || (self.index, Undo::Removed(place as u32, item)));
+        item
+    }
+
     /// Replaces the least item of the right queue with one that is also no greater than the others.
     #[inline(always)]
     pub fn replace_least_right(&mut self, item: R) {
@@ -121,8 +137,8 @@ fn pop<T: Ord + Copy, const N: usize>(items: &mut SmallVec<[T; N]>) -> Option<(T
     popped
 }
 
-impl<H, L, R> Index<usize> for HeapTable<H, L, R> {
-    type Output = HeapRow<H, L, R>;
+impl<H, L, M, R> Index<usize> for HeapTable<H, L, M, R> {
+    type Output = HeapRow<H, L, M, R>;
 
     #[inline]
     fn index(&self, row: usize) -> &Self::Output {
@@ -130,13 +146,15 @@ impl<H, L, R> Index<usize> for HeapTable<H, L, R> {
     }
 }
 
-impl<H, L: Copy, R: Copy> Rewind for HeapTable<H, L, R> {
+impl<H, L: Copy, M: Copy, R: Copy> Rewind for HeapTable<H, L, M, R> {
     fn rewind(&mut self, step: Step) {
         while let Some((row, undo)) = self.log.pop_since(step) {
             let row = &mut self.rows[row as usize];
             match undo {
                 Undo::Head(head) => row.head = head,
                 Undo::Left(change) => heap::undo(&mut row.left, change),
+                Undo::Inserted(place) => _ = row.middle.remove(place as usize),
+                Undo::Removed(place, item) => row.middle.insert(place as usize, item),
                 Undo::Right(change) => heap::undo(&mut row.right, change),
             }
         }
@@ -158,7 +176,7 @@ mod tests {
     #[test]
     fn rewinding_restores_every_row_exactly_also_past_its_inline_capacity() {
         let (mut rng, mut next) = (Stream::new(1, "heap table", 0), Step::FIRST);
-        let (mut table, mut earlier) = (HeapTable::<u8, u8, u8>::new(0..2), Vec::new());
+        let (mut table, mut earlier) = (HeapTable::<u8, u8, u8, u8>::new(0..2), Vec::new());
         for round in 0..600 {
             let (step, grows) = (next.take(), round / 100 % 2 == 0);
             earlier.push((step, format!("{:?}", table.rows)));
@@ -167,11 +185,15 @@ mod tests {
             *row.head_mut() += 1;
             if rng.random_bool(if grows { 0.8 } else { 0.1 }) {
                 row.push_left(item);
+                row.insert_middle(row.middle.len() / 2, item);
                 row.push_right(item);
                 row.replace_least_right(row.right[0] / 2);
             } else {
                 let least = [&row.left[..], &row.right].map(|items| items.iter().min().copied());
                 assert_eq!([row.pop_left(), row.pop_right()], least);
+                if !row.middle.is_empty() {
+                    row.remove_middle(row.middle.len() / 3);
+                }
             }
         }
         for (step, rows) in earlier.into_iter().rev() {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::layout::Cluster;
-use crate::engine::state::{Step, Table};
+use crate::engine::state::{Cell, Step, Table};
 use crate::network::{DiskId, Disks, SharedServers};
 use crate::units::{Bytes, HostId, SimTime};
 
@@ -14,15 +14,19 @@ pub(crate) const DISK_REQUEST: Bytes = Bytes::mib(32);
 pub(crate) const OPENING: SimTime = SimTime::millis(20);
 /// Against launches and heartbeats of seconds, the timing of less than this does not matter.
 pub(crate) const FINEST_SLICE: Bytes = Bytes::mib(1);
-/// No node has a disk of this number.
-const CACHE: u8 = u8::MAX;
 /// The share of a page cache that may wait to be written before writers wait too: Linux's `vm.dirty_ratio`.
 const DIRTY_SHARE: f64 = 0.2;
+/// A site's disks are contended while more than this share of their latest requests had to wait. They start so, since
+/// a first wave of tasks comes at once.
+const CONTENDED: f32 = 0.3;
+const CONTENTION_AT_FIRST: f32 = 0.5;
+/// How many full requests of each disk count as the latest.
+const REQUESTS_REMEMBERED: f32 = 2.0;
 
 /// Stands for a host's disks when they read ahead or write behind: one of them does the work, but nobody waits for it.
 #[inline]
 pub(crate) fn cache_of(host: HostId) -> DiskId {
-    DiskId::new(host, CACHE)
+    DiskId::cache_of(host)
 }
 
 /// Where `host` writes the file named by `file`.
@@ -36,10 +40,46 @@ pub(crate) fn seeks_for(bytes: Bytes) -> u32 {
 }
 
 /// A first-in, first-out queue needs no events: a request's end is known as soon as it joins.
+///
+/// A *bulk* request stands for several that follow one another, so others pass it as they would have taken turns with those.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Disk {
+    /// When all its work is done, and when the requests that are not bulk are.
     free_at: SimTime,
+    front_free_at: SimTime,
     scheduled: SimTime,
+    /// The bulk requests since it last had none.
+    bulks: u32,
+}
+
+impl Disk {
+    /// The work of bulk requests that is left.
+    #[inline]
+    fn bulk(&self, now: SimTime) -> SimTime {
+        self.free_at - self.front_free_at.max(now)
+    }
+
+    /// When one more request would start. On average a bulk request is half way through a `turn`.
+    #[inline]
+    fn next_start(&self, now: SimTime, turn: SimTime) -> SimTime {
+        self.front_free_at.max(now + self.bulk(now).min(turn / 2))
+    }
+
+    /// Queues a request, and says when it starts.
+    #[inline]
+    fn queue(&mut self, now: SimTime, service: SimTime, is_bulk: bool, turn: SimTime) -> SimTime {
+        let (bulk, mut start) = (self.bulk(now), self.next_start(now, turn));
+        if is_bulk {
+            let others = if bulk == SimTime::ZERO { 0 } else { self.bulks };
+            start = self.front_free_at.max(now) + bulk.min(service.scale(others.into()));
+            self.bulks = others.saturating_add(1);
+        } else {
+            self.front_free_at = start + service;
+        }
+        self.scheduled += service;
+        self.free_at = self.free_at.max(now) + service;
+        start
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -47,6 +87,8 @@ struct DiskModel {
     per_node: u32,
     nanos_per_byte: f64,
     seek: SimTime,
+    /// What a full request takes.
+    turn: SimTime,
     /// How far a disk may fall behind those who go through the cache.
     slack: SimTime,
 }
@@ -59,7 +101,13 @@ impl DiskModel {
             Bytes::ZERO => SimTime::MAX,
             cache => SimTime((cache.0 as f64 * DIRTY_SHARE / f64::from(node.disks) * nanos_per_byte) as u64),
         };
-        Self { per_node: node.disks, nanos_per_byte, seek, slack }
+        let turn = seek + SimTime((DISK_REQUEST.0 as f64 * nanos_per_byte) as u64);
+        Self { per_node: node.disks, nanos_per_byte, seek, turn, slack }
+    }
+
+    #[inline]
+    fn service(&self, bytes: Bytes, seeks: u32) -> SimTime {
+        self.seek * seeks.into() + SimTime((bytes.0 as f64 * self.nanos_per_byte) as u64)
     }
 }
 
@@ -103,10 +151,12 @@ pub(crate) struct Hardware {
     /// One server for each node. Work is nanoseconds of one core, and a thread gets at most one core.
     pub cores: SharedServers,
     disks: Table<Disk>,
+    /// The share of the latest bytes that found their disk at work.
+    contention: Cell<f32>,
     layout: DiskLayout,
 }
 
-crate::rewindable!(Hardware { cores, disks } constant { layout });
+crate::rewindable!(Hardware { cores, disks, contention } constant { layout });
 
 impl Hardware {
     pub fn new(cluster: &Cluster, hosts: &[HostId]) -> Self {
@@ -114,11 +164,58 @@ impl Hardware {
         let cores = SharedServers::new(hosts.iter().map(|&host| (f64::from(cluster.node(host).cores) * 1e9, 1e9)));
         // After the disks come the nodes' shuffle servers, if their speed is limited.
         let servers = cluster.settings.spark.shuffle_speed.map_or(0, |_| layout.nodes);
-        Self { cores, disks: vec![Disk::default(); layout.disks + servers].into(), layout }
+        Self {
+            cores,
+            disks: vec![Disk::default(); layout.disks + servers].into(),
+            contention: Cell::new(CONTENTION_AT_FIRST),
+            layout,
+        }
     }
 
     pub fn disks<'a>(&'a mut self, cluster: &'a Cluster) -> impl Disks + 'a {
         SiteDisks { hardware: self, cluster }
+    }
+
+    #[inline]
+    pub fn are_disks_contended(&self) -> bool {
+        *self.contention > CONTENDED
+    }
+
+    #[inline]
+    fn note_request(&mut self, step: Step, bytes: Bytes, waited: f32) {
+        let weight =
+            (bytes.0 as f32 / (DISK_REQUEST.0 as f32 * REQUESTS_REMEMBERED * self.layout.disks as f32)).min(0.25);
+        let contention = self.contention.get_mut(step);
+        *contention += weight * (waited - *contention);
+    }
+
+    /// Whether more than a full request waits at a disk of the node at a `place` in the site, or else at all of them.
+    #[inline]
+    pub fn has_queue(&self, place: usize, disk: Option<DiskId>, now: SimTime) -> bool {
+        let (first, model) = self.layout.of(place);
+        let has_queue = |number: usize| self.disks[first + number].free_at > now + model.turn;
+        match disk {
+            Some(disk) => has_queue(disk.number().into()),
+            None => (0..model.per_node as usize).all(has_queue),
+        }
+    }
+
+    /// Serves `bytes` as requests that go to a node's disks in turn, and says when the last is done. Each waits as long
+    /// as one would now on average, and the disk that is free soonest takes all their work.
+    #[inline]
+    pub fn request_in_turn(&mut self, step: Step, now: SimTime, place: usize, bytes: Bytes) -> SimTime {
+        let ((first, model), requests) = (self.layout.of(place), seeks_for(bytes));
+        let (mut freest, mut waits) = (first, SimTime::ZERO);
+        for place in first..first + model.per_node as usize {
+            waits += self.disks[place].next_start(now, model.turn) - now;
+            if self.disks[place].free_at < self.disks[freest].free_at {
+                freest = place;
+            }
+        }
+        let (service, wait) = (model.service(bytes, requests), waits / model.per_node.into());
+        self.note_request(step, bytes, (2.0 * wait.0 as f32 / model.turn.0.max(1) as f32).min(1.0));
+        let start = self.disks.get_mut(step, freest).queue(now, service, true, model.turn);
+        start.max(now + wait * requests.into()) + service
     }
 
     /// The seconds for which each node's cores, and each disk, have been busy by `time`.
@@ -147,6 +244,11 @@ struct SiteDisks<'a> {
 
 impl Disks for SiteDisks<'_> {
     #[inline]
+    fn are_contended(&self) -> bool {
+        self.hardware.are_disks_contended()
+    }
+
+    #[inline]
     fn request(&mut self, step: Step, now: SimTime, disk: DiskId, bytes: Bytes, seeks: u32) -> SimTime {
         if bytes == Bytes::ZERO {
             return now;
@@ -157,14 +259,24 @@ impl Disks for SiteDisks<'_> {
             server.free_at = server.free_at.max(now) + speed.map_or(SimTime::ZERO, |speed| speed.time_for(bytes));
             return server.free_at;
         }
-        let is_cached = disk.number() == CACHE;
-        let disk = if is_cached { self.cluster.disk_of(disk.host(), now.0) } else { disk };
         let (first, model) = self.hardware.layout.of(place_of(self.cluster, disk.host()));
-        let service = model.seek * seeks.into() + SimTime((bytes.0 as f64 * model.nanos_per_byte) as u64);
+        let service = model.service(bytes, seeks);
+        if disk.is_cache() {
+            // Files go to the disks in turn, so a large write is spread over them.
+            let start = u32::from(self.cluster.disk_of(disk.host(), now.0).number());
+            let disks = (bytes.0.div_ceil(DISK_REQUEST.0)).min(model.per_node.into());
+            let done = (start..start + disks as u32).fold(now, |done, number| {
+                let disk = self.hardware.disks.get_mut(step, first + (number % model.per_node) as usize);
+                disk.queue(now, service / disks, bytes / disks > DISK_REQUEST, model.turn);
+                done.max(disk.free_at - model.slack)
+            });
+            self.hardware.note_request(step, bytes, u8::from(done > now).into());
+            return done;
+        }
         let disk = self.hardware.disks.get_mut(step, first + usize::from(disk.number()));
-        disk.scheduled += service;
-        disk.free_at = disk.free_at.max(now) + service;
-        if is_cached { now.max(disk.free_at - model.slack) } else { disk.free_at }
+        let start = disk.queue(now, service, bytes > DISK_REQUEST, model.turn);
+        self.hardware.note_request(step, bytes, u8::from(start > now).into());
+        start + service
     }
 }
 
@@ -174,11 +286,25 @@ mod tests {
 
     #[test]
     fn each_node_has_disks_of_its_own_however_its_neighbours_differ() {
-        let model =
-            |(per_node, nanos_per_byte)| DiskModel { per_node, nanos_per_byte, seek: SimTime(1), slack: SimTime(1) };
+        let model = |(per_node, nanos_per_byte)| DiskModel {
+            per_node,
+            nanos_per_byte,
+            seek: SimTime(1),
+            turn: SimTime(2),
+            slack: SimTime(1),
+        };
         let models = [(1, 1.0), (3, 1.0), (3, 1.0), (3, 4.0), (2, 1.0), (2, 1.0)].map(model);
         let layout = DiskLayout::new(models.into_iter());
         assert!((0..6).map(|node| layout.of(node)).eq([0, 1, 4, 7, 10, 12].into_iter().zip(models)));
         assert_eq!((layout.runs.len(), layout.disks), (4, 14));
+    }
+
+    #[test]
+    fn a_request_passes_a_bulk_after_half_a_turn_and_a_crowd_of_bulks_waits_in_line() {
+        let (mut disk, now, turn) = (Disk::default(), SimTime::ZERO, SimTime::secs(2));
+        assert_eq!(disk.queue(now, turn * 10, true, turn), now);
+        assert_eq!([(); 2].map(|()| disk.queue(now, turn, false, turn)), [1, 3].map(SimTime::secs));
+        let last = (0..9).map(|_| disk.queue(now, turn * 10, true, turn)).last();
+        assert_eq!((last, disk.free_at), (Some(turn * 92), turn * 102));
     }
 }

@@ -15,7 +15,7 @@ use super::placement::{Replicas, place, place_group};
 use crate::engine::Stream;
 use crate::hadoop::cluster::{Cluster, seeks_for, target_of};
 use crate::hadoop::erasure_coding::{BlockGroup, block_span};
-use crate::hadoop::jobs::JobConf;
+use crate::hadoop::jobs::Storage;
 use crate::hadoop::records::FlowKind;
 use crate::network::{DiskId, Slicing, Transfer};
 use crate::units::{Bytes, HostId, SimTime};
@@ -85,7 +85,7 @@ pub(crate) fn read(
 pub(crate) fn write(
     cluster: &Cluster,
     rng: &mut Stream,
-    conf: &JobConf,
+    storage: Storage,
     (name, unwritten): (u64, Range<Bytes>),
     writer: HostId,
     now: SimTime,
@@ -95,16 +95,16 @@ pub(crate) fn write(
         disks: targets.iter().map(|&host| target_of(cluster, host, name)).collect(),
         bytes,
     };
-    let span = block_span(conf.block_size, conf.output_erasure_coding);
+    let span = block_span(storage.block_size, storage.erasure_coding);
     let bytes = (span - Bytes(unwritten.start.0 % span.0)).min(unwritten.end - unwritten.start);
-    let group = conf.output_erasure_coding.map(|policy| BlockGroup { policy, bytes });
+    let group = storage.erasure_coding.map(|policy| BlockGroup { policy, bytes });
     let channels = match group {
         Some(group) => {
             let targets = place_group(cluster, rng, Some(writer), group, |host| cluster.outages.is_up(host, now));
             let targets = targets.ok_or(Unavailable)?;
             targets.iter().enumerate().map(|(index, &target)| to(&[target], group.size_of(index))).collect()
         }
-        None => smallvec![to(&place(cluster, rng, Some(writer), conf.output_replication, now), bytes)],
+        None => smallvec![to(&place(cluster, rng, Some(writer), storage.replication, now), bytes)],
     };
     Ok(Access { kind: FlowKind::HdfsWrite, bytes, channels, group })
 }

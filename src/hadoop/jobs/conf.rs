@@ -76,7 +76,24 @@ pub struct JobConf {
     pub(crate) spark: Option<Arc<SparkConf>>,
 }
 
+/// How HDFS stores a file.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Storage {
+    pub block_size: Bytes,
+    pub replication: u32,
+    pub erasure_coding: Option<ErasureCoding>,
+}
+
 impl JobConf {
+    #[inline]
+    pub(crate) fn output_storage(&self) -> Storage {
+        Storage {
+            block_size: self.block_size,
+            replication: self.output_replication,
+            erasure_coding: self.output_erasure_coding,
+        }
+    }
+
     pub(crate) fn of(&self, kind: TaskKind) -> &TaskConf {
         match kind {
             TaskKind::Map => &self.map,

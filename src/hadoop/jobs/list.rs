@@ -112,6 +112,11 @@ impl Jobs {
         (0..self.len()).map(|place| &*self.terms[self.packed.tag(place)].after)
     }
 
+    /// Whether any is drawn from a traffic model.
+    pub(crate) fn has_drawn_traffic(&self) -> bool {
+        self.terms.iter().any(|terms| terms.traffic.is_some())
+    }
+
     pub(crate) fn push(&mut self, Submission { job, conf, queue, user, after, traffic }: Submission) {
         self.packed.push(&job, self.terms.insert_full(Terms { conf, queue, user, after, traffic }).0);
     }

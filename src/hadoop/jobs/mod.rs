@@ -5,6 +5,7 @@ mod list;
 mod spark_conf;
 mod submission;
 
+pub(crate) use conf::Storage;
 pub use conf::{JobConf, TaskConf};
 pub(crate) use list::Unpacked;
 pub use list::{Jobs, Submissions};

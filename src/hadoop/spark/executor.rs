@@ -236,7 +236,7 @@ impl Running<'_, '_, '_> {
         let (cluster, work, now, mut written) = (self.nodes.cluster, self.work, self.cx.now(), Bytes::ZERO);
         while written < bytes {
             let (conf, unwritten) = (cluster.jobs.conf(work.job), (mix(self.file(), written.0), written..bytes));
-            let access = hdfs::write(cluster, self.cx.rng(), conf, unwritten, work.node, now);
+            let access = hdfs::write(cluster, self.cx.rng(), conf.output_storage(), unwritten, work.node, now);
             let access = access.map_err(|Unavailable| (Outcome::Failed, now))?;
             self.nodes.replication.note_write(self.cx.step(), cluster, &access);
             (written, self.progress.spare) = (written + access.bytes, access.spare_channels());
@@ -297,7 +297,8 @@ impl Running<'_, '_, '_> {
 
     fn start(&mut self, transfer: Transfer<Ticket>) {
         self.progress.transfers += 1;
-        self.nodes.network.start(&self.nodes.cluster.network, transfer, self.cx);
+        let cluster = self.nodes.cluster;
+        self.nodes.network.start(&cluster.network, transfer, &mut self.nodes.hardware.disks(cluster), self.cx);
     }
 
     /// When a transfer that is asked for now starts.

@@ -1,110 +1,118 @@
-//! A site's links, and the slices that they are serving.
+//! A site's links, and how they serve a slice.
 //!
-//! A slice is a customer of every link of its leg, but only the slowest link matters, so it is watched on the one
-//! that looks slowest. When that link is done the others are checked, and the watch moves if one is not.
+//! A slice is a customer of every link of its leg. It takes all that it can get from its bottleneck, and is paced on
+//! the others. Only the slowest link matters for its end, so it is watched on the one that looks slowest. When that link
+//! is done the others are checked, and the watch moves if one is not.
 
 use serde::{Deserialize, Serialize};
 
-use super::FlowEvent;
 use super::route::{LINKS_PER_LEG, Leg};
 use crate::engine::Context;
-use crate::engine::state::{Key, Slab};
-use crate::network::{Disks, Network, SharedServers, Tag};
+use crate::network::{Disks, Network, Owner, SharedServers, Tag};
 use crate::units::{Bytes, SimTime, SiteId};
 
-/// The share of a slice that is still to be served when a link announces its end to another site. The messages
-/// travel in that time, so they cost the transfer nothing and give the engine lookahead.
-const LEAD: f64 = 1.0 / 8.0;
+/// A slice is paced on a link if it needs less than this share of what it could have there.
+const PACED_BELOW: f64 = 0.9;
+/// A paced slice runs this much faster than it is expected to need, so that it has left when the next one comes.
+const HASTE: f64 = 1.1;
 
-/// One slice, as offered to one leg.
-#[derive(Debug, Clone, Copy, Hash, Serialize, Deserialize)]
-pub(crate) struct Offer {
-    pub bytes: Bytes,
-    pub leg: Leg,
-    pub seeks: u32,
-    pub owner: Owner,
+/// Where a slice ends on each link of a leg.
+pub(super) type Tags = [Tag; LINKS_PER_LEG];
+
+/// What the links of a leg have for a slice that is about to be served.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    /// The rate that each could give it, in bytes a nanosecond.
+    levels: [f64; LINKS_PER_LEG],
+    /// What each had left of its owner's last slice, which is served with it so that a flow never competes with itself.
+    rests: [f64; LINKS_PER_LEG],
+    owner: Owner,
 }
 
-/// The transfer that a slice is of.
-#[derive(Debug, Clone, Copy, Hash, Serialize, Deserialize)]
-pub(crate) struct Owner {
-    pub site: SiteId,
-    pub transfer: Key,
+impl Room {
+    #[inline]
+    pub fn least_level(&self) -> f64 {
+        self.levels.iter().fold(f64::INFINITY, |least, &level| if level < least { level } else { least })
+    }
 }
 
-/// A slice in service on one leg.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Service {
-    tags: [Tag; LINKS_PER_LEG],
-    links: [u32; LINKS_PER_LEG],
-    link_count: u8,
-    /// Whether this is the first leg of a transfer of this site, which needs no message to report.
-    pub at_home: bool,
-    pub owner: Owner,
-    lead: f64,
-    disks_done: SimTime,
+/// A link that has yet to finish a slice.
+#[derive(Clone, Copy)]
+pub(super) struct Unfinished {
+    pub link: u32,
+    pub tag: Tag,
+    pub work: f64,
+    pub time: SimTime,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Links {
     pub servers: SharedServers,
-    services: Slab<Service>,
 }
 
-crate::rewindable!(Links { servers, services });
+crate::rewindable!(Links { servers });
 
 impl Links {
     pub fn new(network: &Network, site: SiteId) -> Self {
         let graph = network.graph();
         let speeds = graph.links_of(site).iter().map(|link| (graph.links()[link.index()].rate.0, network.ceiling.0));
-        Self { servers: SharedServers::new(speeds), services: Slab::default() }
+        Self { servers: SharedServers::new(speeds) }
     }
 
-    /// Starts serving a slice. One that no other site waits for needs no lead, and is exact.
+    /// Makes room for a slice, which must be served next.
     #[inline]
-    pub fn serve<E, F>(
-        &mut self,
-        offer: &Offer,
-        at_home: bool,
-        leads: bool,
-        disks: &mut impl Disks,
-        cx: &Context<E, F>,
-    ) -> Key {
-        let (step, now, work) = (cx.step(), cx.now(), offer.bytes.0 as f64);
-        let mut service = Service {
-            tags: Default::default(),
-            links: Default::default(),
-            link_count: offer.leg.links().len() as u8,
-            at_home,
-            owner: offer.owner,
-            lead: if leads { work * LEAD } else { 0.0 },
-            disks_done: now,
-        };
-        for (place, &link) in offer.leg.links().iter().enumerate() {
-            (service.links[place], service.tags[place]) = (link, self.servers.offer(step, now, link as usize, work));
+    pub fn make_room<E, F>(&mut self, leg: &Leg, owner: Owner, cx: &Context<E, F>) -> Room {
+        let mut room = Room { levels: [f64::INFINITY; LINKS_PER_LEG], rests: [0.0; LINKS_PER_LEG], owner };
+        for ((level, rest), &link) in room.levels.iter_mut().zip(&mut room.rests).zip(leg.links()) {
+            if let Some(owner) = owner {
+                *rest = self.servers.withdraw(cx.step(), cx.now(), link as usize, owner);
+            }
+            *level = self.servers.level_for_another(cx.step(), cx.now(), link as usize);
         }
-        for &disk in offer.leg.disks() {
-            service.disks_done = service.disks_done.max(disks.request(step, now, disk, offer.bytes, offer.seeks));
-        }
-        self.services.insert(step, service)
+        room
     }
 
-    /// If every link is done with the slice or nearly so, forgets it and says when it ends. If not, watches it.
+    /// Starts serving a slice that is `expected` to take so long, for all that is known of its path.
     #[inline]
-    pub fn conclude<E: From<FlowEvent>, F>(&mut self, key: Key, cx: &mut Context<E, F>) -> Option<(Service, SimTime)> {
-        let (step, now, service) = (cx.step(), cx.now(), &self.services[key]);
-        let (mut end, mut slowest) = (service.disks_done.max(now), None);
-        for (&link, &tag) in service.links.iter().zip(&service.tags).take(service.link_count.into()) {
-            let remainder = self.servers.remainder(step, now, link as usize, tag);
-            end = end.max(now + remainder.time);
-            if remainder.work > 2.0 * service.lead {
-                slowest = slowest.max(Some((remainder.time, link, tag)));
+    pub fn serve<E, F>(&mut self, leg: &Leg, room: Room, bytes: Bytes, expected: SimTime, cx: &Context<E, F>) -> Tags {
+        let (work, mut tags) = (bytes.0 as f64, Tags::default());
+        let pace = SimTime((expected.0 as f64 / HASTE) as u64);
+        let needed = if work > 0.0 { work / pace.0 as f64 / PACED_BELOW } else { f64::INFINITY };
+        for (((tag, &link), level), rest) in tags.iter_mut().zip(leg.links()).zip(room.levels).zip(room.rests) {
+            let pace = (needed * (1.0 + rest / work.max(1.0)) < level).then_some((pace, room.owner));
+            *tag = self.servers.offer_paced(cx.step(), cx.now(), link as usize, [work, rest], pace);
+        }
+        tags
+    }
+
+    /// The link that looks like taking longest over the rest of a slice.
+    #[inline]
+    pub fn slowest<E, F>(&mut self, links: &[u32], tags: &Tags, cx: &Context<E, F>) -> Option<Unfinished> {
+        let mut slowest = Unfinished { link: 0, tag: Tag::default(), work: 0.0, time: SimTime::ZERO };
+        for (&link, &tag) in links.iter().zip(tags) {
+            let left = self.servers.remainder(cx.step(), cx.now(), link as usize, tag);
+            if left.time > slowest.time {
+                slowest = Unfinished { link, tag, work: left.work, time: left.time };
             }
         }
-        let Some((_, link, tag)) = slowest else { return Some((self.services.remove(step, key), end)) };
-        if let Some(alarm) = self.servers.watch(step, link as usize, tag, service.lead, key) {
-            cx.set_timer(alarm, FlowEvent::Alarm { link });
-        }
-        None
+        (slowest.time > SimTime::ZERO).then_some(slowest)
     }
+}
+
+/// Asks a leg's disks for a slice, and says when they are done.
+#[inline]
+pub(super) fn use_disks<E, F>(
+    leg: &Leg,
+    bytes: Bytes,
+    seeks: u32,
+    disks: &mut impl Disks,
+    cx: &Context<E, F>,
+) -> SimTime {
+    leg.disks().iter().fold(cx.now(), |done, &disk| done.max(disks.request(cx.step(), cx.now(), disk, bytes, seeks)))
+}
+
+/// How long `bytes` take at a `level`.
+#[inline]
+pub(super) fn time_at(level: f64, bytes: Bytes) -> SimTime {
+    SimTime((bytes.0 as f64 / level).ceil() as u64)
 }

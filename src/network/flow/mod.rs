@@ -1,58 +1,130 @@
-//! The flow model. Each link is a processor-sharing server, and a transfer goes in slices. A slice is offered to all
-//! the links and disks of its path at once, and the next follows when the slowest has served it. A link that
-//! finishes early is free for others meanwhile, which approaches max-min fairness with no state shared among sites.
+//! The flow model. Each link shares its rate max-min fairly, and a transfer goes in slices. A slice is offered to all
+//! the links and disks of its path at once, and the next follows when the slowest has served it. A link that is not the
+//! bottleneck *paces* the slice at the rate that it has there, and so keeps the rest for others. That approaches
+//! max-min fairness over the whole network with no state shared among sites.
 //!
-//! The site that starts a transfer drives it: it offers each slice to the legs in other sites, waits for them to
-//! report, and only then looks at its own leg.
+//! The site that starts a transfer drives it: it serves its own leg, offers each slice to the legs in other sites with
+//! the time that it expects, and waits for their replies. A leg that has room for the slice replies at once. Any other
+//! replies just before it is done, so that the messages cost the transfer no time. A task's transfer is announced ahead
+//! of its time, and its messages travel in that notice, which gives the engine its lookahead.
 //!
-//! | Transfer | Slices |
-//! |---|---|
-//! | A row of a flow list | Of `network.slice`, and at least `network.min_slices`: 4 on a star or tree, and 32 elsewhere. |
-//! | A task's | Of `network.slice`, and at least four, but not cut below 1 MiB to make four. |
-//! | Over 512 MiB, or part of a stream that is, such as a task's whole output | Larger in proportion, so the stream has 64 at the default slice. |
-//! | A gathered shuffle fetch | One. See the Hadoop model. |
-//!
-//! When a slice crosses sites, a link announces its end once an eighth of it is left, from the rate that it has then. The
-//! messages between the sites travel in that eighth. They cost the transfer no time, and give the engine its lookahead.
-//! The link still serves the whole slice, so no link ever carries more than its rate.
-//!
-//! A slice between two sites costs about five events, however many links it crosses: only the link that looks slowest sets
-//! a timer. Each further site on its path adds about three.
+//! A link always serves the whole slice, so none ever carries more than its rate. A slice between two sites costs two to
+//! four events, however many links it crosses: only the link that looks slowest sets a timer.
 
 mod links;
 mod route;
+mod slicing;
+
+use std::hash::{Hash, Hasher};
+use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 
-use self::links::{Links, Offer, Owner};
-use self::route::Route;
-pub(crate) use self::route::slice_count;
+use self::links::{Links, Tags, Unfinished, time_at, use_disks};
+use self::route::{Leg, Route};
+use self::slicing::{Cut, NOTICE};
+pub(crate) use self::slicing::{bulk, finest_slice, lag_of_tasks, turn};
 use super::transfer::{Carried, Ended};
-use super::{Delivery, Disks, HopEnded, Network, Transfer};
+use super::{Delivery, Disks, HopEnded, Network, Owner, Transfer};
 use crate::engine::state::{Cell, Key, Slab, Step};
 use crate::engine::{Context, mix};
 use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
+
+/// Set in the key of a watch that is for a visit, and not for one of the site's own transfers.
+const VISITING: u32 = 1 << 31;
+/// A leg that is this many times as fast as the rest of a timed flow's path is not likely to become its bottleneck.
+const SAFE_MARGIN: f64 = 1.5;
 
 #[derive(Debug, Clone, Copy, Hash, Serialize, Deserialize)]
 pub(crate) enum FlowEvent {
     /// A slice of one of this site's transfers starts.
     Slice { transfer: Key },
+    /// Its home leg may be done.
+    Due { transfer: Key },
     /// A slice starts on a leg in this site.
     Offer(Offer),
     /// A watch on a link may be due.
     Alarm { link: u32 },
-    /// A leg will have served its slice at `end`.
-    Served { transfer: Key, end: SimTime },
+    /// A leg has served its slice, and alone would take `time` over another like it.
+    Served { transfer: Key, time: SimTime },
+}
+
+/// One slice, as offered to a leg away from home.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Offer {
+    leg: Leg,
+    bytes: Bytes,
+    seeks: u32,
+    /// How long the rest of the path is expected to take over it.
+    expected: SimTime,
+    reply: Reply,
+    caller: Caller,
+}
+
+/// The rest follows from these, and shows in the reply.
+impl Hash for Offer {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.bytes, self.caller.transfer).hash(state);
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+enum Reply {
+    Never,
+    /// At once if the leg has room for the slice, and otherwise when it is served.
+    SoonestSafe,
+    /// The same, but only with room to spare.
+    WhenServed,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Caller {
+    site: SiteId,
+    transfer: Key,
+    /// The nanoseconds that a message takes either way.
+    lag: u32,
+    /// A reply is of no use sooner than this.
+    not_before: SimTime,
+}
+
+impl Caller {
+    /// Tells the caller that the leg is done at `end`, and would take `time` over a like slice.
+    #[inline]
+    fn reply<E: From<FlowEvent>, F>(self, end: SimTime, time: SimTime, cx: &mut Context<E, F>) {
+        let lag = SimTime(self.lag.into());
+        let arrival = (end - lag).max(cx.now() + lag).max(self.not_before);
+        cx.send_at(LpId(self.site.0), arrival, FlowEvent::Served { transfer: self.transfer, time });
+    }
+}
+
+/// A timed flow's slices follow so closely that one may come while a link still has the last. A task's need no name.
+#[inline]
+fn owner_of(site: SiteId, transfer: Key, is_timed: bool) -> Owner {
+    NonZeroU64::new(u64::from(site.0 + 1) << 32 | u64::from(transfer.0)).filter(|_| is_timed)
+}
+
+/// Another site's slice that is being watched here.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Visit {
+    leg: Leg,
+    tags: Tags,
+    bytes: Bytes,
+    caller: Caller,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Progress {
     delivered: Bytes,
-    /// The current slice ends no sooner than this.
-    end: SimTime,
-    slice: u32,
-    home_service: Key,
-    legs_awaited: u32,
+    slice: Bytes,
+    tags: Tags,
+    /// When the slice began on the links, how far that was ahead of its time, and the soonest that it can end there.
+    began: SimTime,
+    ahead: SimTime,
+    not_before: SimTime,
+    /// In nanoseconds a byte: the latest word from the legs away from home, and what the last slice took.
+    pace_elsewhere: f32,
+    last_pace: f32,
+    legs_awaited: u16,
     aborted: bool,
 }
 
@@ -63,29 +135,36 @@ pub(crate) struct FlowNetwork<T> {
     /// These two have the same keys. They are apart so that a change logs only the small one.
     routes: Slab<Route<T>>,
     progress: Slab<Progress>,
+    visits: Slab<Visit>,
     pub carried: Cell<Carried>,
     pub ended: Cell<Ended>,
     site: SiteId,
 }
 
-crate::rewindable!(FlowNetwork<T> { links, routes, progress, carried, ended } constant { site });
+crate::rewindable!(FlowNetwork<T> { links, routes, progress, visits, carried, ended } constant { site });
 
 impl<T: Copy> FlowNetwork<T> {
     pub fn new(network: &Network, site: SiteId) -> Self {
-        let (routes, progress, carried, ended) = Default::default();
-        Self { links: Links::new(network, site), routes, progress, carried, ended, site }
+        let (routes, progress, visits, carried, ended) = Default::default();
+        Self { links: Links::new(network, site), routes, progress, visits, carried, ended, site }
     }
 
     /// Starts a transfer. Its first slice follows one propagation delay after its start.
-    pub fn start<E: From<FlowEvent>, F>(&mut self, network: &Network, transfer: Transfer<T>, cx: &mut Context<E, F>) {
+    pub fn start<E: From<FlowEvent>, F>(
+        &mut self,
+        network: &Network,
+        transfer: Transfer<T>,
+        disks: &mut impl Disks,
+        cx: &mut Context<E, F>,
+    ) {
         // For a flow list this counts the site's flows so far, so a row keeps its path whatever the speeds or slices.
         let earlier = self.ended.hops + self.routes.len() as u64;
         let connection = mix(earlier, 0) ^ transfer.start.0;
-        let (route, delay) = Route::new(network, self.site, transfer, connection);
-        let first_slice = route.start + delay;
-        self.progress.insert(cx.step(), Progress::default());
+        let (route, delay) = Route::new(network, self.site, transfer, connection, disks.are_contended());
+        let (first_slice, slice) = (route.start + delay, route.cut.next(route.bytes, Bytes::ZERO, 0.0));
+        self.progress.insert(cx.step(), Progress { slice, ..Progress::default() });
         let transfer = self.routes.insert(cx.step(), route);
-        self.announce_slice(transfer, first_slice, cx);
+        self.schedule_slice(network, transfer, first_slice, disks, cx);
     }
 
     /// Aborts the transfers that `doomed` picks by ticket and hosts, and gives their tickets and undelivered bytes.
@@ -117,87 +196,198 @@ impl<T: Copy> FlowNetwork<T> {
         cx: &mut Context<E, F>,
     ) {
         let (step, now) = (cx.step(), cx.now());
-        let mut next = match *event {
-            FlowEvent::Slice { transfer } => self.start_slice(transfer, disks, cx),
-            FlowEvent::Offer(ref offer) => Some(self.links.serve(offer, false, true, disks, cx)),
-            FlowEvent::Alarm { link } => self.links.servers.take_due(step, now, link as usize),
-            FlowEvent::Served { transfer, end } => {
+        match *event {
+            FlowEvent::Slice { transfer } => self.start_slice(network, transfer, disks, cx),
+            FlowEvent::Due { transfer } => deliveries.extend(self.conclude(network, transfer, disks, cx)),
+            FlowEvent::Offer(ref offer) => self.receive(network, offer, disks, cx),
+            FlowEvent::Served { transfer, time } => {
                 let progress = self.progress.get_mut(step, transfer);
-                progress.end = progress.end.max(end);
+                progress.pace_elsewhere = progress.pace_elsewhere.max(time.0 as f32 / progress.slice.0 as f32);
                 progress.legs_awaited -= 1;
-                (progress.legs_awaited == 0).then_some(progress.home_service)
-            }
-        };
-        while let Some(service) = next.take() {
-            match self.links.conclude(service, cx) {
-                Some((service, end)) if service.at_home => {
-                    deliveries.extend(self.end_slice(network, service.owner.transfer, end, cx));
+                if progress.legs_awaited == 0 {
+                    deliveries.extend(self.conclude(network, transfer, disks, cx));
                 }
-                // Half of the lead is for this message, and half for the offer of the next slice.
-                Some((service, end)) => {
-                    let Owner { site, transfer } = service.owner;
-                    cx.send(LpId(site.0), (end - now) / 2, FlowEvent::Served { transfer, end });
+            }
+            FlowEvent::Alarm { link } => {
+                while let Some(watcher) = self.links.servers.take_due(step, now, link as usize) {
+                    match watcher.0 & VISITING {
+                        0 => deliveries.extend(self.conclude(network, watcher, disks, cx)),
+                        _ => self.conclude_visit(network, Key(watcher.0 ^ VISITING), cx),
+                    }
                 }
-                None => {}
+                if let Some(alarm) = self.links.servers.rearm(step, now, link as usize) {
+                    cx.set_timer(alarm, *event);
+                }
             }
-            if let FlowEvent::Alarm { link } = *event {
-                next = self.links.servers.take_due(step, now, link as usize);
-            }
-        }
-        if let FlowEvent::Alarm { link } = *event
-            && let Some(alarm) = self.links.servers.rearm(step, now, link as usize)
-        {
-            cx.set_timer(alarm, *event);
         }
     }
 
+    /// Starts the slice that is due at `start`, now if that is near enough.
     #[inline]
-    fn offer_for(&self, transfer: Key, leg: usize) -> Offer {
-        let route = &self.routes[transfer];
-        let (bytes, seeks) = route.slice(self.progress[transfer].slice);
-        Offer { bytes, leg: route.legs[leg].1, seeks, owner: Owner { site: self.site, transfer } }
-    }
-
-    #[inline]
-    fn announce_slice<E: From<FlowEvent>, F>(&mut self, transfer: Key, start: SimTime, cx: &mut Context<E, F>) {
-        cx.set_timer(start, FlowEvent::Slice { transfer });
-        for (leg, (site, _)) in self.routes[transfer].legs.iter().enumerate().skip(1) {
-            cx.send_at(LpId(site.0), start, FlowEvent::Offer(self.offer_for(transfer, leg)));
-        }
-    }
-
-    /// Serves the home leg, and returns it if there is no other to wait for.
-    #[inline]
-    fn start_slice<E, F>(&mut self, transfer: Key, disks: &mut impl Disks, cx: &Context<E, F>) -> Option<Key> {
-        let route = &self.routes[transfer];
-        let legs_awaited = route.legs.len() as u32 - 1;
-        let home_service = self.links.serve(&self.offer_for(transfer, 0), true, legs_awaited > 0, disks, cx);
-        let progress = self.progress.get_mut(cx.step(), transfer);
-        let end = cx.now() + route.least_duration / route.slices.into();
-        *progress = Progress { end, home_service, legs_awaited, ..*progress };
-        (legs_awaited == 0).then_some(home_service)
-    }
-
-    fn end_slice<E: From<FlowEvent>, F: From<HopEnded<T>>>(
+    fn schedule_slice<E: From<FlowEvent>, F>(
         &mut self,
         network: &Network,
         transfer: Key,
-        home_end: SimTime,
+        start: SimTime,
+        disks: &mut impl Disks,
+        cx: &mut Context<E, F>,
+    ) {
+        let notice = if self.routes[transfer].cut.is_timed { SimTime::ZERO } else { NOTICE };
+        let (wait, progress) = (start - cx.now(), self.progress.get_mut(cx.step(), transfer));
+        if wait <= notice * 2 {
+            progress.ahead = wait;
+            self.start_slice(network, transfer, disks, cx);
+        } else {
+            progress.ahead = notice;
+            cx.set_timer(start - notice, FlowEvent::Slice { transfer });
+        }
+    }
+
+    /// Serves the home leg, and offers the slice to the others.
+    fn start_slice<E: From<FlowEvent>, F>(
+        &mut self,
+        network: &Network,
+        transfer: Key,
+        disks: &mut impl Disks,
+        cx: &mut Context<E, F>,
+    ) {
+        let (route, progress, now) = (&self.routes[transfer], self.progress.get_mut(cx.step(), transfer), cx.now());
+        let (home, Cut { lag, is_timed, .. }) = (&route.legs[0].1, route.cut);
+        let owner = owner_of(self.site, transfer, is_timed);
+        let room = self.links.make_room(home, owner, cx);
+        let ceiling = network.ceiling.0 / 1e9;
+        // A transfer that nothing holds back at home goes at once.
+        if !is_timed && !route.cut.takes_turns && progress.delivered == Bytes::ZERO && progress.slice < route.bytes {
+            let unhindered = time_at(ceiling, route.bytes).max(route.least_duration);
+            if time_at(room.least_level(), route.bytes) <= unhindered {
+                progress.slice = route.bytes.min(bulk(&network.settings));
+            }
+        }
+        let bytes = progress.slice;
+        let (seeks, least) = route.needs(progress.delivered, bytes);
+        let not_before = use_disks(home, bytes, seeks, disks, cx).max(now + least);
+        let at_home = time_at(room.least_level(), bytes).max(not_before - now);
+        let expected = at_home.max(SimTime((progress.pace_elsewhere * bytes.0 as f32) as u64));
+        let tags = self.links.serve(home, room, bytes, expected, cx);
+
+        // A slice that is over before a reply can come waits for one only as often as its bytes would add up to one
+        // that is not, or if it needs a disk.
+        let (fastest, mut legs_awaited) = (time_at(ceiling, bytes), 0);
+        let is_brief = fastest < lag * 2 && (mix(now.0, transfer.0.into()) >> 32) * (lag * 2).0 >> 32 >= fastest.0;
+        for &(site, leg) in &route.legs[1..] {
+            let reply = match is_timed {
+                true => Reply::WhenServed,
+                false if is_brief && leg.disks().iter().all(|disk| disk.is_cache()) => Reply::Never,
+                false => Reply::SoonestSafe,
+            };
+            legs_awaited += u16::from(reply != Reply::Never);
+            let not_before = if leg.links().is_empty() { not_before } else { not_before.max(now + fastest) };
+            let caller = Caller { site: self.site, transfer, lag: lag.0.min(u32::MAX.into()) as u32, not_before };
+            let offer = Offer { leg, bytes, seeks, expected: at_home, reply, caller };
+            cx.send(LpId(site.0), SimTime(caller.lag.into()), FlowEvent::Offer(offer));
+        }
+        *progress = Progress { tags, began: now, not_before, pace_elsewhere: 0.0, legs_awaited, ..*progress };
+        if legs_awaited == 0 && self.await_home(transfer, cx).is_some() {
+            cx.set_timer(not_before, FlowEvent::Due { transfer });
+        }
+    }
+
+    /// When the home leg ends its slice, if that is known. If not, arranges to look again.
+    #[inline]
+    fn await_home<E: From<FlowEvent>, F>(&mut self, transfer: Key, cx: &mut Context<E, F>) -> Option<SimTime> {
+        let (route, progress, now) = (&self.routes[transfer], &self.progress[transfer], cx.now());
+        let Some(slowest) = self.links.slowest(route.legs[0].1.links(), &progress.tags, cx) else {
+            return Some(progress.not_before.max(now));
+        };
+        // Arrivals put an end off a little at a time, and a task's slice is not worth a timer for each.
+        let slack = if route.cut.is_timed { SimTime::ZERO } else { ((now - progress.began) / 16).min(NOTICE / 2) };
+        if slowest.time <= slack {
+            return Some(progress.not_before.max(now + slowest.time));
+        }
+        if now + slowest.time <= progress.not_before {
+            cx.set_timer(progress.not_before, FlowEvent::Due { transfer });
+            return None;
+        }
+        let early = if route.cut.is_timed { 0.0 } else { (NOTICE.0 as f64 / 4.0 / slowest.time.0 as f64).min(0.02) };
+        let (link, left) = (slowest.link, [0.0, slowest.work * early]);
+        if let Some(alarm) = self.links.servers.watch_within(cx.step(), link as usize, slowest.tag, left, transfer) {
+            cx.set_timer(alarm, FlowEvent::Alarm { link });
+        }
+        None
+    }
+
+    /// Serves a slice on a leg that is not its home leg.
+    #[inline]
+    fn receive<E: From<FlowEvent>, F>(
+        &mut self,
+        network: &Network,
+        &Offer { ref leg, bytes, seeks, expected, reply, mut caller }: &Offer,
+        disks: &mut impl Disks,
+        cx: &mut Context<E, F>,
+    ) {
+        let (room, now) = (
+            self.links.make_room(leg, owner_of(caller.site, caller.transfer, reply == Reply::WhenServed), cx),
+            cx.now(),
+        );
+        let disks_done = use_disks(leg, bytes, seeks, disks, cx);
+        let (on_links, otherwise) = (time_at(room.least_level(), bytes), expected.max(disks_done - now));
+        let tags = self.links.serve(leg, room, bytes, on_links.max(otherwise), cx);
+        caller.not_before = caller.not_before.max(disks_done - SimTime(caller.lag.into()));
+        let is_unhindered = on_links <= time_at(network.ceiling.0 / 1e9, bytes);
+        let has_room = is_unhindered || on_links <= otherwise;
+        match reply {
+            Reply::Never => {}
+            Reply::SoonestSafe if has_room => caller.reply(now + on_links, on_links.max(disks_done - now), cx),
+            Reply::WhenServed if on_links.scale(SAFE_MARGIN) <= otherwise => caller.reply(now + on_links, on_links, cx),
+            _ => {
+                let visit = self.visits.insert(cx.step(), Visit { leg: *leg, tags, bytes, caller });
+                self.conclude_visit(network, visit, cx);
+            }
+        }
+    }
+
+    /// Replies if the leg is so nearly done that the reply and the next offer take the rest. If not, watches it.
+    #[inline]
+    fn conclude_visit<E: From<FlowEvent>, F>(&mut self, network: &Network, key: Key, cx: &mut Context<E, F>) {
+        let Visit { ref leg, ref tags, bytes, caller } = self.visits[key];
+        let lead = 2.0 * f64::from(caller.lag) * network.ceiling.0 / 1e9;
+        let slowest = self.links.slowest(leg.links(), tags, cx);
+        if let Some(Unfinished { link, tag, .. }) = slowest.filter(|slowest| slowest.work > 2.0 * lead) {
+            if let Some(alarm) = self.links.servers.watch(cx.step(), link as usize, tag, lead, Key(key.0 | VISITING)) {
+                cx.set_timer(alarm, FlowEvent::Alarm { link });
+            }
+            return;
+        }
+        let level = leg.links().iter().map(|&link| self.links.servers.level(link as usize)).fold(f64::MAX, f64::min);
+        caller.reply(cx.now() + slowest.map_or(SimTime::ZERO, |slowest| slowest.time), time_at(level, bytes), cx);
+        self.visits.discard(cx.step(), key);
+    }
+
+    /// Ends a slice that the other legs have served, if the home leg has too, and goes on to the next.
+    fn conclude<E: From<FlowEvent>, F: From<HopEnded<T>>>(
+        &mut self,
+        network: &Network,
+        transfer: Key,
+        disks: &mut impl Disks,
         cx: &mut Context<E, F>,
     ) -> Option<Delivery<T>> {
+        let end = self.await_home(transfer, cx)?;
         let (route, progress) = (&self.routes[transfer], self.progress.get_mut(cx.step(), transfer));
-        let (bytes, at) = (route.slice(progress.slice).0, progress.end.max(home_end));
+        let (bytes, at) = (progress.slice, end + progress.ahead);
         progress.delivered += bytes;
-        progress.slice += 1;
-        let (is_last, aborted) = (progress.slice == route.slices, progress.aborted);
+        let (is_last, aborted) = (progress.delivered == route.bytes, progress.aborted);
         let delivery = Delivery { ticket: route.ticket, bytes, at, is_last };
 
         let carried = self.carried.get_mut(cx.step());
         carried.by_class[usize::from(route.class)] += bytes * route.hops.into();
         carried.cross_rack += bytes * route.cross_rack_hops.into();
-        match is_last || aborted {
-            true => self.end_transfer(network, transfer, at, cx),
-            false => self.announce_slice(transfer, at, cx),
+        if is_last || aborted {
+            self.end_transfer(network, transfer, at, cx);
+        } else {
+            let pace = (end - progress.began).0 as f32 / bytes.0 as f32;
+            let change = (std::mem::replace(&mut progress.last_pace, pace) / pace - 1.0).abs();
+            progress.slice = route.cut.next(route.bytes - progress.delivered, bytes, change.into());
+            self.schedule_slice(network, transfer, at, disks, cx);
         }
         (!aborted).then_some(delivery)
     }

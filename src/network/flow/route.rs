@@ -3,16 +3,12 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::network::{DiskId, Network, NetworkSettings, Slicing, Transfer};
+use super::slicing::Cut;
+use crate::network::{DiskId, Network, Transfer};
 use crate::units::{Bytes, HostId, SimTime, SiteId};
 
 pub(super) const LINKS_PER_LEG: usize = 4;
 const DISKS_PER_LEG: usize = 3;
-/// With fewer slices, a task's transfers that are short against `network.slice` finish late.
-const FEWEST_SLICES: u64 = 4;
-/// A longer stream has slices larger in proportion, so it costs no more events.
-const LONGEST_FINE_STREAM: Bytes = Bytes::mib(512);
-
 /// Links and disks of one site that serve a transfer. Its size is fixed, so a site may have several legs.
 #[derive(Debug, Clone, Copy, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Leg {
@@ -44,7 +40,7 @@ pub(super) struct Route<T> {
     pub bytes: Bytes,
     pub start: SimTime,
     pub least_duration: SimTime,
-    pub slices: u32,
+    pub cut: Cut,
     pub seeks: u32,
     pub hops: u16,
     pub cross_rack_hops: u16,
@@ -52,24 +48,15 @@ pub(super) struct Route<T> {
     pub ticket: T,
 }
 
-/// How many slices the flow model cuts `bytes` into.
-pub(crate) fn slice_count(bytes: Bytes, slicing: Slicing, settings: &NetworkSettings) -> u64 {
-    let fewest = if slicing.finest == Bytes::ZERO { settings.min_slices.into() } else { FEWEST_SLICES };
-    cut(bytes, slicing, settings.slice, fewest)
-}
-
-fn cut(bytes: Bytes, slicing: Slicing, slice: Bytes, fewest: u64) -> u64 {
-    if bytes <= slicing.finest {
-        return 1;
-    }
-    let coarsening = (slicing.stream.max(bytes).0 as f64 / LONGEST_FINE_STREAM.0 as f64).max(1.0);
-    let wanted = (bytes.0 as f64 / (slice.0 as f64 * coarsening)).ceil() as u64;
-    wanted.max(fewest.min(bytes.0.div_ceil(slicing.finest.0.max(1))))
-}
-
 impl<T> Route<T> {
     /// The route, and the propagation delay along it.
-    pub fn new(network: &Network, home: SiteId, transfer: Transfer<T>, connection: u64) -> (Self, SimTime) {
+    pub fn new(
+        network: &Network,
+        home: SiteId,
+        transfer: Transfer<T>,
+        connection: u64,
+        are_disks_contended: bool,
+    ) -> (Self, SimTime) {
         let Transfer { hosts, bytes, start, disks, seeks, least_duration, slicing, class, ticket } = transfer;
         let (graph, mut delay) = (network.graph(), SimTime::ZERO);
         let (mut legs, mut hops, mut cross_rack_hops) = (SmallVec::new(), 0, 0);
@@ -90,18 +77,19 @@ impl<T> Route<T> {
             leg.disks[usize::from(leg.disk_count)] = disk;
             leg.disk_count += 1;
         }
-        let slices = slice_count(bytes, slicing, &network.settings) as u32;
-        (Self { legs, hosts, bytes, start, least_duration, slices, seeks, hops, cross_rack_hops, class, ticket }, delay)
+        let cut = Cut::new(network, bytes, slicing, are_disks_contended);
+        (Self { legs, hosts, bytes, start, least_duration, cut, seeks, hops, cross_rack_hops, class, ticket }, delay)
     }
 
-    /// The bytes and seeks of one slice.
+    /// The seeks, and the least duration, of a slice of `bytes` that follows those that are `delivered`.
     #[inline]
-    pub fn slice(&self, index: u32) -> (Bytes, u32) {
-        if self.slices == 1 {
-            return (self.bytes, self.seeks);
+    pub fn needs(&self, delivered: Bytes, bytes: Bytes) -> (u32, SimTime) {
+        if bytes == self.bytes {
+            return (self.seeks, self.least_duration);
         }
-        let seeks = self.seeks / self.slices + u32::from(index < self.seeks % self.slices);
-        (self.bytes.piece(index.into(), self.slices.into()), seeks)
+        let seeks_before = |byte: Bytes| (f64::from(self.seeks) * byte.0 as f64 / self.bytes.0 as f64).ceil() as u32;
+        let share = bytes.0 as f64 / self.bytes.0 as f64;
+        (seeks_before(delivered + bytes) - seeks_before(delivered), self.least_duration.scale(share))
     }
 }
 
@@ -112,17 +100,4 @@ fn unfilled_leg(legs: &mut SmallVec<[(SiteId, Leg); 2]>, site: SiteId, is_unfill
         legs.len() - 1
     });
     &mut legs[found].1
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn slices_follow_the_setting_between_a_floor_and_a_ceiling() {
-        let count = |mib, slice| cut(Bytes::mib(mib), Slicing::of_row(Bytes::mib(mib)), Bytes::mib(slice), 4);
-        assert_eq!([count(0, 8), count(1, 8), count(80, 8), count(512, 8), count(1 << 20, 8)], [1, 4, 10, 64, 64]);
-        assert_eq!(count(1 << 20, 1), 512);
-        assert_eq!(cut(Bytes::mib(999), Slicing::WHOLE, Bytes::mib(8), 4), 1);
-    }
 }

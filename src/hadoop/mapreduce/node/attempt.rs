@@ -1,22 +1,29 @@
 //! One attempt on its node. It first shuffles or replays its flows, if it has any, and then goes through its stages
-//! step by step.
+//! in steps. Where its disks have no queue it takes several steps as one *stride*.
 
 use serde::{Deserialize, Serialize};
 
-use super::container::{Container, Progress};
+use super::container::{Container, Progress, REPORT_INTERVAL};
 use super::hdfs_streams::HdfsStreams;
 use super::replaying::Replay;
 use super::shuffle::Shuffles;
 use crate::engine::Timer;
 use crate::engine::state::Key;
-use crate::hadoop::cluster::OPENING;
+use crate::hadoop::cluster::{DISK_REQUEST, OPENING};
 use crate::hadoop::events::Ticket;
 use crate::hadoop::hdfs::Unavailable;
 use crate::hadoop::mapreduce::messages::{Purpose, TaskEvent};
 use crate::hadoop::mapreduce::task::Stage;
 use crate::hadoop::records::{ByteCounters, Status};
-use crate::network::{Delivery, Tag};
+use crate::network::{Delivery, Tag, bulk};
 use crate::units::{Bytes, SimTime};
+
+/// Each stride at disks without a queue is this many times the last.
+const STRIDE_GROWTH: u64 = 4;
+/// A long reduce that reports its progress takes at least so many strides.
+const REPORTS_OF_A_REDUCE: u64 = 8;
+/// An attempt's last step is taken as done this long before its end, unless cores are short.
+const SURE_END: SimTime = SimTime::secs(1);
 
 /// What will wake an attempt.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,8 +55,10 @@ pub(super) struct State {
     /// The current step ends only once the cores have served these.
     computing: [Tag; 2],
     /// The next step.
-    stage: u32,
-    step: u32,
+    stage: u16,
+    step: u16,
+    /// How many steps were last taken as one.
+    stride: u16,
     nominal_done: SimTime,
     streams: HdfsStreams,
     pub shuffle: Option<Key>,
@@ -144,20 +153,44 @@ impl Running<'_, '_> {
     /// Runs steps until one has to wait.
     pub fn advance(&mut self) -> Option<Status> {
         while !self.must_wait() {
-            let Some(stage) = self.on.work.stages.get(self.state.stage as usize) else {
+            let Some(stage) = self.on.work.stages.get(usize::from(self.state.stage)) else {
                 return Some(self.on.work.outcome);
             };
-            let (index, count) = (u64::from(self.state.step), stage.steps());
+            let (from, count) = (u64::from(self.state.step), stage.steps());
+            let to = if from + 1 == count { count } else { (from + self.next_stride(stage)).min(count) };
             let state = &mut *self.state;
-            (state.stage, state.step) =
-                if index + 1 == count { (state.stage + 1, 0) } else { (state.stage, state.step + 1) };
-            self.start_step(&stage.step(index, count));
+            (state.stage, state.step) = if to == count { (state.stage + 1, 0) } else { (state.stage, to as u16) };
+            self.start_step(&stage.part([from, to], count));
             let now = self.on.cx.now();
             if self.state.streams.feed(&mut self.on, now).is_err() {
                 return Some(Status::Failed);
             }
         }
         None
+    }
+
+    /// How many steps to take as one. Steps are for taking turns at a disk, so they grow while it has no queue.
+    fn next_stride(&mut self, stage: &Stage) -> u64 {
+        let Self { on, state, .. } = self;
+        let read = on.work.reads.first().filter(|_| stage.input > Bytes::ZERO);
+        let first = (bulk(&on.cluster.network.settings).0 / DISK_REQUEST.0).max(1);
+        let mut stride = match on.is_disk_busy(read.map(|read| read.block().name)) {
+            true => 1,
+            false if u64::from(state.stride) < first || first == 1 => first,
+            false => u64::from(state.stride) * STRIDE_GROWTH,
+        };
+        // Blocks lie on different disks, and are read one after another.
+        if let Some(read) = read.filter(|_| on.work.reads.len() > 1) {
+            stride = stride.min(read.bytes.0.div_ceil(DISK_REQUEST.0).max(1));
+        }
+        // A reduce's phases count a third each whatever they take, so the end that it reports moves as it goes on.
+        if on.work.reports && on.work.fetch.is_some() {
+            let longest = (on.work.nominal / REPORTS_OF_A_REDUCE).max(REPORT_INTERVAL);
+            let step = stage.nominal(on.cluster.node(on.work.node)) / stage.steps();
+            stride = stride.min(longest.0 / step.0.max(1)).max(1);
+        }
+        state.stride = stride.min(u16::MAX.into()) as u16;
+        stride
     }
 
     /// Arranges to be woken by whatever looks slowest, if the step is not over.
@@ -167,30 +200,52 @@ impl Running<'_, '_> {
         let (now, not_before) = (on.cx.now(), on.progress.not_before);
         let mut left = |work| (on.computing_left(work).0, work);
         let (computing, work) = left(state.computing[0]).max(left(state.computing[1]));
+        let end = not_before.max(now + computing);
         if state.streams.are_behind() {
             state.waits = Waits::Hdfs;
+        } else if end == now || Self::is_sure_to_end(on, state, end, computing) {
+            on.progress.not_before = end;
+            return false;
         } else if now + computing > not_before && computing > SimTime::ZERO {
             on.watch_cores(work);
             state.waits = Waits::Cores(work);
-        } else if not_before > now {
-            state.waits = Waits::Timer(on.cx.set_timer(not_before, TaskEvent::Resume { attempt: on.key }));
         } else {
-            return false;
+            state.waits = Waits::Timer(on.cx.set_timer(not_before, TaskEvent::Resume { attempt: on.key }));
         }
-        let finished = state.nominal_done.0 as f64 / on.work.nominal.0.max(1) as f64;
+        let kept_up = if state.waits == Waits::Hdfs { state.streams.kept_up() } else { 1.0 };
+        let finished = kept_up * state.nominal_done.0 as f64 / on.work.nominal.0.max(1) as f64;
         let share = if on.work.fetch.is_some() { (1.0 + 2.0 * finished) / 3.0 } else { finished };
-        on.report(share, not_before.max(now + computing));
+        on.report(share, end);
         true
+    }
+
+    /// Whether the step's `end` is so near, and so little can move it, that it needs no event.
+    #[inline]
+    fn is_sure_to_end(on: &Container, state: &State, end: SimTime, computing: SimTime) -> bool {
+        let (now, rest) = (on.cx.now(), &on.work.stages[usize::from(state.stage)..]);
+        let left = end - now;
+        let is_near = match rest.iter().find(|stage| !stage.is_empty()) {
+            Some(next) => left <= OPENING * 2 && next.input.max(next.output) == Bytes::ZERO,
+            None => {
+                left <= SURE_END
+                    && on.work.outcome == Status::Succeeded
+                    && (computing <= OPENING * 2 || on.has_spare_cores())
+            }
+        };
+        is_near && on.cluster.outages.keeps(on.work.node, now, end)
     }
 
     fn start_step(&mut self, step: &Stage) {
         let Self { on, state, .. } = self;
+        let (now, ahead) = (on.cx.now(), on.progress.not_before - on.cx.now());
+        state.computing = Default::default();
         for (work, time) in state.computing.iter_mut().zip(step.computing) {
             if time > SimTime::ZERO {
                 *work = on.compute(time);
             }
         }
-        on.progress.not_before = on.use_local_disks(step.local_read, step.local_written).max(on.cx.now() + step.least);
+        let least = if ahead > SimTime::ZERO { step.least.max(step.computing[0]) } else { step.least };
+        on.progress.not_before = on.use_local_disks(step.local_read, step.local_written).max(now + least) + ahead;
         state.streams.extend(step, on.work);
         if on.work.reports {
             state.nominal_done += step.nominal(on.cluster.node(on.work.node));

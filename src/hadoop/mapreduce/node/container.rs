@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::local_files::cached_share;
 use crate::engine::state::Key;
-use crate::hadoop::cluster::{Cluster, Hardware, seeks_for, target_of};
+use crate::hadoop::cluster::{Cluster, DISK_REQUEST, Hardware, seeks_for, target_of};
 use crate::hadoop::events::{Cx, Event, Ticket};
 use crate::hadoop::hdfs::Replication;
 use crate::hadoop::mapreduce::messages::{JobEvent, Purpose};
@@ -13,8 +13,8 @@ use crate::hadoop::records::ByteCounters;
 use crate::network::{DiskId, Disks, SiteNetwork, Tag, Transfer};
 use crate::units::{Bytes, SimTime};
 
-/// How soon after its launch an attempt first reports its progress.
-const FIRST_REPORT: SimTime = SimTime::secs(3);
+/// How often Hadoop's attempts report their progress, and so how soon after its launch one first does.
+pub(super) const REPORT_INTERVAL: SimTime = SimTime::secs(3);
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Progress {
@@ -63,7 +63,7 @@ impl Container<'_, '_> {
         if (duration - reported).max(reported - duration) > reported / 4 {
             self.progress.reported_duration = duration;
             let event = (self.work.job, JobEvent::Estimate(self.work.container, launched + duration));
-            let arrives = (self.cx.now() + self.cluster.handoff).max(launched + FIRST_REPORT);
+            let arrives = (self.cx.now() + self.cluster.handoff).max(launched + REPORT_INTERVAL);
             self.cx.send_at(self.cluster.master_lp(self.work.job), arrives, event);
         }
     }
@@ -74,7 +74,7 @@ impl Container<'_, '_> {
 
     #[inline]
     pub fn start(&mut self, transfer: Transfer<Ticket>) {
-        self.network.start(&self.cluster.network, transfer, self.cx);
+        self.network.start(&self.cluster.network, transfer, &mut self.hardware.disks(self.cluster), self.cx);
     }
 
     /// Gives the node's cores `time` of work for one thread.
@@ -107,18 +107,40 @@ impl Container<'_, '_> {
         let mut done = self.cx.now();
         if read > Bytes::ZERO {
             let (file, missed) = (self.next_file(), read.scale(1.0 - cached_share(cluster, &self.work.unpacked, node)));
-            done = done.max(self.use_disk(file, missed));
+            done = done.max(self.request_in_turn(cluster.disk_of(node, file), missed));
         }
         if written > Bytes::ZERO {
             let target = target_of(cluster, node, self.next_file());
-            done = done.max(self.request(target, written));
+            done = done.max(self.request_in_turn(target, written));
         }
         done
+    }
+
+    /// Whether it matters how requests take turns at the node's disk that holds `file`, or else at any of them.
+    #[inline]
+    pub fn is_disk_busy(&self, file: Option<u64>) -> bool {
+        let disk = file.map(|file| self.cluster.disk_of(self.work.node, file));
+        self.hardware.are_disks_contended()
+            || self.hardware.has_queue(self.progress.place as usize, disk, self.cx.now())
+    }
+
+    /// Whether every thread on the node has a core to itself.
+    #[inline]
+    pub fn has_spare_cores(&self) -> bool {
+        self.hardware.cores.level(self.progress.place as usize) >= 1.0
     }
 
     /// Queues a request on the node's disk that holds `file`.
     pub fn use_disk(&mut self, file: u64, bytes: Bytes) -> SimTime {
         self.request(self.cluster.disk_of(self.work.node, file), bytes)
+    }
+
+    /// Local files go to the disks in turn, so only a single request is sure to be at `first`.
+    fn request_in_turn(&mut self, first: DiskId, bytes: Bytes) -> SimTime {
+        if bytes <= DISK_REQUEST || first.is_cache() {
+            return self.request(first, bytes);
+        }
+        self.hardware.request_in_turn(self.cx.step(), self.cx.now(), self.progress.place as usize, bytes)
     }
 
     fn request(&mut self, disk: DiskId, bytes: Bytes) -> SimTime {

@@ -19,13 +19,14 @@ use crate::hadoop::events::Cx;
 use crate::hadoop::mapreduce::map_outputs::MapOutputs;
 use crate::hadoop::mapreduce::task::{Assignment, FetchPlan};
 use crate::hadoop::settings::Version;
-use crate::network::{Slicing, slice_count};
 use crate::units::{Bytes, HostId};
 
 /// How many outputs one request carries, from Hadoop 2 on.
 const OUTPUTS_PER_REQUEST: usize = 20;
 /// A reduce waits for its slowest source, so even a small partition must come from enough hosts to meet a busy one.
 const FEWEST_RUNS: u64 = 32;
+/// New outputs keep several fetchers at work, if they make a slice for each.
+const FEWEST_RUNS_OF_A_WINDOW: u64 = 4;
 /// The fractional part of the golden ratio. Its multiples spread evenly, however many there are.
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -93,7 +94,7 @@ impl Window {
                 return None;
             }
             let bytes = share_of(plan, outputs, from, to);
-            let slices = slice_count(bytes, Slicing { stream: plan.bytes, finest: slice }, &cluster.network.settings);
+            let slices = bytes.0.div_ceil(slice.0).min(FEWEST_RUNS_OF_A_WINDOW);
             // A larger run would hold a disk for longer than any request does, and reach the buffer too late to be
             // merged while the rest comes.
             let longest = (plan.bytes / FEWEST_RUNS).clamp(FINEST_SLICE, DISK_REQUEST);

@@ -8,13 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use super::container::Container;
 use crate::engine::mix;
-use crate::hadoop::cluster::{FINEST_SLICE, OPENING};
+use crate::hadoop::cluster::{DISK_REQUEST, FINEST_SLICE, OPENING};
 use crate::hadoop::events::Ticket;
 use crate::hadoop::hdfs::{self, Access, Source, Unavailable};
 use crate::hadoop::mapreduce::messages::Purpose;
 use crate::hadoop::mapreduce::task::{Assignment, Stage};
-use crate::network::{Delivery, Slicing, slice_count};
+use crate::network::{Delivery, Slicing};
 use crate::units::{Bytes, SimTime};
+
+/// So many slices of the default size make a full request to a disk.
+const SLICES_OF_A_READ: u64 = 4;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct HdfsStream {
@@ -99,6 +102,13 @@ impl HdfsStreams {
         self.input.is_behind() || self.output.is_behind()
     }
 
+    /// The share of the steps so far that counts as done. They are no more than two requests ahead of either stream.
+    #[inline]
+    pub fn kept_up(&self) -> f64 {
+        let share = |stream: &HdfsStream| (stream.delivered + DISK_REQUEST * 2).0 as f64 / stream.needed.0 as f64;
+        share(&self.input).min(share(&self.output)).min(1.0)
+    }
+
     #[inline]
     pub fn ready(&self) -> SimTime {
         self.input.ready().max(self.output.ready())
@@ -144,7 +154,7 @@ impl HdfsStreams {
         }
         let (conf, now) = (&on.work.unpacked.get(on.cluster.jobs).conf, on.cx.now());
         let unwritten = (mix(on.work.name, output.requested.0), output.requested..total);
-        let access = hdfs::write(on.cluster, on.cx.rng(), conf, unwritten, on.work.node, now)?;
+        let access = hdfs::write(on.cluster, on.cx.rng(), conf.output_storage(), unwritten, on.work.node, now)?;
         on.replication.note_write(on.cx.step(), on.cluster, &access);
         self.output.requested += access.bytes;
         self.stream(on, Purpose::Write, access, start);
@@ -152,11 +162,20 @@ impl HdfsStreams {
     }
 
     fn stream(&mut self, on: &mut Container, purpose: Purpose, access: Access, start: SimTime) {
-        let total = if purpose == Purpose::Read { on.work.input } else { on.work.output };
-        let (stream, slicing) = (self.stream_for(purpose), Slicing { stream: total, finest: FINEST_SLICE });
+        // A remote reader's turn at a disk is as long as a local one's, or those would starve it.
+        let slicing = match purpose {
+            Purpose::Read => {
+                Slicing { stream: on.work.input, finest: on.cluster.network.settings.slice * SLICES_OF_A_READ }
+            }
+            _ => Slicing { stream: on.work.output, finest: FINEST_SLICE },
+        };
+        let stream = self.stream_for(purpose);
         let sizes = access.channels.iter().map(|channel| channel.bytes);
-        let slices = slice_count(sizes.clone().fold(Bytes::ZERO, Bytes::max), slicing, &on.cluster.network.settings);
-        stream.slice = Bytes(access.bytes.0.div_ceil(slices));
+        let longest = sizes.clone().fold(Bytes(1), Bytes::max);
+        stream.slice = access.bytes.portion(
+            on.cluster.network.delivery_size(longest, slicing, on.hardware.are_disks_contended()).0,
+            longest.0,
+        );
         (stream.in_flight, stream.spare) = (sizes.sum(), access.spare_channels());
         let least_duration = SimTime((access.bytes.0 as f32 * stream.pace) as u64);
         for transfer in access.into_transfers(start, least_duration, slicing, on.ticket(purpose)) {

@@ -9,7 +9,7 @@ use crate::hadoop::cluster::DISK_REQUEST;
 use crate::hadoop::mapreduce::messages::TaskEvent;
 use crate::hadoop::mapreduce::task::{FetchPlan, Stager};
 use crate::hadoop::settings::Version;
-use crate::network::Tag;
+use crate::network::{Tag, bulk};
 use crate::units::{Bytes, SimTime};
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -96,12 +96,12 @@ impl MergeManager {
             }
             (Bytes::ZERO, Bytes::ZERO) => return,
             (Bytes::ZERO, to_merge) => {
-                let piece = to_merge.min(DISK_REQUEST);
+                let piece = to_merge.min(piece(on));
                 self.merged += piece;
                 (on.use_local_disks(piece, piece), stager(on).merge_time(piece), false)
             }
             (to_flush, _) => {
-                let (piece, stalls) = (to_flush.min(DISK_REQUEST), self.stalls_fetchers(on, window));
+                let (piece, stalls) = (to_flush.min(piece(on)), self.stalls_fetchers(on, window));
                 self.flushed += piece;
                 (on.use_local_disks(Bytes::ZERO, piece), stager(on).merge_time(piece), stalls)
             }
@@ -130,6 +130,11 @@ impl MergeManager {
         let reserved = self.requested - self.flushed;
         reserved < plan.files.buffer && reserved - to_flush < rest
     }
+}
+
+/// Pieces are for taking turns at a disk, so they are large while it has no queue.
+fn piece(on: &Container) -> Bytes {
+    if on.is_disk_busy(None) { DISK_REQUEST } else { bulk(&on.cluster.network.settings).max(DISK_REQUEST) }
 }
 
 fn stager<'a>(on: &Container<'a, '_>) -> Stager<'a> {

@@ -158,6 +158,8 @@ impl Tasks {
             }
         }
 
+        // An attempt that is sure to succeed says so a little ahead.
+        let now = if status == Status::Succeeded { now.max(attempt.progress.not_before) } else { now };
         let (soonest, settings) = (now + cluster.handoff, cluster.settings);
         let (reported, released, finish) = match cluster.outages.current(work.node, now) {
             Some(outage) => (outage.noticed.max(soonest), outage.noticed.max(soonest), outage.noticed.max(now)),

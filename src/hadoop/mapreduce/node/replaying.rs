@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::container::Container;
-use crate::hadoop::cluster::{FINEST_SLICE, OPENING};
+use crate::hadoop::cluster::OPENING;
 use crate::hadoop::hdfs::Replicas;
 use crate::hadoop::mapreduce::messages::{Purpose, TaskEvent};
 use crate::hadoop::mapreduce::task::{Assignment, Replayed};
@@ -113,7 +113,7 @@ fn start_flow(on: &mut Container, flow: u32, bytes: Bytes, start: SimTime) {
         disks: Default::default(),
         seeks: 0,
         least_duration: planned.least_duration.portion(bytes.0, planned.bytes.0),
-        slicing: Slicing { stream: bytes, finest: FINEST_SLICE },
+        slicing: Slicing::timed(bytes),
         class: kind as u8,
         ticket: on.ticket(Purpose::Replayed(flow)),
     };

@@ -37,15 +37,20 @@ impl Stage {
         most.0.div_ceil(DISK_REQUEST.0).clamp(1, MOST_STEPS)
     }
 
-    /// Step `index` of `count`. The steps add up to the stage exactly.
+    /// The steps `from..to` of `count`, as one. The steps add up to the stage exactly.
     #[inline]
-    pub fn step(&self, index: u64, count: u64) -> Self {
-        if count == 1 {
+    pub fn part(&self, [from, to]: [u64; 2], count: u64) -> Self {
+        if to - from == count {
             return *self;
         }
-        let bytes = |total: Bytes| if total == Bytes::ZERO { total } else { total.piece(index, count) };
-        let time = |total: SimTime| if total == SimTime::ZERO { total } else { total / count };
-        self.map(bytes, time)
+        let bytes = |total: Bytes| total.portion(to, count) - total.portion(from, count);
+        self.map(bytes, |time| time.portion(to - from, count))
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.input.max(self.output).max(self.local_read).max(self.local_written) == Bytes::ZERO
+            && self.computing[0].max(self.computing[1]).max(self.least) == SimTime::ZERO
     }
 
     pub fn scale(&self, share: f64) -> Self {
