@@ -88,7 +88,7 @@ impl Network {
     #[inline]
     pub fn delivery_size(&self, bytes: Bytes, slicing: Slicing, are_disks_contended: bool) -> Bytes {
         match self.stack {
-            None => bytes.min(flow::turn(slicing, &self.settings, are_disks_contended)),
+            None => bytes.min(flow::turn(&self.settings, are_disks_contended)),
             Some(_) => Bytes(bytes.0.div_ceil(slice_count(bytes, slicing, &self.settings))),
         }
     }

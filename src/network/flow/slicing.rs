@@ -3,7 +3,7 @@
 //! | Transfer | Finest slice |
 //! |---|---|
 //! | A timed flow: a row of a flow list, or one drawn from a traffic model | `network.slice`, and at most the flow over `network.min_slices`. Above 512 MiB it grows in proportion. |
-//! | A task's, from a site whose disks are contended | `network.slice`, or the caller's finest, since slices take turns at a disk |
+//! | A task's, from a site whose disks are contended | `network.slice`, since slices take turns at a disk |
 //! | Any other task's | 16 times `network.slice`, and at most half the transfer |
 //! | A task's of up to two slices, and a gathered fetch | All of it |
 //!
@@ -40,8 +40,8 @@ pub(crate) fn bulk(settings: &NetworkSettings) -> Bytes {
 
 /// What a task moves at once.
 #[inline]
-pub(crate) fn turn(slicing: Slicing, settings: &NetworkSettings, are_disks_contended: bool) -> Bytes {
-    if are_disks_contended { settings.slice.max(slicing.finest) } else { bulk(settings) }
+pub(crate) fn turn(settings: &NetworkSettings, are_disks_contended: bool) -> Bytes {
+    if are_disks_contended { settings.slice } else { bulk(settings) }
 }
 
 /// The smallest slice of `bytes`, but for a last one.
@@ -57,7 +57,7 @@ pub(crate) fn finest_slice(
     } else if bytes <= slicing.finest.max(settings.slice * 2) {
         return bytes;
     } else {
-        bytes.0.div_ceil(turn(slicing, settings, are_disks_contended).0).clamp(2, MOST_SLICES_OF_A_TASK)
+        bytes.0.div_ceil(turn(settings, are_disks_contended).0).clamp(2, MOST_SLICES_OF_A_TASK)
     };
     Bytes(bytes.0.div_ceil(count))
 }

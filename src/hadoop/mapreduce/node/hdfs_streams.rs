@@ -16,9 +16,6 @@ use crate::hadoop::mapreduce::task::{Assignment, Stage};
 use crate::network::{Delivery, Slicing};
 use crate::units::{Bytes, SimTime};
 
-/// So many slices of the default size make a full request to a disk.
-const SLICES_OF_A_READ: u64 = 4;
-
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct HdfsStream {
     /// What the steps so far use or produce, and how much of that the current step waits for.
@@ -162,14 +159,8 @@ impl HdfsStreams {
     }
 
     fn stream(&mut self, on: &mut Container, purpose: Purpose, access: Access, start: SimTime) {
-        // A remote reader's turn at a disk is as long as a local one's, or those would starve it.
-        let slicing = match purpose {
-            Purpose::Read => {
-                Slicing { stream: on.work.input, finest: on.cluster.network.settings.slice * SLICES_OF_A_READ }
-            }
-            _ => Slicing { stream: on.work.output, finest: FINEST_SLICE },
-        };
-        let stream = self.stream_for(purpose);
+        let total = if purpose == Purpose::Read { on.work.input } else { on.work.output };
+        let (stream, slicing) = (self.stream_for(purpose), Slicing { stream: total, finest: FINEST_SLICE });
         let sizes = access.channels.iter().map(|channel| channel.bytes);
         let longest = sizes.clone().fold(Bytes(1), Bytes::max);
         stream.slice = access.bytes.portion(
