@@ -94,7 +94,7 @@ impl Window {
                 return None;
             }
             let bytes = share_of(plan, outputs, from, to);
-            let slices = bytes.0.div_ceil(slice.0).min(FEWEST_RUNS_OF_A_WINDOW);
+            let slices = bytes.0.div_ceil(slice.0).clamp(1, FEWEST_RUNS_OF_A_WINDOW);
             // A larger run would hold a disk for longer than any request does, and reach the buffer too late to be
             // merged while the rest comes.
             let longest = (plan.bytes / FEWEST_RUNS).clamp(FINEST_SLICE, DISK_REQUEST);
