@@ -39,6 +39,8 @@ pub(super) fn warn(scenario: &Scenario, record: &Record) {
     check(Need::ModelledTasks, is_modelled, why);
     check(Need::Transfers, is_modelled || has_flows, why);
     check(Need::Reduces, any(|it| it.job.reduces > 0), "no job has reduces");
+    let fetches = any(|it| it.job.reduces > 0 || it.job.spark.is_some() && it.job.shuffle > Bytes::ZERO);
+    check(Need::Fetches, fetches, "no job has reduces or fetches a shuffle");
     check(Need::Splits, any(splits_input), "no job has input to split");
     check(Need::Hdfs, any(|it| it.job.input + it.job.output > Bytes::ZERO), "no job reads or writes HDFS");
     let replicates = any(|it| it.conf.erasure_coding.is_none() || it.conf.output_erasure_coding.is_none());
@@ -63,6 +65,7 @@ fn warn_of_spark(scenario: &Scenario, record: &Record) {
         let keys = job_settings::of_mapreduce();
         let is_idle = |key: &str| {
             modelled(key).is_some_and(|it| it.is_of_mapreduce())
+                || key == "cluster.task_launch"
                 || key.strip_prefix("workload.").is_some_and(|key| keys.contains(&key))
         };
         record.warn_idle("every job is a Spark application", is_idle);

@@ -63,7 +63,7 @@ keys! {
         /// Gathers small shuffle fetches. `auto` does so in large jobs, never with packets.
         GATHER: Choice<'static, Gather> = "gather",
             Choice(&[("auto", Gather::Auto), ("on", Gather::On), ("off", Gather::Off)]), default Gather::Auto,
-            needs [Reduces, ModelledTasks, RealTasks];
+            needs [Fetches, ModelledTasks, RealTasks];
     }
 }
 

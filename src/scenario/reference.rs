@@ -81,7 +81,7 @@ A setting has no effect unless the scenario has all that it **needs**, and chang
 | modelled | Tasks whose time follows from their bytes, and is not recorded |
 | real | Jobs that are not drawn from traffic models |
 | transfers | Modelled tasks or a flow list |
-| Spark, FAIR pools, object store, reduces, splits, HDFS, compression, combiner | A job that uses them |
+| Spark, FAIR pools, object store, reduces, fetches, splits, HDFS, compression, combiner | A job that uses them |
 | replicas; output replicas | A job with data, or with output, that is not erasure-coded |
 | losses; failures | Lost nodes; those or failing attempts |
 | flows; histories; trace | `workload.flows`; `workload.jobs`; that or `workload.swim` |

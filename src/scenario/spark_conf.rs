@@ -96,7 +96,13 @@ pub(super) fn read(properties: &Properties, bounds: &Bounds) -> Result<Configure
     conf.master_attempts = attempts.map_or(bounds.master_attempts, |attempts| attempts.min(bounds.master_attempts));
     conf.spark = Some(Arc::new(read_rest(properties)?));
     let obstacle = obstacle.map(|(sizing, cause)| Obstacle { source: sizing.source(properties), cause });
-    Ok(Configured { conf, obstacle, reduce_obstacle: None, caution: None })
+    // A scheduler that counts vcores has made this an obstacle.
+    let most = bounds.cluster.groups.iter().map(|group| group.offered.vcores).max().unwrap_or_default();
+    let caution = properties.source_of(&EXECUTOR_CORES).filter(|_| executor.vcores > most).map(|source| {
+        let cause = format!("an executor's {} cores are more than any node offers ({most})", executor.vcores);
+        (source.clone(), format!("{cause}; YARN would refuse it, and here its tasks share the node's cores"))
+    });
+    Ok(Configured { conf, obstacle, reduce_obstacle: None, caution })
 }
 
 fn master(properties: &Properties) -> Result<&'static Sizing> {

@@ -254,9 +254,10 @@ impl Hierarchy {
             let both = task + conf.master_container;
             if self.total[0].vcores == 0 { Resources { vcores: 0, ..both } } else { both }
         };
+        let first = if conf.spark.is_some() { "its master and one executor" } else { "its master and one map" };
         let needs = match self.containers {
             true => [
-                (Lane::Containers, with_master(conf.map.container), "max_resources", "its master and one map"),
+                (Lane::Containers, with_master(conf.map.container), "max_resources", first),
                 (Lane::Containers, with_master(conf.reduce.container), "max_resources", "its master and one reduce"),
             ],
             false => [

@@ -10,6 +10,9 @@ use crate::scenario::section::Section;
 use crate::scenario::spelling::nearest;
 use crate::units::{Bytes, Rate};
 
+/// How much of a long cycle an error shows.
+const NAMED_AT_EACH_END: usize = 4;
+
 /// The stages, each after its parents, and the names of their jobs.
 pub(super) fn read(sections: &[Section], variation: f64, core_speed: Rate) -> Result<(Vec<StageEntry>, Vec<String>)> {
     let mut names = IndexSet::new();
@@ -65,7 +68,11 @@ fn parents_first(stages: &[StageEntry], sections: &[Section], names: &IndexSet<S
             next_parent[last] += 1;
             if !is_placed[parent] && !path.insert(parent) {
                 let cycle = path.iter().skip_while(|&&stage| stage != parent).chain([&parent]);
-                let cycle = Vec::from_iter(cycle.map(|&stage| names[stage].as_str())).join(" needs ");
+                let mut cycle = Vec::from_iter(cycle.map(|&stage| names[stage].as_str()));
+                if cycle.len() > 2 * NAMED_AT_EACH_END + 1 {
+                    cycle.splice(NAMED_AT_EACH_END..cycle.len() - NAMED_AT_EACH_END, ["..."]);
+                }
+                let cycle = cycle.join(" needs ");
                 let error = sections[last].error("parents", format_args!("the stages wait in a cycle: {cycle}"));
                 return Err(
                     error.remedy("a stage with no `input` and no `parents` has the one before it as its parent")

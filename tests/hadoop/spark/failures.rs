@@ -34,6 +34,14 @@ fn a_failed_fetch_fails_the_stage_and_only_the_missing_maps_run_again() {
 }
 
 #[test]
+fn a_stages_next_attempt_does_not_wait_for_a_silent_executor_to_time_out() {
+    let flags = format!("{APART} lose={}@60s spark.network.timeout=9m", nodes()[0]);
+    let ran = run(&[TWO_STAGES[0], "tasks = 18, task_time = '20 s'"], &flags);
+    assert_eq!((ran.job("a").status, ran.job("a").tasks.killed, ran.stage(1).attempt), (Status::Succeeded, 2, 1));
+    assert!(ran.job("a").finish < SimTime::secs(180), "{:?}", ran.job("a"));
+}
+
+#[test]
 fn a_lost_master_restarts_the_application_only_in_cluster_mode() {
     let stages = ["tasks = 6, task_time = '10 s'", "job = 'second', parents = [], tasks = 60, task_time = '20 s'"];
     let flags = format!("{APART} lose={}@60s failures.repair=30s", nodes()[1]);

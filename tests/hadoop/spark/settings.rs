@@ -34,6 +34,8 @@ fn an_executor_larger_than_any_node_is_refused_with_its_size_and_the_remedy() {
         &refusal(&toml, &[("spark.executor.cores", "5")]),
         &["5 vcores, above yarn.scheduler.maximum-allocation-vcores"],
     );
+    let wide = load(&toml, "spark.executor.cores=64 yarn.scheduler.maximum-allocation-vcores=64");
+    assert_has(&wide.warnings.join("\n"), &["64 cores are more than any node offers"]);
 }
 
 #[test]
@@ -41,6 +43,8 @@ fn a_cycle_of_stages_is_refused_with_its_names() {
     let toml = application(&["name = 'x', parents = ['z']", "name = 'y'", "name = 'z'"]);
     assert_has(&refusal(&toml, &[]), &["test.toml:4", "the stages wait in a cycle: x needs z needs y needs x"]);
     assert_has(&refusal(&application(&["name = 'x', parents = ['x']"]), &[]), &["x needs x"]);
+    let long = [&["parents = ['100']"][..], &["tasks = 1"; 99]].concat();
+    assert_has(&refusal(&application(&long), &[]), &["1 needs 100 needs 99 needs 98 needs ... needs 4 needs 3"]);
 }
 
 #[test]
@@ -110,6 +114,12 @@ fn the_resolved_scenario_keeps_each_applications_stages_and_properties() {
     assert!(again.scenario == loaded.scenario && again.warnings.is_empty(), "{:?}", again.warnings);
     let series = Vec::from_iter(loaded.scenario.jobs.iter().skip(1).map(|it| (it.job.submit, it.job.input)));
     assert!(series.windows(3).all(|it| it[1].0 - it[0].0 != it[2].0 - it[1].0 && it[0].1 != it[1].1));
+}
+
+#[test]
+fn gathering_is_said_to_have_no_effect_only_without_a_shuffle() {
+    let warnings = |first| load(&application(&[first, "tasks = 2"]), "network.gather=off").warnings.len();
+    assert_eq!([warnings("input = 9, shuffle = 9"), warnings("input = 9")], [0, 1]);
 }
 
 #[test]

@@ -73,6 +73,16 @@ impl Acting<'_, '_> {
         self.offer_all();
     }
 
+    /// A stage's next attempt takes all its unfinished tasks, so it does not wait for those on a lost node to time out.
+    pub(super) fn give_up_silent_attempts(&mut self, stage: u32) {
+        let is_silent = |executor: u32| self.state.executors[executor as usize].is_silent();
+        let silent = self.state.attempts.iter().filter(|(_, it)| it.stage == stage && is_silent(it.executor));
+        for key in Vec::from_iter(silent.map(|(key, _)| key)) {
+            let attempt = self.close(key, Status::Killed);
+            self.run_again(&attempt);
+        }
+    }
+
     /// The node may be back by now, with new output on it.
     pub(super) fn forget_outputs_on(&mut self, node: HostId) {
         let (outages, now) = (&self.cluster.outages, self.cx.now());

@@ -144,6 +144,9 @@ impl Acting<'_, '_> {
 
     /// The driver has prepared a stage's tasks.
     pub(super) fn run_stage(&mut self, stage: u32) {
+        if self.state.stages[stage as usize].attempts > 0 {
+            self.give_up_silent_attempts(stage);
+        }
         let wait = self.first_locality_wait(stage);
         let state = self.stage(stage);
         (state.phase, state.wait) = (StagePhase::Running, wait);
