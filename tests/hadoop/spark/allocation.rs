@@ -40,6 +40,13 @@ fn a_backlog_doubles_the_executors_that_are_added_up_to_what_its_tasks_fill() {
 }
 
 #[test]
+fn the_rounds_of_a_backlog_do_not_pile_up_on_the_same_nodes() {
+    let ran = run(&["tasks = 126, task_time = '100 s'"], &format!("{DYNAMIC} cluster.nodes=400"));
+    let nodes = std::collections::BTreeSet::from_iter(ran.executors().iter().map(|executor| executor.node));
+    assert_eq!((ran.executors().len(), nodes.len()), (63, 63));
+}
+
+#[test]
 fn an_idle_executor_is_released_unless_only_it_can_serve_its_shuffle() {
     let stages = ["tasks = 8, task_time = '30 s', shuffle = 800", "tasks = 1, task_time = '500 s'"];
     let released = |flags| {

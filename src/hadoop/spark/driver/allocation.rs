@@ -13,7 +13,7 @@ use crate::hadoop::spark::messages::Due;
 use crate::units::SimTime;
 
 /// Spark's allocation manager acts no more often than this.
-const SHORTEST_TIMEOUT: SimTime = SimTime::millis(100);
+const LOOK_INTERVAL: SimTime = SimTime::millis(100);
 /// A real run's executor is asked for this long before it registered, so that its container is there in time.
 const RECORDED_NOTICE: SimTime = SimTime::secs(10);
 
@@ -142,7 +142,7 @@ impl Acting<'_, '_> {
         if waiting == 0 || allocation.target == needed {
             (allocation.adds_at, allocation.doublings) = (None, 0);
         } else if allocation.adds_at.is_none() {
-            let due = self.cx.now() + dynamic.backlog_timeout.max(SHORTEST_TIMEOUT);
+            let due = self.cx.now() + dynamic.backlog_timeout.max(LOOK_INTERVAL);
             allocation.adds_at = Some(due);
             self.set_timer(due, Due::Backlog);
         }
@@ -178,7 +178,9 @@ impl Acting<'_, '_> {
         allocation.target = allocation.target.max(held).saturating_add(1 << allocation.doublings).min(needed);
         allocation.doublings = (allocation.doublings + 1).min(u32::BITS - 1);
         if allocation.target < needed {
-            let due = now + dynamic.sustained_timeout.max(SHORTEST_TIMEOUT);
+            // The manager acts at its first look after the timeout. Rounds exactly a second apart would keep step with
+            // the nodes' heartbeats, and each would land on the same nodes.
+            let due = now + dynamic.sustained_timeout + LOOK_INTERVAL;
             allocation.adds_at = Some(due);
             self.set_timer(due, Due::Backlog);
         }
