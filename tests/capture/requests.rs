@@ -58,6 +58,25 @@ fn requests_name_the_task_and_the_hop_without_a_record_of_sockets() {
 }
 
 #[test]
+fn a_message_may_follow_its_operation_in_a_segment_of_its_own() {
+    let request = operation(WRITE, 3, REDUCE);
+    let first = route("10.0.0.1:41000", "10.0.0.1:9866");
+    let mut packets = vec![first.saying(1, &request[..3]), first.back().saying(1, b"other")];
+    packets.extend([first.saying(4, &request[3..])].into_iter().chain(first.data(1 + request.len() as u32, 6000)));
+    packets.extend(transfer((1, 2), (41001, 9866), &request, [6000, 50]));
+    let capture = read(&[Format { snap: 384, ..PCAP }.file(&packets)]);
+    assert_eq!(tasks(&capture), [Some(REDUCE); 2]);
+    assert!(capture.table.flows.iter().filter_map(|flow| flow.hop).eq([0, 1]));
+}
+
+#[test]
+fn a_write_with_no_clients_name_is_a_re_replication() {
+    let request = [0, 28, WRITE, 0x88, 2, 0x0a, 6, 0x0a, 2, 0x0a, 0, 0x12, 0, 0x1a];
+    let capture = read(&[Format { snap: 384, ..PCAP }.file(&transfer((1, 2), (41000, 9866), &request, [6000, 50]))]);
+    assert_eq!(tasks(&capture), [Some("re-replication")]);
+}
+
+#[test]
 fn a_request_that_is_cut_off_names_nobody() {
     let whole = read(&[job(384)]);
     assert_eq!(tasks(&read(&[job(80)])), [None; 10]);

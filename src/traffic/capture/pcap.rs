@@ -10,7 +10,7 @@ use pcap_parser::{Block, LegacyPcapReader, Linktype, PcapBlockOwned, PcapError, 
 
 use super::evidence::Evidence;
 use super::packet::{Link, Packet};
-use super::requests::Request;
+use super::requests::Requests;
 use super::route::WireFlow;
 use super::sflow::Collector;
 use super::{Source, SourceFormat, Span};
@@ -68,6 +68,7 @@ pub(super) fn read(
         interfaces: Vec::new(),
         packets: Source::new(path, SourceFormat::Pcap),
         collector: Collector::new(path),
+        requests: Requests::default(),
         undecoded: 0,
     };
     let flaw = loop {
@@ -151,6 +152,7 @@ struct Reader<'a> {
     interfaces: Vec<Interface>,
     packets: Source,
     collector: Collector,
+    requests: Requests,
     undecoded: u64,
 }
 
@@ -201,7 +203,7 @@ impl Reader<'_> {
             return Ok(());
         }
         self.packets.count(packet.payload);
-        if let Some(request) = Request::parse(packet.stream_data) {
+        if let Some(request) = self.requests.read(packet.route, packet.stream_data) {
             self.evidence.note_request(packet.route, time, &request);
         }
         match packet.segment {
