@@ -18,7 +18,7 @@ await() {
 }
 
 for host in "${hosts[@]}"; do
-    ip netns exec "$host" tcpdump -n -i any -s 384 -B 32768 -U -w - tcp >"$out/$host.pcap" 2>"$logs/$host" &
+    ip netns exec "$host" tcpdump -n -i any -s 384 -B 16384 -U -w - tcp >"$out/$host.pcap" 2>"$logs/$host" &
     ip netns exec "$host" "$python" -S "$(dirname "$0")/../../../scripts/record-sockets.py" \
         --out "$out/$host-sockets.csv" 2>"$logs/$host-sockets" &
 done

@@ -11,20 +11,23 @@ here=$(realpath "$(dirname "$0")")
 home=/run/hadoop
 workers=(worker1 worker2 worker3 worker4)
 JAVA_HOME=$(dirname "$(dirname "$(realpath "$(command -v java)")")")
-export JAVA_HOME HADOOP_HOME=$home
+export JAVA_HOME HADOOP_HOME=$home MALLOC_ARENA_MAX=2
+
+# Eleven JVMs here and at most eight in containers, with heaps of 200 MiB or less, and 768 MiB of files, take under 7 GiB.
+limits=(-XX:MaxMetaspaceSize=96m -XX:ReservedCodeCacheSize=32m -XX:MaxDirectMemorySize=64m -XX:+ExitOnOutOfMemoryError)
 
 # Hadoop sees only paths under /run, so its histories and configurations say nothing of the machine.
 install_hadoop() {
     local jars
-    mount -t tmpfs tmpfs /run
-    mkdir -p "$home/lib" "$home/bin" "$out/logs"
+    mount -t tmpfs -o size=768m tmpfs /run
+    mkdir -p "$home"/{lib,bin,tmp} "$out/logs"
     cp -r "$here/conf" "$built/harness.jar" "$home"
     # The jars lack HDFS's web pages, and its daemons do not start without their folders.
     mkdir -p "$home"/conf/webapps/{hdfs,datanode,static}
     mapfile -t jars < <(tr : '\n' <"$built/classpath")
     ln -s "${jars[@]}" "$home/lib"
     jars=("${jars[@]/#*\//$home/lib/}")
-    printf '%s\n' "$@" -Djava.net.preferIPv4Stack=true --add-opens=java.base/java.lang=ALL-UNNAMED \
+    printf '%s\n' "$@" "${limits[@]}" -Djava.net.preferIPv4Stack=true --add-opens=java.base/java.lang=ALL-UNNAMED \
         -cp "$(IFS=: && echo "${jars[*]}"):$home/harness.jar:$home/conf" >"$home/jvm.options"
 }
 
@@ -47,7 +50,8 @@ connect_hosts() {
 java_on() {
     # shellcheck disable=SC2016
     exec ip netns exec "$1" unshare --uts sh -c 'hostname "$0" && exec "$@"' "$1" \
-        java "@$home/jvm.options" -Xmx256m "-Dhadoop.tmp.dir=$home/$1" "-Dyarn.log.dir=$home/$1" "${@:2}"
+        java "@$home/jvm.options" -Xmx128m "-Djava.io.tmpdir=$home/tmp" \
+        "-Dhadoop.tmp.dir=$home/$1" "-Dyarn.log.dir=$home/$1" "${@:2}"
 }
 
 daemon() {

@@ -28,6 +28,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
  * run NAME PROGRAM ARG...       Runs it on the cluster, and keeps its records in the folder NAME
  * capture NAME PROGRAM ARG...   The same, with packets and sockets
  * start NAME PROGRAM ARG...     The same as run, but goes on at once
+ * delete PATH                   From HDFS, which has room for about 500 MB of replicas
  * pause SECONDS
  * wait                          Until all that was started has ended, and every container is free
  * </pre>
@@ -79,6 +80,7 @@ public final class Plan {
             case "prepare" -> {
                 Configuration local = new Configuration(conf);
                 local.set(MRConfig.FRAMEWORK_NAME, MRConfig.LOCAL_FRAMEWORK_NAME);
+                local.set("mapreduce.jobtracker.staging.root.dir", System.getProperty("java.io.tmpdir"));
                 // A cached client would keep the block size and replication that it was made with.
                 local.setBoolean("fs.hdfs.impl.disable.cache", true);
                 Programs.run(local, rest(words, 1));
@@ -86,6 +88,7 @@ public final class Plan {
             case "run" -> job(words, false).call();
             case "capture" -> job(words, true).call();
             case "start" -> started.add(threads.submit(job(words, false)));
+            case "delete" -> FileSystem.get(conf).delete(new org.apache.hadoop.fs.Path(words.get(1)), true);
             case "pause" -> Thread.sleep(Math.round(1000 * Double.parseDouble(words.get(1))));
             case "wait" -> {
                 awaitStarted();
