@@ -17,6 +17,10 @@ mod job_control;
 mod local_bytes;
 mod nodes;
 mod random_scenarios;
+mod real_cluster;
+#[allow(dead_code)]
+#[path = "../cli/sandbox.rs"]
+mod sandbox;
 mod soak;
 mod spark;
 mod speculation;

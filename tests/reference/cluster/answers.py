@@ -70,7 +70,9 @@ def on_the_wire(run: Path) -> dict[str, int]:
                 openings[flow] += payload
         for flow, size in sizes.items():
             # A write names its client. The job's own files come from no task.
-            is_write = flow[2] == DATANODE_PORT and openings[flow].startswith(WRITE_BLOCK)
+            is_write = flow[2] == DATANODE_PORT and openings[flow].startswith(
+                WRITE_BLOCK
+            )
             if flow[1] == SHUFFLE_PORT:
                 totals["shuffled"] += size
             elif is_write and b"DFSClient_attempt_" in openings[flow]:
