@@ -33,6 +33,11 @@ impl Lookahead {
         if held == 0 || held == near.len() { self.distant } else { self.near }
     }
 
+    /// How many LPs come before the distant ones.
+    pub fn near_lps(&self) -> usize {
+        self.first_distant.index()
+    }
+
     pub fn is_zero(&self) -> bool {
         self.distant == SimTime::ZERO
     }

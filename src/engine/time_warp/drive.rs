@@ -61,10 +61,10 @@ impl<'o, F> Coordinator<'o, F> {
             // A new round has closed, so every worker has committed the one before.
             worker.note_transfers(self.merge.release(&worker.shared.committed, previous_gvt)?);
             self.paused = self.merge.wants_pause(previous_gvt);
-            let waited = worker.shared.inboxes.iter().map(Inbox::waited);
+            let waits = worker.shared.inboxes.iter().map(Inbox::waits);
             // A move undoes what has not committed, so moves with no commit between them could go on for ever.
             let may_move = self.migrates && self.merge.events > self.events_at_start;
-            if self.paused || (may_move && self.balancer.wants_move(waited)) {
+            if self.paused || (may_move && self.balancer.wants_move(waits)) {
                 worker.shared.halt();
             }
         }
@@ -80,8 +80,7 @@ pub(super) fn on_threads<M: Model>(
 ) -> Result<()> {
     coordinator.start();
     // With more workers than cores, the one that is awaited is most likely not running.
-    let all_run = std::thread::available_parallelism().is_ok_and(|cores| workers.len() <= cores.get());
-    let spins = if all_run { SPINS_BEFORE_YIELD } else { 0 };
+    let spins = if coordinator.balancer.has_a_core_for_each() { SPINS_BEFORE_YIELD } else { 0 };
     let mut unstarted = workers.iter_mut().zip(parkers);
     let (first, parker) = unstarted.next().expect("there is a worker");
     let joined = crossbeam::scope(|scope| {
@@ -145,7 +144,7 @@ fn work<M: Model>(
             idle_turns += 1;
             std::thread::yield_now();
         } else {
-            shared.sleep(worker.id, parker, worker.clock_awaited());
+            shared.sleep(worker.id, parker, worker.wait().clock.unwrap_or(SimTime::MAX));
         }
         idle = Some((since, Instant::now()));
     }

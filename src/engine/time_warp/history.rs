@@ -10,6 +10,9 @@ use crate::engine::state::{Rewind, Step};
 use crate::units::SimTime;
 
 const NO_ENTRY: u32 = u32::MAX;
+const MOST_ENTRIES: usize = 1 << 16;
+/// This holds the workers back if the observer is slower than they are, and a helper serves it.
+const MOST_EFFECTS: usize = 1 << 14;
 /// Trimming visits each of an LP's logs, which does not pay for fewer events than this.
 const EVENTS_BETWEEN_TRIMS: u8 = 8;
 
@@ -90,6 +93,12 @@ impl<F> History<F> {
     #[inline]
     pub fn len(&self) -> usize {
         self.entries.len()
+    }
+
+    /// Whether its worker may run only the events at GVT, so that memory stays bounded.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.entries.len() >= MOST_ENTRIES || self.effects.len() >= MOST_EFFECTS
     }
 
     #[inline]

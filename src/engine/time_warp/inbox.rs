@@ -15,12 +15,22 @@ use crate::units::SimTime;
 /// A wake-up can be missed, so no sleep lasts longer than this.
 const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 const AWAKE: u64 = 0;
+/// Events take microseconds, so a wait this long is most likely for a worker that has lost its core.
+const SHORTEST_STALL: Duration = Duration::from_micros(700);
+
+/// For how long a worker has had nothing to do.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Waits {
+    pub all: Duration,
+    /// The part of it that was in long waits.
+    pub stalled: Duration,
+}
 
 /// What the others see of one worker.
 pub(super) struct Inbox<T> {
     incoming: CachePadded<Incoming<T>>,
-    /// In nanoseconds. Only its worker writes it.
-    waited: CachePadded<AtomicU64>,
+    /// Its [`Waits`] in nanoseconds. Only its worker writes them.
+    waits: CachePadded<[AtomicU64; 2]>,
     wake_at: AtomicU64,
     unparker: Unparker,
 }
@@ -36,19 +46,21 @@ impl<T> Inbox<T> {
         let incoming = Incoming { clock: Clock::new(), messages: Mutex::default() };
         Self {
             incoming: incoming.into(),
-            waited: Default::default(),
+            waits: Default::default(),
             wake_at: AtomicU64::new(AWAKE),
             unparker: parker.unparker().clone(),
         }
     }
 
-    /// For how long its worker has had nothing to do.
-    pub fn waited(&self) -> Duration {
-        Duration::from_nanos(self.waited.load(Relaxed))
+    pub fn waits(&self) -> Waits {
+        let [all, stalled] = self.waits.each_ref().map(|nanos| Duration::from_nanos(nanos.load(Relaxed)));
+        Waits { all, stalled }
     }
 
     pub fn note_wait(&self, wait: Duration) {
-        self.waited.store((self.waited() + wait).as_nanos() as u64, Relaxed);
+        for nanos in &self.waits[..1 + usize::from(wait >= SHORTEST_STALL)] {
+            nanos.store(nanos.load(Relaxed) + wait.as_nanos() as u64, Relaxed);
+        }
     }
 
     #[inline]

@@ -13,6 +13,7 @@ mod injection;
 mod lbts;
 mod messages;
 mod optimism;
+mod placement;
 mod projection;
 mod rollback;
 mod shared;
@@ -23,12 +24,13 @@ use std::time::{Duration, Instant};
 
 use crossbeam::sync::Parker;
 
-use self::balance::{Activity, Balancer, Watch};
+use self::balance::{Balancer, Watch};
 use self::effects::EffectMerge;
 use self::gvt::Gvt;
 use self::history::LocalLp;
 use self::inbox::Inbox;
 use self::injection::Injector;
+use self::placement::{Activity, Roles};
 use self::projection::VirtualCores;
 use self::shared::{Location, Shared};
 use self::worker::Worker;
@@ -46,7 +48,7 @@ pub struct TimeWarp {
     pub(super) threads: usize,
     assignment: Option<Vec<u32>>,
     migrates: bool,
-    reserved: usize,
+    roles: Roles,
     fixed_lead: Option<usize>,
     turns: Turns,
 }
@@ -64,7 +66,14 @@ enum Turns {
 impl TimeWarp {
     /// This many workers. Each starts with an equal run of consecutive LPs, and LPs then move as the load asks.
     pub fn new(threads: usize) -> Self {
-        Self { threads, assignment: None, migrates: true, reserved: 0, fixed_lead: None, turns: Turns::OnThreads }
+        Self {
+            threads,
+            assignment: None,
+            migrates: true,
+            roles: Roles::default(),
+            fixed_lead: None,
+            turns: Turns::OnThreads,
+        }
     }
 
     /// Gives the worker of each LP, and keeps it there.
@@ -80,10 +89,11 @@ impl TimeWarp {
         Self { migrates, ..self }
     }
 
-    /// Keeps the first `workers` to their own LPs: none moves between them and the rest to even out the load.
+    /// Makes the first workers `helpers`, which must have no LPs: they serve the observer and draw the inputs. The next
+    /// are `reserved` for the distant LPs, and take others only while that pays.
     #[must_use]
-    pub(crate) fn with_reserved(self, workers: usize) -> Self {
-        Self { reserved: workers, ..self }
+    pub(crate) fn with_roles(self, helpers: usize, reserved: usize) -> Self {
+        Self { roles: Roles { helpers, reserved }, ..self }
     }
 
     /// Fixes how many events a worker may run beyond the slowest. Left alone, that bound adapts.
@@ -137,8 +147,10 @@ pub(super) fn advance<M: Model>(
         Turns::Interleaved(seed) => (Watch::Virtual(Duration::ZERO), Driver::Interleaved(seed)),
         Turns::Projected(transfer) => (Watch::Virtual(Duration::ZERO), Driver::Projected(VirtualCores::new(transfer))),
     };
-    let balancer =
-        Balancer::new(settings.threads, settings.reserved, settings.first_assignment(run.model.lp_count())?, watch);
+    let (assignment, near_lps) =
+        (settings.first_assignment(run.model.lp_count())?, Lookahead::of(run.model).near_lps());
+    let near_lps = near_lps.min(assignment.len());
+    let balancer = Balancer::new(settings.threads, settings.roles, assignment, near_lps, watch);
     let merge = EffectMerge::new(observer, run.state.events_committed);
     let mut coordinator = drive::Coordinator::new(merge, balancer, settings.migrates && settings.threads > 1);
     let mut inputs = InputFeed::new(run.model, run.state.inputs_taken);
@@ -148,7 +160,7 @@ pub(super) fn advance<M: Model>(
         let reached;
         (inputs, reached) = stretch(run, settings, until, inputs, &mut driver, &mut coordinator)?;
         for ((activity, process), before) in
-            coordinator.balancer.activity.iter_mut().zip(&run.state.processes).zip(sent_before)
+            coordinator.balancer.placement.activity.iter_mut().zip(&run.state.processes).zip(sent_before)
         {
             activity.sent += process.kernel.sent - before;
         }
@@ -179,7 +191,7 @@ fn stretch<'m, M: Model>(
         locations: Location::of_each(coordinator.balancer.assignment(), worker_count),
         inboxes: parkers.iter().map(Inbox::new).collect(),
         gvt: Gvt::new(worker_count).into(),
-        injector: Injector::new(inputs),
+        injector: Injector::new(inputs, coordinator.balancer.roles().helpers.checked_sub(1)),
         committed: Default::default(),
         sleepers: Default::default(),
         clock_watchers: Default::default(),
@@ -194,8 +206,8 @@ fn stretch<'m, M: Model>(
     }?;
     let span = coordinator.span();
     for (stats, inbox) in run.stats.workers.iter_mut().zip(&shared.inboxes) {
-        stats.waited_s += inbox.waited().as_secs_f64();
-        stats.busy_s += span.saturating_sub(inbox.waited()).as_secs_f64();
+        stats.waited_s += inbox.waits().all.as_secs_f64();
+        stats.busy_s += span.saturating_sub(inbox.waits().all).as_secs_f64();
     }
 
     if !Lookahead::of(run.model).is_zero() {
@@ -209,7 +221,7 @@ fn stretch<'m, M: Model>(
     }
     run.state.events_committed = coordinator.merge.events;
     run.stats.gvt_rounds += rounds;
-    gather(run, &shared, workers, &mut coordinator.balancer.activity);
+    gather(run, &shared, workers, &mut coordinator.balancer.placement.activity);
     let inputs = shared.injector.into_feed();
     run.state.inputs_taken = inputs.taken;
     run.state.finished = run.state.pending.is_empty() && inputs.horizon() == SimTime::MAX;

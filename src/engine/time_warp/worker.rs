@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::balance::Activity;
 use super::clock::Snapshot;
 use super::gvt::{Duty, Participant};
 use super::history::{History, LocalLp};
 use super::lbts::Lbts;
 use super::messages::{Message, Outboxes, Receipts};
 use super::optimism::Optimism;
+use super::placement::Activity;
 use super::shared::Shared;
 use super::{TimeWarp, Turns};
 use crate::Result;
@@ -20,8 +20,6 @@ use crate::units::{LpId, SimTime};
 
 /// Safe events leave only their effects waiting.
 const SAFE_EVENTS_BETWEEN_GVT_ROUNDS: u64 = 4096;
-/// Beyond this many uncommitted events a worker runs only those at GVT, so that memory stays bounded.
-const HISTORY_LIMIT: usize = 1 << 16;
 /// Timing an event costs about as much as running the cheapest.
 const EVENTS_BETWEEN_TIMED: u32 = 127;
 /// An event that took longer has most likely lost its core meanwhile.
@@ -38,10 +36,10 @@ fn events_between_gvt_rounds(workers: usize) -> usize {
 
 /// What an idle worker waits for, besides a message or a round of GVT.
 pub(super) struct Wait {
-    /// The next input's time, and whether it is being drawn.
+    /// The next input's time, and whether this worker may draw it.
     inputs: (SimTime, bool),
     /// The time that the slowest worker must reach, if that would help.
-    clock: Option<SimTime>,
+    pub clock: Option<SimTime>,
 }
 
 /// Workers lie side by side, and must not share a cache line.
@@ -168,7 +166,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         let horizon = self.shared.horizon().min(self.until);
         let (mut processed, mut looked) = (0, false);
         self.lbts.note_progress();
-        let (batch, is_full) = (self.optimism.batch(), self.history.len() >= HISTORY_LIMIT);
+        let (batch, is_full) = (self.optimism.batch(), self.history.is_full());
         let mut limit = self.optimism.safe_batch();
         while processed < limit {
             let first = self.output.pending.first();
@@ -194,10 +192,10 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
                     break;
                 }
                 limit = batch;
-                if is_full && time > self.gvt {
-                    self.open_gvt_round();
-                    break;
-                }
+            }
+            if is_full && time > self.gvt {
+                self.open_gvt_round();
+                break;
             }
             self.events_until_timed -= 1;
             let timing =
@@ -223,7 +221,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
     /// Draws up to `most` inputs, if the next is still due at `horizon`. Says whether it did, or the horizon has moved.
     pub fn draw_inputs(&mut self, horizon: SimTime, most: usize) -> Result<bool> {
         let shared = self.shared;
-        if horizon >= self.until || shared.injector.is_claimed() {
+        if horizon >= self.until || !shared.injector.is_open_to(self.id) {
             return Ok(false);
         }
         let (awaited, own) = (shared.injector.awaited(), self.output.pending.first_time());
@@ -351,11 +349,11 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
     /// What must change before this idle worker's next turn can do anything.
     pub fn wait(&mut self) -> Wait {
         let (time, injector) = (self.output.pending.first_time(), &self.shared.injector);
-        let inputs @ (horizon, is_claimed) = (injector.horizon(), injector.is_claimed());
+        let inputs @ (horizon, may_draw) = (injector.horizon(), injector.is_open_to(self.id));
         let clock = if time < horizon.min(self.until) {
             Some(self.clock_needed_for(time).min(self.lbts.clock_needed_for_safety(time)))
         } else {
-            (horizon < self.until && !is_claimed).then(|| injector.awaited())
+            (horizon < self.until && may_draw).then(|| injector.awaited())
         };
         Wait { inputs, clock }
     }
@@ -365,15 +363,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         let Shared { inboxes, gvt, injector, .. } = self.shared;
         inboxes[self.id].clock().has_delivery()
             || self.participant.has_duty(gvt)
-            || (injector.horizon(), injector.is_claimed()) != wait.inputs
+            || (injector.horizon(), injector.is_open_to(self.id)) != wait.inputs
             || wait.clock.is_some_and(|clock| !self.slowest_is_before(clock))
-    }
-
-    /// The slowest worker's clock at which this idle worker could go on.
-    pub fn clock_awaited(&mut self) -> SimTime {
-        match self.output.pending.first_time() {
-            time if time < self.shared.horizon().min(self.until) => self.clock_needed_for(time),
-            _ => SimTime::MAX,
-        }
     }
 }

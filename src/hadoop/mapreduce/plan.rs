@@ -53,7 +53,9 @@ impl Shares {
     }
 }
 
+/// Every launch changes its `Arc`'s count, on two threads. The alignment keeps that off the cache lines that are read.
 #[derive(Debug, Serialize, Deserialize)]
+#[repr(align(64))]
 pub(crate) struct JobPlan {
     pub id: JobId,
     #[serde(with = "sharing")]
