@@ -106,6 +106,12 @@ impl Calendar {
         }
     }
 
+    /// The slot that is likely to come after `before` others, if that is known without any work.
+    #[inline(always)]
+    pub fn upcoming(&self, before: usize) -> Option<u32> {
+        Some(self.near.get(self.near.len().wrapping_sub(before + 1))?.slot)
+    }
+
     /// Removes the entry that `peek` has just returned.
     #[inline]
     pub fn remove_first(&mut self, first: Entry) {

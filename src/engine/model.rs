@@ -6,8 +6,8 @@ use std::hash::Hash;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Context;
 use super::state::Rewind;
+use super::{Context, Upcoming};
 use crate::Error;
 use crate::error::InputError;
 use crate::units::{LpId, SimTime};
@@ -55,6 +55,15 @@ pub trait Model: Sync {
         event: &Self::Event,
         cx: &mut Context<Self::Event, Self::Effect>,
     ) -> Result<(), ModelError>;
+
+    /// May [`prefetch`](super::prefetch) the state that an event will need. It changes no result, and pays once the
+    /// state has outgrown the cache.
+    ///
+    /// Other events may yet come first or cancel this one, so it must not panic if the event does not fit the state.
+    #[inline]
+    fn prefetch(&self, lp: &Self::Lp, event: &Self::Event, upcoming: Upcoming) {
+        let _ = (lp, event, upcoming);
+    }
 
     /// Events from outside the LPs, in order of time, leaving out the first `skip`. They are drawn shortly before
     /// they are due and are never drawn twice, so they may come from a reader or be costly to make.

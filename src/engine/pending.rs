@@ -4,6 +4,7 @@ use std::mem::ManuallyDrop;
 
 use super::calendar::{Calendar, Entry};
 use super::event::{Envelope, EventKey};
+use super::{Model, Upcoming, prefetch};
 use crate::units::{LpId, SimTime};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,8 +15,6 @@ pub(super) enum Status {
     Annihilated,
 }
 
-/// The key and the status are at the two ends, so that reading them brings the whole slot into the cache.
-#[repr(C)]
 pub(super) struct Slot<E> {
     pub key: EventKey,
     event: Option<E>,
@@ -152,14 +151,27 @@ impl<E> PendingEvents<E> {
     pub fn first(&mut self) -> Option<Entry> {
         loop {
             let slot = |slot: u32| &self.slots[slot as usize];
-            // Reading the next few slots together lets their cache misses overlap.
-            let warm = |next| _ = std::hint::black_box(slot(next).key.time.0 + slot(next).status as u64);
-            let first = self.calendar.peek(|tied| slot(tied).key, warm)?;
+            let first = self.calendar.peek(|tied| slot(tied).key, |next| prefetch(slot(next)))?;
             if self.slot(first.slot).status == Status::Queued {
                 return Some(first);
             }
             self.calendar.remove_first(first);
             self.release(first.slot);
+        }
+    }
+
+    /// Lets the model prefetch for the next two events.
+    #[inline(always)]
+    pub fn prefetch<'l, M: Model<Event = E, Lp: 'l>>(&self, model: &M, state_of: impl Fn(LpId) -> Option<&'l M::Lp>) {
+        let event = |before| {
+            let slot = self.slots.get(self.calendar.upcoming(before)? as usize)?;
+            Some((state_of(slot.to)?, slot.event.as_ref()?))
+        };
+        if let Some((lp, event)) = event(0) {
+            model.prefetch(lp, event, Upcoming::First);
+        }
+        if let Some((lp, event)) = event(1) {
+            model.prefetch(lp, event, Upcoming::Second);
         }
     }
 

@@ -52,6 +52,7 @@ pub(super) fn advance<M: Model>(
         }
         let Some(first) = first.filter(|_| time < until) else { break };
         output.pending.dequeue(first);
+        output.pending.prefetch(*model, |lp| Some(&state.processes.get(lp.index())?.state));
         let Envelope { key, to: lp, event } = output.pending.withdraw(first.slot);
         let executed = execute(model, &mut state.processes[lp.index()], (key, lp, &event), next_step, &mut output)
             .map_err(|error| error.locate(lp, time))?;

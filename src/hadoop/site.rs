@@ -12,6 +12,7 @@ use super::records::FlowKind;
 use super::scheduler::NodeLost;
 use super::spark::executor::Executors;
 use super::spark::messages::ExecutorEvent;
+use crate::engine::Upcoming;
 use crate::network::{Delivery, NetworkEvent, PacketEvent, SiteNetwork, Slicing, Transfer};
 use crate::units::{SimTime, SiteId};
 use crate::workload::Flow;
@@ -61,6 +62,27 @@ impl Site {
             ticket: Ticket::Row(flow.index),
         };
         self.network.start(&cluster.network, transfer, &mut self.hardware.disks(cluster), cx);
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, cluster: &Cluster, event: &Event, upcoming: Upcoming) {
+        let Self { network, hardware, tasks, .. } = self;
+        match (event, network) {
+            (Event::Network(event), SiteNetwork::Flow(flows)) => {
+                let ticket = flows.prefetch(event, upcoming, |disk| hardware.prefetch_disk(cluster, disk));
+                if let Some(&Ticket::Task { attempt, purpose, .. }) = ticket {
+                    tasks.prefetch_attempt(attempt, Some(purpose));
+                }
+            }
+            (Event::Task(event), _) => tasks.prefetch(cluster, hardware, event, upcoming),
+            (&Event::Cores(node), _) if upcoming == Upcoming::Second => hardware.cores.prefetch(node as usize),
+            (&Event::Cores(node), _) => {
+                if let Some(attempt) = hardware.cores.first_watcher(node as usize) {
+                    tasks.prefetch_attempt(attempt, None);
+                }
+            }
+            _ => {}
+        }
     }
 
     #[inline]

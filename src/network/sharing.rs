@@ -13,6 +13,7 @@ use std::num::NonZeroU64;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::engine::prefetch;
 use crate::engine::state::{HeapRow, HeapTable, Key, RowMut, Step};
 use crate::units::SimTime;
 
@@ -316,6 +317,17 @@ impl SharedServers {
         let alarm = is_first.then(|| earliest_time_of(&server, due));
         server.push_right(Watch { due, watcher, ripe, alarm: alarm.unwrap_or_default() });
         alarm
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, server: usize) {
+        prefetch(&self.servers[server]);
+    }
+
+    /// The watcher whose time comes first.
+    #[inline]
+    pub fn first_watcher(&self, server: usize) -> Option<Key> {
+        self.servers[server].right.first().map(|watch| watch.watcher)
     }
 
     /// A watcher whose time has come.

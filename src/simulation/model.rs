@@ -9,7 +9,7 @@ use super::memory::{MemoryGuard, bytes_of_flow, bytes_of_job};
 use super::series::Intervals;
 use crate::Result;
 use crate::engine::state::Cell;
-use crate::engine::{Input, Model, ModelError};
+use crate::engine::{Input, Model, ModelError, Upcoming};
 use crate::hadoop::scheduler::{Factory, Scheduler};
 use crate::hadoop::{Cluster, Cx, Effect, Event, Masters, Reading, Site, SiteWork, Usage, least_spark_delay};
 use crate::network::Network;
@@ -217,6 +217,19 @@ impl Model for ClusterModel<'_> {
             _ => return Err(ModelError::new("an event reached the wrong kind of logical process")),
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, lp: &Lp, event: &Event, upcoming: Upcoming) {
+        // The packet model's events are too quick for it, and come back to the same few queues.
+        if self.cluster.network.settings.packets.is_some() {
+            return;
+        }
+        match (&lp.role, event) {
+            (Role::Site(site), _) => site.prefetch(&self.cluster, event, upcoming),
+            (Role::Scheduler(scheduler), Event::Scheduler(event)) => scheduler.prefetch(event, upcoming),
+            _ => {}
+        }
     }
 
     /// The jobs and flows, merged by time.

@@ -5,6 +5,7 @@ use std::ops::Index;
 use serde::{Deserialize, Serialize};
 
 use super::log::{Log, Rewind, Step};
+use crate::engine::prefetch;
 
 /// Names a value in a [`Slab`]. Once the value is removed, its key is used again.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -52,6 +53,14 @@ impl<T: Clone> Slab<T> {
     #[inline]
     pub fn get(&self, key: Key) -> Option<&T> {
         self.slots.get(key.0 as usize)?.as_ref()
+    }
+
+    /// Starts to load a key's value into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, key: Key) {
+        if let Some(slot) = self.slots.get(key.0 as usize) {
+            prefetch(slot);
+        }
     }
 
     /// A value, to change. Panics if the key is not in use.

@@ -8,6 +8,7 @@ use crate::engine::calendar::Entry;
 use crate::engine::pending::Slot;
 use crate::engine::process::Executed;
 use crate::engine::state::Step;
+use crate::units::LpId;
 
 impl<M: Model> Worker<'_, '_, M> {
     /// Runs the first pending event. If it is a straggler, rolls its LP back instead.
@@ -15,13 +16,15 @@ impl<M: Model> Worker<'_, '_, M> {
     pub(super) fn execute(&mut self, first: Entry) {
         let Slot { key, to: lp, .. } = *self.output.pending.slot(first.slot);
         let index = self.shared.locations[lp.index()].index;
-        let local = &mut self.lps[index as usize];
-        let newest = self.history.newest_since(local, key.time);
+        let newest = self.history.newest_since(&self.lps[index as usize], key.time);
         if newest.is_some_and(|newest| self.output.pending.slot(newest.slot).key > key) {
             return self.roll_back_for_straggler(index, key);
         }
         self.output.pending.dequeue(first);
         assert!(key >= self.last_safe, "a straggler came before a safe event");
+        let local_of = |lp: LpId| self.lps.get(self.shared.locations.get(lp.index())?.index as usize);
+        self.output.pending.prefetch(self.shared.model, |lp| Some(&local_of(lp)?.process.state));
+        let local = &mut self.lps[index as usize];
 
         let is_safe = key.time < self.lbts.safe;
         let step = if is_safe { Step::UNLOGGED } else { self.next_step.take() };

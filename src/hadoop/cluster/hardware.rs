@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::layout::Cluster;
+use crate::engine::prefetch;
 use crate::engine::state::{Cell, Step, Table};
 use crate::network::{DiskId, Disks, SharedServers};
 use crate::units::{Bytes, HostId, SimTime};
@@ -216,6 +217,13 @@ impl Hardware {
         self.note_request(step, bytes, (2.0 * wait.0 as f32 / model.turn.0.max(1) as f32).min(1.0));
         let start = self.disks.get_mut(step, freest).queue(now, service, true, model.turn);
         start.max(now + wait * requests.into()) + service
+    }
+
+    #[inline]
+    pub fn prefetch_disk(&self, cluster: &Cluster, disk: DiskId) {
+        if !disk.is_cache() {
+            prefetch(&self.disks[self.layout.of(place_of(cluster, disk.host())).0 + usize::from(disk.number())]);
+        }
     }
 
     /// The seconds for which each node's cores, and each disk, have been busy by `time`.

@@ -53,6 +53,11 @@ impl Containers {
         container
     }
 
+    #[inline]
+    pub fn prefetch(&self, id: ContainerId) {
+        self.held.prefetch(id.key);
+    }
+
     /// Marks a container as preempted, and gives it unless it was so already.
     pub fn preempt(&mut self, step: Step, id: ContainerId) -> Option<Container> {
         let container = self.get(id).copied().filter(|container| !container.is_preempted)?;

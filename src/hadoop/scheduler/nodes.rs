@@ -6,6 +6,7 @@ use super::containers::Container;
 use super::load_cap::LoadCap;
 use super::node_sets::{NodeSet, NodeSets, set_bits};
 use super::view::{ClusterView, Request, RequestKind};
+use crate::engine::prefetch;
 use crate::engine::state::{Cell, Step, Table};
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::resources::{Lane, Resources};
@@ -112,6 +113,11 @@ impl NodeTracker {
         };
         cluster.hosts().for_each(|host| nodes.set_up(Step::UNLOGGED, cluster, host, true));
         nodes
+    }
+
+    #[inline]
+    pub fn prefetch(&self, host: HostId) {
+        prefetch(&self.nodes[host.index()]);
     }
 
     pub fn class_count(&self) -> usize {

@@ -19,8 +19,8 @@ use super::settings::SchedulerSettings;
 use super::skipping::{Passed, Skipping};
 use super::view::JobView;
 use crate::Result;
-use crate::engine::Context;
 use crate::engine::state::{Cell, Step};
+use crate::engine::{Context, Upcoming, prefetch};
 use crate::hadoop::cluster::{Beat, Cluster, Usage, next_tick};
 use crate::hadoop::records::Locality;
 use crate::hadoop::resources::Lane;
@@ -114,6 +114,19 @@ impl Scheduler {
         self.follow_load(step, cluster);
         self.find_due(step, cluster);
         self.set_timer(cluster, cx);
+    }
+
+    #[inline]
+    pub fn prefetch(&self, event: &SchedulerEvent, upcoming: Upcoming) {
+        let &SchedulerEvent::Release(id) = event else { return };
+        if upcoming == Upcoming::Second {
+            self.containers.prefetch(id);
+        } else if let Some(container) = self.containers.get(id) {
+            self.nodes.prefetch(container.node);
+            if let Some(state) = self.jobs.states.get(container.job) {
+                prefetch(state);
+            }
+        }
     }
 
     /// Does all that is due before `time`.

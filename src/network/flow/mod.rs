@@ -25,9 +25,9 @@ use self::route::{Leg, Route};
 use self::slicing::{Cut, NOTICE};
 pub(crate) use self::slicing::{bulk, finest_slice, lag_of_tasks, turn};
 use super::transfer::{Carried, Ended};
-use super::{Delivery, Disks, HopEnded, Network, Owner, Transfer};
+use super::{Delivery, DiskId, Disks, HopEnded, Network, Owner, Transfer};
 use crate::engine::state::{Cell, Key, Slab, Step};
-use crate::engine::{Context, mix};
+use crate::engine::{Context, Upcoming, mix};
 use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
 
 /// Set in the key of a watch that is for a visit, and not for one of the site's own transfers.
@@ -220,6 +220,38 @@ impl<T: Copy> FlowNetwork<T> {
                 }
             }
         }
+    }
+
+    /// Prefetches for an event. Once it is next, gives the ticket that it may deliver to, and shows the disks it asks.
+    #[inline(always)]
+    pub fn prefetch(&self, event: &FlowEvent, upcoming: Upcoming, disk: impl Fn(DiskId)) -> Option<&T> {
+        let servers = &self.links.servers;
+        let links = |leg: &Leg| leg.links().iter().for_each(|&link| servers.prefetch(link as usize));
+        let own = |transfer| {
+            self.routes.prefetch(transfer);
+            self.progress.prefetch(transfer);
+        };
+        match (event, upcoming) {
+            (FlowEvent::Offer(offer), Upcoming::Second) => links(&offer.leg),
+            (FlowEvent::Offer(offer), Upcoming::First) => offer.leg.disks().iter().copied().for_each(disk),
+            (&FlowEvent::Alarm { link }, Upcoming::Second) => servers.prefetch(link as usize),
+            (&FlowEvent::Alarm { link }, Upcoming::First) => match servers.first_watcher(link as usize)? {
+                Key(visit) if visit & VISITING != 0 => self.visits.prefetch(Key(visit ^ VISITING)),
+                transfer => own(transfer),
+            },
+            (
+                &(FlowEvent::Slice { transfer } | FlowEvent::Due { transfer } | FlowEvent::Served { transfer, .. }),
+                _,
+            ) => {
+                if upcoming == Upcoming::First {
+                    let route = self.routes.get(transfer)?;
+                    links(&route.legs[0].1);
+                    return Some(&route.ticket);
+                }
+                own(transfer);
+            }
+        }
+        None
     }
 
     /// Starts the slice that is due at `start`, now if that is near enough.

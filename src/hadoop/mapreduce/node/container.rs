@@ -22,7 +22,7 @@ pub(super) struct Progress {
     pub not_before: SimTime,
     pub bytes: ByteCounters,
     /// Its node's place in the site.
-    place: u32,
+    pub place: u32,
     /// Counts the attempt's local files, which go to its node's disks in turn.
     files: u32,
     launched: SimTime,

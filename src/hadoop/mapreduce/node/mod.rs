@@ -18,8 +18,10 @@ use self::container::{Container, Progress};
 use self::replaying::Replay;
 use self::shuffle::Shuffles;
 use super::messages::{Ending, JobEvent, Purpose, TaskEvent};
+use super::plan::JobPlan;
 use super::task::{Assignment, launch_times};
 use crate::engine::state::{Key, Slab};
+use crate::engine::{Upcoming, prefetch};
 use crate::hadoop::cluster::{Cluster, Hardware, OPENING, place_of};
 use crate::hadoop::events::{Cx, Ticket};
 use crate::hadoop::hdfs::Replication;
@@ -79,6 +81,40 @@ impl Tasks {
         cx: &mut Cx,
     ) {
         self.drive(nodes, attempt, cx, |running| running.delivered(purpose, delivery));
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, cluster: &Cluster, hardware: &Hardware, event: &TaskEvent, upcoming: Upcoming) {
+        match (event, upcoming) {
+            (&(TaskEvent::Resume { attempt } | TaskEvent::Merged { attempt }), Upcoming::Second) => {
+                self.attempts.prefetch(attempt);
+                self.assignments.prefetch(attempt);
+            }
+            (&(TaskEvent::Resume { attempt } | TaskEvent::Merged { attempt }), Upcoming::First) => {
+                if let Some((work, attempt)) = self.assignments.get(attempt).zip(self.attempts.get(attempt)) {
+                    prefetch::<Assignment>(work);
+                    hardware.cores.prefetch(attempt.progress.place as usize);
+                }
+            }
+            (TaskEvent::Launch(context), Upcoming::Second) => {
+                prefetch::<JobPlan>(&context.plan);
+                self.attempts.prefetch(self.attempts.next_key());
+            }
+            (TaskEvent::Launch(context), Upcoming::First) => hardware.cores.prefetch(place_of(cluster, context.node)),
+            _ => {}
+        }
+    }
+
+    /// Prefetches an attempt that the next event is likely to wake.
+    #[inline(always)]
+    pub fn prefetch_attempt(&self, attempt: Key, purpose: Option<Purpose>) {
+        self.attempts.prefetch(attempt);
+        if let Some(work) = self.assignments.get(attempt) {
+            prefetch::<Assignment>(work);
+        }
+        if let Some(Purpose::Fetch(fetch)) = purpose {
+            self.shuffles.prefetch(fetch);
+        }
     }
 
     /// A transfer has been aborted because a node at its other end was lost.

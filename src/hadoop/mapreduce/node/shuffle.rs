@@ -68,6 +68,11 @@ impl Shuffles {
         members
     }
 
+    #[inline]
+    pub fn prefetch(&self, fetch: Key) {
+        self.fetches.prefetch(fetch);
+    }
+
     fn members_of(&self, job: JobId) -> impl Iterator<Item = Key> {
         self.members.range((job, Key(0))..=(job, Key(u32::MAX))).map(|(_, attempt)| *attempt)
     }
