@@ -18,6 +18,22 @@ const THREADS_TO_SPARE: usize = 12;
 /// From each of these numbers of threads, one more is a helper.
 const THREADS_WITH_A_HELPER: [usize; 2] = [8, 24];
 
+/// Fewer events than this for each thread do not pay for starting it and keeping in step with it.
+const EVENTS_WORTH_A_THREAD: f64 = 250_000.0;
+/// Among fewer sites, so many messages are stragglers that threads gain little, and can lose.
+const FEWEST_SITES: usize = 24;
+const SITES_WORTH_A_THREAD: usize = 4;
+/// Work comes in bursts, so it takes more threads than the parallelism to use all of that.
+const THREADS_PER_PARALLELISM: f64 = 2.0;
+
+/// The most threads that are likely to help. The parallelism is the whole load over that of the busiest logical process,
+/// which no number of threads can share.
+pub(super) fn useful_threads(loads: &[f64], sites: usize) -> usize {
+    let (total, busiest) = (loads.iter().sum::<f64>(), loads.iter().copied().fold(1.0, f64::max));
+    let by_work = (total / EVENTS_WORTH_A_THREAD).min(THREADS_PER_PARALLELISM * total / busiest);
+    if sites < FEWEST_SITES { 1 } else { (by_work as usize).min(sites / SITES_WORTH_A_THREAD) }
+}
+
 /// Time Warp for a graph whose first `sites` logical processes are the sites, and whose last is the scheduler.
 pub(super) fn time_warp(graph: &LpGraph, sites: usize, threads: usize) -> TimeWarp {
     let helpers = THREADS_WITH_A_HELPER.partition_point(|&least| least <= threads);
@@ -75,6 +91,13 @@ mod tests {
         assert_eq!(workers_of(2.3, 0.6, 2.0, 2), [2]);
         assert_eq!(workers_of(2.3, 0.6, 2.0, 7), [1, 6]);
         assert_eq!(workers_of(2.3, 0.6, 2.0, 30), [1, 2, 27]);
+    }
+
+    #[test]
+    fn a_busy_scheduler_limits_the_threads_that_are_useful() {
+        let threads = |scheduler| useful_threads(&[vec![1e6; 100], vec![scheduler]].concat(), 100);
+        assert_eq!([1e6, 25e6, 100e6].map(threads), [25, 10, 4]);
+        assert_eq!(useful_threads(&[0.0; 101], 100), 0);
     }
 
     #[test]

@@ -27,11 +27,6 @@ use crate::engine::{Engine, Model};
 use crate::scenario::{Plugins, Scenario};
 use crate::units::{Bytes, LpId};
 
-/// Fewer events than this for each thread do not pay for starting it and keeping in step with it.
-const EVENTS_WORTH_A_THREAD: f64 = 250_000.0;
-/// With fewer sites for each thread, so many messages are stragglers that a thread gains little, and can lose.
-const SITES_WORTH_A_THREAD: usize = 12;
-
 /// A scenario that is ready to run, as often as wanted and on any engine.
 pub struct Simulation<'s> {
     model: ClusterModel<'s>,
@@ -79,8 +74,7 @@ impl<'s> Simulation<'s> {
     /// Time Warp on as many of `cores` as the model can keep busy, or the sequential engine if that is only one.
     pub fn choose_engine(&self, cores: usize) -> Engine {
         let (graph, sites) = (self.graph(), self.sites());
-        let by_events = (graph.loads.iter().sum::<f64>() / EVENTS_WORTH_A_THREAD) as usize;
-        match cores.min(by_events).min(sites / SITES_WORTH_A_THREAD) {
+        match cores.min(layout::useful_threads(&graph.loads, sites)) {
             0 | 1 => Engine::Sequential,
             threads => Engine::TimeWarp(layout::time_warp(&graph, sites, threads)),
         }

@@ -110,5 +110,5 @@ fn threads_are_chosen_only_for_many_sites_and_much_work() {
         Simulation::new(&scenario).unwrap().choose_engine(cores).threads()
     };
     assert_eq!([threads(15, "50 TiB", 8), threads(50, "1 GiB", 8)], [1, 1]);
-    assert_eq!([threads(50, "50 TiB", 8), threads(50, "50 TiB", 2)], [4, 2]);
+    assert_eq!([threads(50, "50 TiB", 8), threads(50, "50 TiB", 2)], [8, 2]);
 }

@@ -4,18 +4,24 @@
 //! much work is undone, and grows while the worker is held back although little is.
 
 const LEADS: std::ops::RangeInclusive<usize> = 8..=4096;
-/// Of the events, the share that is undone. Each costs its running, its undoing and often an anti-message.
-const SHRINKS_ABOVE_ONE_IN: usize = 16;
-const GROWS_BELOW_ONE_IN: usize = 50;
+/// The lead grows while less than this part of the tolerated share is undone.
+const GROWS_BELOW_ONE_IN: usize = 3;
 const BATCHES: std::ops::RangeInclusive<usize> = 4..=64;
 /// An exchange of messages costs a few tenths of a microsecond, so a longer batch saves nothing worth the stragglers.
 const LONGEST_BATCH_NANOS: f64 = 8_000.0;
 const SAFE_BATCH: usize = 16;
 const EVENTS_BETWEEN_ADJUSTMENTS: usize = 512;
 
+/// The lead shrinks once more than one event in so many is undone. Each costs its running, its undoing and often an
+/// anti-message, but many workers mostly wait, and so have time to spare.
+fn tolerance(workers: usize) -> usize {
+    (32 / workers).clamp(4, 16)
+}
+
 pub(super) struct Optimism {
     lead: usize,
     adapts: bool,
+    tolerance: usize,
     /// The recent mean time of an event, and the longest batch that it allows.
     event_nanos: f64,
     longest_batch: usize,
@@ -25,13 +31,14 @@ pub(super) struct Optimism {
 }
 
 impl Optimism {
-    pub fn new(fixed_lead: Option<usize>) -> Self {
+    pub fn new(fixed_lead: Option<usize>, workers: usize) -> Self {
         let lead = fixed_lead.unwrap_or(64).max(1);
         Self {
             lead,
             event_nanos: 0.0,
             longest_batch: *BATCHES.end(),
             adapts: fixed_lead.is_none(),
+            tolerance: tolerance(workers),
             processed: 0,
             rolled_back: 0,
             held_back: false,
@@ -76,9 +83,9 @@ impl Optimism {
         if !self.adapts || (self.processed < EVENTS_BETWEEN_ADJUSTMENTS && self.rolled_back < self.lead.max(128)) {
             return;
         }
-        if self.rolled_back * SHRINKS_ABOVE_ONE_IN > self.processed {
+        if self.rolled_back * self.tolerance > self.processed {
             self.lead = (self.lead * 2 / 3).max(*LEADS.start());
-        } else if self.held_back && self.rolled_back * GROWS_BELOW_ONE_IN < self.processed {
+        } else if self.held_back && self.rolled_back * self.tolerance * GROWS_BELOW_ONE_IN < self.processed {
             self.lead = (self.lead * 5 / 4).min(*LEADS.end());
         }
         (self.processed, self.rolled_back, self.held_back) = (0, 0, false);
@@ -92,7 +99,7 @@ mod tests {
     #[test]
     fn slow_events_go_in_shorter_batches() {
         let batch = |nanos| {
-            let mut optimism = Optimism::new(Some(1000));
+            let mut optimism = Optimism::new(Some(1000), 2);
             (0..1000).for_each(|_| optimism.note_cost(nanos));
             optimism.batch()
         };
@@ -101,8 +108,8 @@ mod tests {
 
     #[test]
     fn the_lead_shrinks_under_rollbacks_and_grows_only_when_it_binds() {
-        let after = |rolled_back, held_back| {
-            let mut optimism = Optimism::new(None);
+        let after = |workers, rolled_back, held_back| {
+            let mut optimism = Optimism::new(None, workers);
             for _ in 0..100 {
                 optimism.note_rollback(rolled_back);
                 optimism.held_back = held_back;
@@ -110,8 +117,9 @@ mod tests {
             }
             optimism.lead()
         };
-        assert_eq!(after(500, true), *LEADS.start());
-        assert_eq!(after(0, true), *LEADS.end());
-        assert_eq!(after(0, false), Optimism::new(None).lead());
+        assert_eq!(after(2, 500, true), *LEADS.start());
+        assert_eq!(after(2, 0, true), *LEADS.end());
+        assert_eq!(after(2, 0, false), Optimism::new(None, 2).lead());
+        assert_eq!([2, 32].map(|workers| after(workers, 70, true)), [*LEADS.start(), *LEADS.end()]);
     }
 }

@@ -92,7 +92,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
             lps: Vec::new(),
             history: History::new(),
             outboxes: Outboxes::new(id, workers),
-            optimism: Optimism::new(settings.fixed_lead),
+            optimism: Optimism::new(settings.fixed_lead, workers),
             next_step,
             cancelled: Vec::new(),
             rolled_back: Vec::new(),
