@@ -47,7 +47,7 @@ HEADLINES = (
     "yunti-*/threads",
     "projection-error",
     "yunti-day/projected",
-    "facebook-2010*/projected",
+    "facebook-2010*/projected*",
     "nodes",
     "simgrid",
 )
@@ -172,6 +172,10 @@ class Catalogue:
         measure = projected_at(MANY_THREADS)
         own, of_release = day.on_many_threads or (None, None)
         yield Case(work, "projected", onto_many, None, measure, own)
+        if name == "facebook-2010":
+            flags = ("--project", str(MANY_THREADS), "--core-latency", "240ns")
+            slower = self.large("projection, at 240 ns a cache line", name, *flags)
+            yield Case(work, "projected-far-cores", slower, None, measure)
         if of_release:
             runs = ("release-projected", onto_many, self.in_release(sequential))
             yield Case(work, *runs, measure, of_release, same_jobs, sequential)
