@@ -56,7 +56,7 @@ pub trait Model: Sync {
         cx: &mut Context<Self::Event, Self::Effect>,
     ) -> Result<(), ModelError>;
 
-    /// May [`prefetch`](super::prefetch) the state that an event will need. It changes no result, and pays once the
+    /// May [`prefetch`](super::prefetch()) the state that an event will need. It changes no result, and pays once the
     /// state has outgrown the cache.
     ///
     /// Other events may yet come first or cancel this one, so it must not panic if the event does not fit the state.
