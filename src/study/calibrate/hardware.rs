@@ -8,6 +8,7 @@ use super::runs::{MAP, REDUCE, Run, Runs, Times, seconds_between, size};
 use super::search::{Found, Parameter, search};
 use super::trials::{Bench, effort};
 use crate::Result;
+use crate::hadoop::DISK_REQUEST;
 
 /// What the disks of Howdah's default node deliver together.
 const USUAL_DISKS: f64 = 400e6;
@@ -37,6 +38,7 @@ pub(super) fn fit(runs: &Runs, probe: &Probe, node: Node, draft: &mut Draft) -> 
         [disks(&runs.all, probe, node), link(&runs.all, probe), cache(node), cores(node)].into_iter().unzip();
     draft.set("cluster.disks", 1, Basis::Assumed, "a node's disks count as one, since no history tells them apart");
     draft.set("cluster.disk_seek", "0 s", Basis::Assumed, "seeks are part of disk_speed");
+    draft.set("network.slice", DISK_REQUEST, Basis::Assumed, "remote and local readers take equal turns at a disk");
     match probe.racks.len() {
         1 => {
             draft.set("network.topology", "tree", Basis::Measured, "the hosts are in one rack");
