@@ -1,6 +1,7 @@
 //! How fast histories import on one core, and how memory follows the number of files: `cargo bench --bench import`.
+//! After `--`, `mapreduce` or `spark` picks histories or event logs alone.
 //!
-//! The folders are links to the real files in `../shared/data/history`, so they come from the page cache. Each import
+//! The folders are links to the real files in `../shared/data`, so they come from the page cache. Each import
 //! is a process of its own that reads a folder and writes the workload file. Its figures come from Linux's `/proc`.
 //! The links are of the same few jobs, so the memory lacks the table that tells different jobs apart.
 
@@ -28,8 +29,18 @@ fn main() {
     {
         return import(Path::new(folder));
     }
-    speed();
-    memory();
+    // A word after `--` picks one half.
+    let is_wanted = |half: &str, other: &str| {
+        let words = Vec::from_iter(std::env::args());
+        words.iter().any(|word| word == half) || words.iter().all(|word| word != other)
+    };
+    if is_wanted("mapreduce", "spark") {
+        speed();
+        memory();
+    }
+    if is_wanted("spark", "mapreduce") {
+        spark();
+    }
 }
 
 fn speed() {
@@ -50,10 +61,34 @@ fn speed() {
     ];
     println!("MB of uncompressed history for each second of processor time; a conf.xml adds time but no MB");
     for (name, history, conf, size) in cases {
-        let copies = TIMED_BYTES.div_ceil(size);
-        let folder = Folder::new(history, conf.map(Vec::as_slice), copies);
-        let rates = (0..3).map(|_| (copies * size) as f64 / 1e6 / folder.import().0);
-        println!("  {name:28}{}", timing::spread(rates));
+        print_rate(name, history, conf.map(Vec::as_slice), size);
+    }
+}
+
+fn print_rate(name: &str, history: &[u8], conf: Option<&[u8]>, size: usize) {
+    let copies = TIMED_BYTES.div_ceil(size);
+    let folder = Folder::new(history, conf, copies);
+    let rates = (0..3).map(|_| (copies * size) as f64 / 1e6 / folder.import().0);
+    println!("  {name:28}{}", timing::spread(rates));
+}
+
+fn spark() {
+    let (old, new) =
+        (real("../spark/azure-q26/clusterA-e04-a.gz"), real("../spark/variety/dataproc-tpcds-q72-aqe.zstd"));
+    let (plain_old, plain_new) = (unzip(&old), unpack_zstd(&new));
+    println!("MB of uncompressed events for each second of processor time");
+    for (name, log, size) in [
+        ("Spark 1.6", &plain_old, plain_old.len()),
+        ("Spark 1.6, gzip", &old, plain_old.len()),
+        ("Spark 3.5", &plain_new, plain_new.len()),
+        ("Spark 3.5, zstd", &new, plain_new.len()),
+    ] {
+        print_rate(name, log, None, size);
+    }
+    println!("Peak memory in MB");
+    for (log, copies) in [(&plain_old, 1), (&plain_old, 10), (&plain_old, 100), (&plain_new, 1), (&plain_new, 4)] {
+        let name = format!("{copies} logs of {} MB", log.len() / 1_000_000);
+        println!("  {name:28}{:.1}", Folder::new(log, None, copies).import().1);
     }
 }
 
@@ -73,6 +108,15 @@ fn real(name: &str) -> Vec<u8> {
 fn unzip(packed: &[u8]) -> Vec<u8> {
     let mut plain = Vec::new();
     flate2::read::GzDecoder::new(packed).read_to_end(&mut plain).expect("the file is gzip");
+    plain
+}
+
+fn unpack_zstd(mut frames: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::new();
+    while !frames.is_empty() {
+        let mut frame = ruzstd::decoding::StreamingDecoder::new(&mut frames).expect("the file is zstd");
+        frame.read_to_end(&mut plain).expect("its frames are whole");
+    }
     plain
 }
 

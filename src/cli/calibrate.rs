@@ -13,7 +13,8 @@ use crate::study::calibrate::{Options, calibrate};
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Calibrate {
-    /// Files or folders with runs of one cluster: .jhist or text histories, Rumen traces and topologies, workload files
+    /// Files or folders with runs of one cluster: .jhist or text histories, Spark event logs, Rumen traces and
+    /// topologies, workload files
     #[arg(required = true, value_name = "HISTORY")]
     histories: Vec<PathBuf>,
 
@@ -34,6 +35,7 @@ const EXAMPLES: &str = "\
 Examples:
   howdah calibrate job.jhist --conf job_conf.xml --out fitted
   howdah calibrate history/done --conf /etc/hadoop/conf --out fitted
+  howdah calibrate spark-events/application_1700000000000_0042 --out fitted
   howdah run fitted/scenario.toml -D mapreduce.job.reduces=20";
 
 impl Calibrate {

@@ -19,8 +19,8 @@ use crate::study::replay::{self, ReplayFolder};
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Replay {
-    /// Histories, traces, topologies, workload files or folders of them; a scenario (.toml) gives the cluster, and its
-    /// jobs run too
+    /// Histories, Spark event logs, traces, topologies, workload files or folders of them; a scenario (.toml) gives the
+    /// cluster, and its jobs run too
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 

@@ -70,8 +70,10 @@ pub(super) fn load_changed(
         cluster.derive("resources", "containers", "Spark runs on YARN");
     }
     let mut properties = Properties::read(&root, &hadoop, &cluster, changes, recorded.is_some_and(|it| it.is_sls))?;
+    histories.iter().for_each(|histories| histories.offer_spark_limits(&mut properties));
     recorded.iter().for_each(|recorded| recorded.offer_nodes(&cluster, &mut properties));
     recorded.iter().for_each(|recorded| recorded.offer_daemons(root.has("scheduler"), &mut properties));
+    histories.iter().try_for_each(|histories| histories.offer_spark_nodes(&cluster, &mut properties))?;
     let scheduling = Scheduling::read(&scheduler?, &mut properties, overrides)?;
     let topology = network::Chosen::read(&network, &cluster, &overrides.added.topologies)?;
     let mut nodes = Nodes::read(&cluster, &properties, has_plain_nodes, recorded.map_or(&[], |it| &it.hardware))?;

@@ -128,6 +128,11 @@ impl Record {
         }
     }
 
+    /// Whether a flag or a study has set one of these.
+    pub(super) fn is_flagged(&self, keys: &[&str]) -> bool {
+        self.settings.borrow().iter().any(|(_, it)| it.source.rank == Rank::Flag && keys.contains(&&*it.key))
+    }
+
     /// The settings in force, table by table.
     pub(super) fn settings(&self) -> Vec<Setting> {
         let settings = self.settings.borrow();

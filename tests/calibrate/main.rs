@@ -1,12 +1,16 @@
 //! Calibration, and the parts of the model that it fits.
 
 mod command;
+#[allow(dead_code)]
+#[path = "../support/event_log.rs"]
+mod event_log;
 mod mechanisms;
 mod real_runs;
 mod recovery;
 #[path = "../cli/sandbox.rs"]
 #[allow(dead_code)]
 mod sandbox;
+mod spark;
 #[path = "../support/mod.rs"]
 mod support;
 mod synthetic;

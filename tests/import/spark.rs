@@ -196,7 +196,8 @@ fn a_bad_log_is_named_with_its_cause_and_the_rest_of_the_folder_goes_on() {
     // A frame of zstd whose blocks each repeat one byte 128 Ki times.
     let zstd_bomb =
         [zstd(sample().as_bytes()), b"\x28\xb5\x2f\xfd\0\x58".into(), b"\x02\0\x10\n".repeat(9999)].concat();
-    let cases: [(Vec<u8>, &[&str]); 9] = [
+    let cases: [(Vec<u8>, &[&str]); 10] = [
+        (format!("[\n{}]\n", sample().replace("}\n{", "},\n{")).into(), &[":1:", "one on each line"]),
         (sample().replacen("\"Index\":1", "\"Index\"1", 1).into(), &[":9:", "corrupt"]),
         (sample().replacen("}}\n", "\n", 1).into(), &[":2:", "cut off"]),
         (cycle.end(12.0).into(), &["cycle"]),

@@ -2,6 +2,9 @@
 
 mod cluster;
 mod command;
+#[allow(dead_code)]
+#[path = "../support/event_log.rs"]
+mod event_log;
 mod inferred;
 mod modelled;
 mod real_files;
@@ -10,6 +13,7 @@ mod recorded;
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 mod sls;
+mod spark;
 #[path = "../support/mod.rs"]
 mod support;
 mod waves;

@@ -193,7 +193,15 @@ impl Running<'_, '_, '_> {
         let (cluster, work, now) = (self.nodes.cluster, self.work, self.cx.now());
         let (place, computing) = (place_of(cluster, work.node), self.computing());
         if computing > SimTime::ZERO {
-            self.progress.computing = self.nodes.hardware.cores.offer(self.cx.step(), now, place, computing.0 as f64);
+            // Equal threads end together, so the last stands for them all.
+            let cores = 1.0 + f64::from(work.extra_cores);
+            let each = computing.0 as f64 * (cores / cores.ceil());
+            for _ in 0..cores.ceil() as u32 {
+                self.progress.computing = self.nodes.hardware.cores.offer(self.cx.step(), now, place, each);
+            }
+            if work.extra_cores > 0.0 {
+                self.wait_until(now + computing);
+            }
         }
         if work.stored != [Bytes::ZERO; 2] {
             self.use_object_store();

@@ -113,6 +113,8 @@ pub(crate) struct Assignment {
     pub name: u64,
     /// Time on a core.
     pub computing: SimTime,
+    /// What it takes of other cores meanwhile.
+    pub extra_cores: f32,
     /// From HDFS, where it lies on `replicas`, and to HDFS.
     pub input: Bytes,
     pub replicas: Replicas,

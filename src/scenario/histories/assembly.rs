@@ -10,6 +10,7 @@ use super::overrides::Overridden;
 use super::{Histories, OwnProperties, requests};
 use crate::Result;
 use crate::conf::{Rank, Source};
+use crate::error::InputError;
 use crate::hadoop::{JobConf, Spills};
 use crate::scenario::form::Form;
 use crate::scenario::job_conf::{self, Bounds, Configured};
@@ -56,7 +57,19 @@ struct Shared {
 }
 
 impl Histories {
-    pub(in crate::scenario) fn into_batches(self, context: &Context) -> Result<Vec<Batch>> {
+    pub(in crate::scenario) fn into_batches(mut self, context: &Context) -> Result<Vec<Batch>> {
+        let (applications, others) = (std::mem::take(&mut self.applications), self.jobs.len());
+        if applications.is_empty() {
+            return self.into_mapreduce(context);
+        }
+        let context = &Context { is_only_source: context.is_only_source && others == 0, ..*context };
+        let of_spark = applications.into_batches(context, &self.overridden, &self.source, others)?;
+        let mut batches = if others > 0 { self.into_mapreduce(context)? } else { Vec::new() };
+        batches.extend(of_spark);
+        Ok(batches)
+    }
+
+    fn into_mapreduce(self, context: &Context) -> Result<Vec<Batch>> {
         let Self { mut jobs, inferred, assumed_costs, overridden, source, .. } = self;
         let (rivals, mut sets) = (Rivals::of(context.properties, &overridden), BTreeSet::<Arc<_>>::new());
         for (row, inferred) in inferred {
@@ -96,7 +109,7 @@ impl Histories {
             if !latest.as_ref().is_some_and(|latest| Arc::ptr_eq(latest, &own)) {
                 if !confs.contains_key(&own) {
                     let place = Source::new(Rank::Entry, format_args!("{source}: job `{}`", imported.job.name));
-                    let (configured, used) = configure(&own, &place, &overridden, context)?;
+                    let (configured, used) = configure(job_conf::read, &own, &place, &overridden, context)?;
                     shadowed = Some(shadowed.map_or_else(|| used.clone(), |names| &names & &used));
                     confs.insert(own.clone(), Shared { configured, used });
                 }
@@ -128,7 +141,7 @@ impl Histories {
         for (own, batch) in owners.iter().zip(&batches) {
             confs[own].used.iter().for_each(|&name| own_values.add(name, &own[name], batch.jobs.len()));
         }
-        context.properties.record.own_values.replace(own_values.in_words(count));
+        context.properties.record.own_values.borrow_mut().extend(own_values.in_words(count));
         if context.is_only_source {
             let why =
                 "every recorded job has its own; to replace those, give it as a flag or name it in workload.overrides";
@@ -157,7 +170,8 @@ fn has_own_speeds(job: &Job) -> bool {
 
 /// The configuration of jobs with these properties, and the names of those that went into it. A value that cannot be
 /// read is left out, since the user cannot mend a history.
-fn configure(
+pub(super) fn configure(
+    read_conf: fn(&Properties, &Bounds) -> Result<Configured, InputError>,
     own: &OwnProperties,
     place: &Source,
     overridden: &Overridden,
@@ -167,12 +181,12 @@ fn configure(
         // They stay in the history, and so are no part of the resolved scenario.
         let unlisted = Record::default();
         let properties = context.properties.with_recorded(values, place, &unlisted);
-        let mut configured = job_conf::read(&properties, context.bounds)?;
+        let mut configured = read_conf(&properties, context.bounds)?;
         // The real job ran with its own values.
         configured.caution.take_if(|(source, _)| source == place);
         let unused: BTreeSet<_> = properties.configuration.unconsulted().map(|it| it.name.as_str()).collect();
         let used = values.iter().map(|(name, _)| *name).filter(|name| !unused.contains(name)).collect();
-        Ok::<_, crate::error::InputError>((configured, used))
+        Ok::<_, InputError>((configured, used))
     };
     let mut values: Vec<_> = own.iter().map(|(name, value)| (*name, value.as_str())).collect();
     values.retain(|(name, _)| !overridden.has(name));

@@ -200,11 +200,11 @@ fn determined(found: &Finding<u64>) -> Option<Given<u64>> {
 }
 
 /// A value that wins over a default, and loses to whatever the user gives.
-fn shown<T>(value: T, by: &str) -> Given<T> {
+pub(super) fn shown<T>(value: T, by: &str) -> Given<T> {
     Given { value, source: Source::new(Rank::Xml, format_args!("default: the history's {by}")) }
 }
 
-fn offer_property<F: Form>(properties: &mut Properties, property: &Property<F>, given: Given<F::Value>) {
+pub(super) fn offer_property<F: Form>(properties: &mut Properties, property: &Property<F>, given: Given<F::Value>) {
     if properties.source_of(property).is_none() {
         properties.configuration.set(property.name(), &property.form.show(&given.value), given.source);
     }

@@ -76,6 +76,7 @@ impl ImportedJob {
                 name: imported.job.name.clone(),
                 outcome,
                 duration,
+                span: None,
                 local,
                 reduces: imported.reduces.unwrap_or(0),
                 attempts,

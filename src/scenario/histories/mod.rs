@@ -2,6 +2,7 @@
 //!
 //! They are read before the `cluster`, for which they give defaults, and each is cut down at once to an `imported` job.
 //! Once the cluster is known, `assembly` gives each its configuration, its estimated rates and the scenario's changes.
+//! The tables here are for MapReduce; `spark` has the applications of event logs.
 //!
 //! | Part | Replayed as work | Left to the simulation |
 //! |---|---|---|
@@ -35,6 +36,7 @@ mod keys;
 mod not_modelled;
 mod overrides;
 mod requests;
+mod spark;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -49,6 +51,7 @@ use self::keys::{ASSUMED_COSTS, INFER_SETTINGS, JOBS, RECORDED_WORK, STARTUP_LIM
 use self::not_modelled::NotModelled;
 use self::overrides::Overridden;
 pub(super) use self::overrides::note_flags;
+use self::spark::Applications;
 use super::Setting;
 use super::properties::modelled_properties;
 use super::section::Section;
@@ -68,6 +71,7 @@ type OwnProperties = BTreeMap<&'static str, String>;
 
 pub(super) struct Histories {
     jobs: Vec<(ImportedJob, Arc<OwnProperties>)>,
+    applications: Applications,
     /// For the jobs that show settings which they lack, by their places.
     inferred: BTreeMap<usize, Inferred>,
     assumed_costs: Option<End>,
@@ -79,7 +83,7 @@ pub(super) struct Histories {
 
 impl Histories {
     pub(super) fn has_spark(&self) -> bool {
-        self.jobs.iter().any(|(imported, _)| imported.job.spark.is_some())
+        !self.applications.is_empty()
     }
 
     pub(super) fn read(workload: &Section, hadoop: &Section) -> Result<Option<Self>> {
@@ -110,13 +114,18 @@ impl Histories {
         let (mut sets, mut uses) = (BTreeSet::<Arc<OwnProperties>>::new(), HashMap::new());
         let (mut evidence, mut not_modelled) = (Evidence::default(), NotModelled::default());
         let (mut requests_unused, mut with_tasks) = (0, Vec::new());
+        let mut applications = Applications::default();
         let report = workload.record.traces.histories(&paths, |item| {
             match item {
-                Item::Job(_) if jobs.len() == MAX_JOBS => {
+                Item::Job(_) if jobs.len() + applications.len() == MAX_JOBS => {
                     return Err(workload.error("jobs", format_args!("holds over {MAX_JOBS} jobs")).into());
                 }
                 Item::Job(record) => {
                     not_modelled.add(record);
+                    if let Some(run) = &record.spark {
+                        applications.add((record, run), unique(&record.id, &mut uses), (mode, &overridden), &mut hosts);
+                        return Ok(());
+                    }
                     let own = Arc::new(own_properties(&record.properties));
                     let own = sets.get(&own).cloned().unwrap_or(own);
                     sets.insert(own.clone());
@@ -175,8 +184,9 @@ impl Histories {
         }
 
         let (racks, numbers) = hosts.rack_by_rack();
-        let dated = jobs.iter().map(|(imported, _)| imported.job.submit).filter(|&submit| submit > CALENDAR_TIME);
-        let origin = dated.min().unwrap_or_default();
+        let submissions = jobs.iter().map(|(imported, _)| imported.job.submit).chain(applications.submissions());
+        let origin = submissions.filter(|&submit| submit > CALENDAR_TIME).min().unwrap_or_default();
+        applications.count_from(origin);
         for (imported, _) in &mut jobs {
             imported.renumber_hosts(&racks, &numbers);
             imported.count_from(if imported.job.submit > CALENDAR_TIME { origin } else { SimTime::ZERO });
@@ -191,6 +201,7 @@ impl Histories {
         });
         Ok(Some(Self {
             jobs,
+            applications,
             inferred: inferred.collect(),
             assumed_costs,
             cluster,

@@ -30,12 +30,22 @@ pub struct Quantity {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Draft {
     pub quantities: Vec<Quantity>,
+    /// Whether all its jobs are Spark's.
+    pub is_of_spark: bool,
 }
 
 const HEADER: &str = "\
 # Written by `howdah calibrate`. Each setting says what it rests on; check those that are bounded or assumed.
 # The jobs, with their own Hadoop properties and fitted rates, are in the workload file. Flags win over those:
 #   howdah run scenario.toml -D mapreduce.job.reduces=20 --set cluster.nodes=8 --set workload.input_scale=2
+
+format = 1
+";
+const SPARK_HEADER: &str = "\
+# Written by `howdah calibrate`. Each setting says what it rests on; check those that are bounded or assumed.
+# The applications, with their own properties, are in the workload file. Flags win over those:
+#   howdah run scenario.toml -D spark.executor.instances=8 --set workload.input_scale=2
+# With no cluster.nodes, there are as many nodes as the logs have hosts, or as hold the executors of such a flag.
 
 format = 1
 ";
@@ -59,7 +69,7 @@ impl Draft {
     }
 
     pub fn to_toml(&self) -> String {
-        let mut text = HEADER.to_owned();
+        let mut text = if self.is_of_spark { SPARK_HEADER } else { HEADER }.to_owned();
         for table in ["cluster", "network", "hadoop"] {
             let _ = writeln!(text, "\n[{table}]");
             for Quantity { key, value, basis, evidence } in &self.quantities {
@@ -70,6 +80,9 @@ impl Draft {
             }
         }
         let _ = writeln!(text, "\n[workload]\njobs = \"{WORKLOAD_FILE}\"\ntiming = \"modelled\"");
+        if self.is_of_spark {
+            return text;
+        }
         let _ = writeln!(
             text,
             "{:30} # what the runs show is written down, here or with the jobs",

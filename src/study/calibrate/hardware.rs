@@ -13,7 +13,7 @@ use crate::hadoop::DISK_REQUEST;
 /// What the disks of Howdah's default node deliver together.
 const USUAL_DISKS: f64 = 400e6;
 /// The hosts in a rack of a cluster that has outgrown its only one.
-const USUAL_RACK: u32 = 20;
+pub(super) const USUAL_RACK: u32 = 20;
 /// Link speeds in bits a second. The second list has those that are assumed without evidence.
 const LINKS: [f64; 10] = [50e6, 100e6, 200e6, 500e6, 1e9, 2e9, 5e9, 10e9, 25e9, 100e9];
 const COMMON_LINKS: [f64; 4] = [1e9, 10e9, 25e9, 100e9];

@@ -2,7 +2,8 @@
 //!
 //! What the histories state or show is read first: the `daemons`, a node's `capacity` and the time of a `launch`. Each
 //! job's `costs` then come from its CPU counters. What is left of the tasks' time is fitted as `hardware`, by simulated
-//! `trials`, and `tuning` closes the last gaps. `docs/workloads.md` gives an outline.
+//! `trials`, and `tuning` closes the last gaps. `docs/workloads.md` gives an outline. Spark's applications
+//! are fitted apart, in `spark`.
 //!
 //! ```no_run
 //! use howdah::study::calibrate::{Options, calibrate};
@@ -58,6 +59,7 @@ mod report;
 mod runs;
 mod search;
 mod site;
+mod spark;
 mod trials;
 mod tuning;
 
@@ -70,6 +72,7 @@ use self::launch::Launch;
 pub(crate) use self::range::Range;
 pub use self::report::{Calibration, Figures, JobFit};
 use self::runs::Runs;
+pub use self::spark::ApplicationFit;
 use self::trials::Bench;
 use super::StudyFolder;
 use crate::error::InputError;
@@ -108,22 +111,33 @@ pub fn calibrate(histories: &[impl AsRef<Path>], out: &Path, options: &Options) 
     let mut runs = Runs::read(histories, &options.conf, &options.plugins)?;
     FILES.iter().try_for_each(|name| inputs::check_replaceable(&out.join(name)))?;
     let mut draft = Draft::default();
-    let shown = missing_conf::infer(&mut runs, &mut draft);
-    daemons::describe(&runs.all, &shown, &mut draft)?;
+    let costs = if runs.all.is_empty() { Vec::new() } else { fit_mapreduce(&mut runs, &mut draft)? };
+    let applications = spark::fit(&mut runs.applications, &runs.plugins, &mut draft)?;
 
-    let bench = Bench::new(&runs.all, &runs.hosts, &runs.plugins)?;
-    let probe = daemons::settle(&bench, &runs.all, &shown, &mut draft)?;
-    capacity::describe(&runs.all, &probe, &shown, &mut draft);
-    let Fit { launch, mut costs, mut draft, .. } = best_fit(&mut runs, &probe, &shown, &draft)?;
-    tuning::tune(&mut runs, &mut costs, &probe, launch.overhead(0.0), &mut draft)?;
-
-    let bench = Bench::new(&runs.all, &runs.hosts, &runs.plugins)?;
-    let seeds = bench.seeds_to_judge();
-    let simulated = bench.simulate(&draft, seeds)?;
-    let calibration = Calibration::new(&runs, &costs, &simulated, seeds, &draft);
+    let (mut seeds, mut simulated) = (1, Vec::new());
+    if !runs.all.is_empty() {
+        let bench = Bench::new(&runs.all, &runs.hosts, &runs.plugins)?;
+        seeds = bench.seeds_to_judge();
+        simulated = bench.simulate(&draft, seeds)?;
+    }
+    let calibration = Calibration { applications, ..Calibration::new(&runs, &costs, &simulated, seeds, &draft) };
     drop(reserved);
     write(out, options.force, &runs, &draft, &calibration)?;
     Ok(calibration)
+}
+
+/// Fills an empty draft, and gives each run's costs.
+fn fit_mapreduce(runs: &mut Runs, draft: &mut Draft) -> Result<Vec<Option<Costs>>> {
+    let shown = missing_conf::infer(runs, draft);
+    daemons::describe(&runs.all, &shown, draft)?;
+
+    let bench = Bench::new(&runs.all, &runs.hosts, &runs.plugins)?;
+    let probe = daemons::settle(&bench, &runs.all, &shown, draft)?;
+    capacity::describe(&runs.all, &probe, &shown, draft);
+    let Fit { launch, mut costs, draft: fitted, .. } = best_fit(runs, &probe, &shown, draft)?;
+    *draft = fitted;
+    tuning::tune(runs, &mut costs, &probe, launch.overhead(0.0), draft)?;
+    Ok(costs)
 }
 
 /// The hardware and the jobs' costs, under one way of launching tasks.
@@ -166,9 +180,10 @@ fn write(out: &Path, force: bool, runs: &Runs, draft: &Draft, calibration: &Cali
     std::fs::create_dir_all(out).map_err(|source| Error::Io { path: out.to_owned(), source })?;
     // The folder may be new.
     let _reserved = StudyFolder::reserve(out)?;
-    let workload = Writer::create(&out.join(WORKLOAD_FILE), force)?;
+    let mut workload = Writer::create(&out.join(WORKLOAD_FILE), force)?;
     let (fit, scenario) = (OutputFile::create(&out.join(FIT_FILE), force)?, out.join(SCENARIO_FILE));
     let scenario = OutputFile::create(&scenario, force)?;
+    runs.applications.iter().try_for_each(|application| workload.job(application))?;
     trials::write_workload(workload, &runs.all, &runs.hosts)?;
     let json = serde_json::to_string_pretty(calibration).map_err(|error| fit.error(error.into()))?;
     fit.finish_with(&(json + "\n"))?;

@@ -8,6 +8,7 @@ use super::costs::is_large;
 use super::draft::{Draft, Quantity};
 use super::rounded;
 use super::runs::{MAP, REDUCE, Run, Runs, Times, attempts};
+use super::spark::ApplicationFit;
 use super::tuning::LONGEST_OVERHEAD;
 use crate::display::numbers::decimal_bytes;
 use crate::display::table::TextTable;
@@ -35,6 +36,8 @@ pub struct Calibration {
     pub seeds: u64,
     /// Each run, in order of submission.
     pub jobs: Vec<JobFit>,
+    /// Each of Spark's applications, likewise.
+    pub applications: Vec<ApplicationFit>,
     /// What was left out of the histories.
     pub warnings: Vec<String>,
 }
@@ -91,7 +94,8 @@ impl Calibration {
         });
         let mut quantities = draft.quantities.clone();
         quantities.sort_by_key(|quantity| ["cluster", "network"].map(|table| !quantity.key.starts_with(table)));
-        Self { format: FORMAT, quantities, seeds, jobs: jobs.collect(), warnings: runs.warnings.clone() }
+        let (jobs, warnings) = (jobs.collect(), runs.warnings.clone());
+        Self { format: FORMAT, quantities, seeds, jobs, applications: Vec::new(), warnings }
     }
 }
 
@@ -171,9 +175,15 @@ impl Display for Calibration {
         }
         let head = row(&["job", "job time", "mean map", "mean reduce", "local bytes"]);
         let title = format!("Fit, real / simulated (mean of {})", count(self.seeds, "seed"));
-        section(f, &title, head.chain(shown().map(fit_row)).collect())?;
-        if self.jobs.len() > MOST_JOBS {
-            writeln!(f, "fit.json has all {} jobs.\n", self.jobs.len())?;
+        if !self.jobs.is_empty() {
+            section(f, &title, head.chain(shown().map(fit_row)).collect())?;
+        }
+        if !self.applications.is_empty() {
+            let rows = self.applications.iter().take(MOST_JOBS).map(application_row);
+            section(f, "Fit of Spark, real / simulated", row(&["application", "span", "time"]).chain(rows).collect())?;
+        }
+        if self.jobs.len().max(self.applications.len()) > MOST_JOBS {
+            writeln!(f, "fit.json has all {} jobs.\n", self.jobs.len() + self.applications.len())?;
         }
 
         let mut notes = Vec::<(&String, Vec<&str>)>::new();
@@ -210,16 +220,24 @@ fn rates_row(job: &JobFit) -> Vec<String> {
     cells(job, speeds.into_iter().chain(startups))
 }
 
+fn error(real: f64, simulated: f64) -> String {
+    if real == 0.0 { String::new() } else { format!(" ({:+.1}%)", 100.0 * (simulated / real - 1.0)) }
+}
+
+fn seconds((real, simulated): (f64, f64)) -> String {
+    format!("{real:.1} / {simulated:.1} s{}", error(real, simulated))
+}
+
+fn application_row(fit: &ApplicationFit) -> Vec<String> {
+    let times = [(fit.real_span_s, fit.simulated_span_s), (fit.real_s, fit.simulated_s)];
+    [fit.job.escape_debug().to_string()].into_iter().chain(times.map(seconds)).collect()
+}
+
 fn fit_row(job: &JobFit) -> Vec<String> {
     let (real, simulated) = (&job.real, &job.simulated);
-    let error = |real: f64, simulated: f64| match real {
-        0.0 => String::new(),
-        _ => format!(" ({:+.1}%)", 100.0 * (simulated / real - 1.0)),
-    };
     let times =
         [real.job_s.zip(simulated.job_s), real.map_s.zip(simulated.map_s), real.reduce_s.zip(simulated.reduce_s)];
-    let times = times
-        .map(|pair| pair.map(|(real, simulated)| format!("{real:.1} / {simulated:.1} s{}", error(real, simulated))));
+    let times = times.map(|pair| pair.map(seconds));
     let bytes = real.local_bytes.zip(simulated.local_bytes).map(|(real, simulated)| {
         format!("{} / {}{}", decimal_bytes(real as u64), decimal_bytes(simulated as u64), error(real, simulated))
     });

@@ -19,6 +19,8 @@ pub(super) const REDUCE: usize = 1;
 pub(super) struct Runs {
     /// In order of submission, each with an id of its own.
     pub all: Vec<Run>,
+    /// Spark's, likewise.
+    pub applications: Vec<RecordedJob>,
     pub hosts: Vec<Host>,
     pub warnings: Vec<String>,
     /// What they are simulated with.
@@ -69,6 +71,7 @@ impl Runs {
     pub fn read(paths: &[impl AsRef<Path>], confs: &[PathBuf], plugins: &Plugins) -> Result<Self> {
         let mut warnings = Vec::new();
         let site = Site::read(paths, confs, &mut warnings)?;
+        let has_confs = !confs.is_empty();
         let files = confs.iter().filter(|path| !path.is_dir());
         let mut confs = files.map(|path| Conf::read(path)).collect::<Result<Vec<_>>>()?;
         let mut trace = history::collect(paths, history::Options::default())?;
@@ -76,17 +79,25 @@ impl Runs {
         warnings.extend(trace.report.warnings());
 
         let count = trace.jobs.len();
-        trace.jobs.retain(|job| attempts(job).any(|(_, attempt)| attempt.start.is_some()));
+        trace.jobs.retain(|job| job.spark.is_some() || attempts(job).any(|(_, attempt)| attempt.start.is_some()));
         if trace.jobs.is_empty() {
             let place: Vec<_> = paths.iter().map(|path| path.as_ref().display().to_string()).collect();
             let error =
                 InputError::new("no job has a task that started, so there is nothing to fit").at(place.join(", "));
-            return Err(error.remedy("give job histories or a Rumen trace; other traces run as workload.jobs").into());
+            return Err(error
+                .remedy("give job histories, event logs or a Rumen trace; other traces run as workload.jobs")
+                .into());
         }
         if trace.jobs.len() < count {
             warnings.push(format!("left out {} of {count} jobs, which started no task", count - trace.jobs.len()));
         }
         trace.jobs.sort_by_key(|job| job.submit);
+        let mut applications = Vec::from_iter(trace.jobs.extract_if(.., |job| job.spark.is_some()));
+        if trace.jobs.is_empty() && has_confs {
+            let remedy = "to use the cluster's files, give the scenario hadoop.conf_dir";
+            warnings.push(format!("--conf is not used, since an event log has its own properties; {remedy}"));
+            confs.clear();
+        }
 
         for conf in &mut confs {
             if conf.job.take_if(|id| trace.jobs.iter().all(|job| job.id != *id)).is_some() {
@@ -96,19 +107,23 @@ impl Runs {
         }
 
         let mut ids = BTreeSet::new();
+        let mut name_apart = |record: &mut RecordedJob, row: usize| {
+            while !ids.insert(record.id.clone()) {
+                record.id = format!("{}+{row}", record.id);
+            }
+        };
+        applications.iter_mut().zip(0..).for_each(|(record, row)| name_apart(record, row));
         let all = trace.jobs.into_iter().enumerate().map(|(row, mut record)| {
             for conf in confs.iter().filter(|conf| conf.job.as_ref().is_none_or(|id| *id == record.id)) {
                 overlay(&mut record.properties, &conf.properties);
             }
-            while !ids.insert(record.id.clone()) {
-                record.id = format!("{}+{row}", record.id);
-            }
+            name_apart(&mut record, row);
             record.rates = None;
             let mut run = Run::new(record);
             site.complete(&mut run.record);
             run
         });
-        Ok(Self { all: all.collect(), hosts: trace.hosts, warnings, plugins: plugins.clone() })
+        Ok(Self { all: all.collect(), applications, hosts: trace.hosts, warnings, plugins: plugins.clone() })
     }
 }
 

@@ -20,7 +20,7 @@ const SCENARIO: &str = "replay-scenario.toml";
 const NAMES: [&str; 6] =
     ["replay-jobs.csv", "replay-tasks.csv", "replay-errors.csv", "replay.svg", SCENARIO, "replay.json"];
 const JOBS: &str = "job,submit_s,timing,real_status,status,real_s,simulated_s,error,real_wait_s,simulated_wait_s,\
-    running_during_wait,real_local_bytes,simulated_local_bytes,local_error";
+    running_during_wait,real_local_bytes,simulated_local_bytes,local_error,real_span_s,simulated_span_s,span_error";
 const TASKS: &str =
     "job,kind,task,real_assigned_s,real_reported_s,real_start_s,simulated_start_s,real_s,simulated_s,error";
 const ERRORS: &str = "quantity,error,share";
@@ -102,7 +102,7 @@ fn error(pair: impl Into<Option<Pair>>) -> impl Display {
 fn jobs(comparison: &Comparison, file: &mut OutputFile) -> io::Result<()> {
     let mut table = table(file, JOBS)?;
     for job in &comparison.jobs {
-        let cells: [&dyn Display; 14] = [
+        let cells: [&dyn Display; 17] = [
             &Text(&job.name),
             &seconds(job.submit.as_secs_f64()),
             if job.is_recorded { &"recorded" } else { &"modelled" },
@@ -117,6 +117,9 @@ fn jobs(comparison: &Comparison, file: &mut OutputFile) -> io::Result<()> {
             &OrEmpty(job.local_bytes.map(|bytes| bytes.real)),
             &OrEmpty(job.local_bytes.map(|bytes| bytes.simulated)),
             &error(job.local_bytes),
+            &seconds(job.span.map(|span| span.real)),
+            &seconds(job.span.map(|span| span.simulated)),
+            &error(job.span),
         ];
         row(&mut table, &cells)?;
     }
@@ -181,6 +184,7 @@ impl Comparison {
         let charts = [
             Some(scatter),
             distribution("Error of job time", "Jobs", &[Quantity::JobTime]),
+            distribution("Error of span", "Applications", &[Quantity::Span]),
             distribution("Error of task time", "Tasks", &[TaskKind::Map, TaskKind::Reduce].map(Quantity::TaskTime)),
             distribution("Error of local I/O", "Jobs", &[Quantity::LocalBytes]),
         ];

@@ -3,12 +3,13 @@
 //! A [`Replay`] is the [`Sink`] of a run of recorded jobs. It ends as a [`Comparison`], which has a summary and
 //! fills a [`ReplayFolder`]. An error is (simulated − real) / real.
 //!
-//! An error is (simulated − real) / real. The summary and the distributions cover the jobs that succeeded in both runs.
+//! The summary and the distributions cover the jobs that succeeded in both runs.
 //! Copies, and jobs with no recorded end, run but are not compared.
 //!
 //! | Quantity | Is | Note |
 //! |---|---|---|
 //! | Job time | Submission to finish | |
+//! | Span | A Spark application's first job's submission to its last job's end | It leaves out the start of the driver and the first executors. |
 //! | Task time | The length of a task's successful attempt | A reduce's includes its wait for maps. A recorded map's has no error. Tasks that were planned afresh are not compared. |
 //! | Local I/O | A job's local bytes, read and written | Only for modelled jobs. Hadoop also counts a copy of the job's configuration for each task, which is all that a map-only job writes, and the model does not. So jobs with under 1 MiB a task are in `replay-jobs.csv`, and not in the summary or the distribution. |
 //! | Wait | The time in which a job's last map, and after it its last reduce, had no attempt running | It includes the job's startup. |
@@ -24,7 +25,7 @@ use self::waiting::{Occupancy, waits};
 use crate::Result;
 use crate::error::InputError;
 use crate::scenario::Scenario;
-use crate::simulation::{JobRecord, Recording, Sink, Status, TaskKind, TaskRecord};
+use crate::simulation::{JobRecord, Recording, Sink, StageRecord, Status, TaskKind, TaskRecord};
 use crate::units::{Bytes, JobId, SimTime};
 use crate::workload::{Job, RealAttempt, RealRun};
 
@@ -79,6 +80,8 @@ pub struct ComparedJob {
     pub is_recorded: bool,
     /// From submission to finish.
     pub time: Pair,
+    /// Of a Spark application: from its first job's submission to its last job's end.
+    pub span: Option<Pair>,
     /// How long its last map and then its last reduce had no attempt running, if its tasks are known.
     pub wait: Option<Pair>,
     /// The mean number of the trace's attempts that really ran during the real wait.
@@ -115,19 +118,21 @@ pub struct Replay<'s> {
     ended: Vec<JobRecord>,
     /// The simulated attempts of the jobs that are compared, in the form of real ones.
     attempts: HashMap<JobId, [Vec<RealAttempt>; 2]>,
+    /// When each application's first stage was submitted, and when its last one ended.
+    spans: HashMap<JobId, (SimTime, SimTime)>,
 }
 
 impl<'s> Replay<'s> {
     /// What the run has to record.
-    pub const RECORDING: Recording = Recording { tasks: true, flows: false, links: false, stages: false };
+    pub const RECORDING: Recording = Recording { tasks: true, flows: false, links: false, stages: true };
 
     /// It is an error if no job has a real run to be set against.
     pub fn new(scenario: &'s Scenario) -> Result<Self> {
         if scenario.jobs.iter().all(|submission| real_run(&submission.job).is_none()) {
             let error = InputError::new("no job has a recorded end, so there is nothing to compare with");
-            return Err(error.remedy("give job histories or a Rumen trace, or use `howdah run`").into());
+            return Err(error.remedy("give job histories, event logs or a Rumen trace, or use `howdah run`").into());
         }
-        Ok(Self { scenario, ended: Vec::new(), attempts: HashMap::new() })
+        Ok(Self { scenario, ended: Vec::new(), attempts: HashMap::new(), spans: HashMap::new() })
     }
 
     /// Compares the jobs, once the run has ended.
@@ -137,7 +142,9 @@ impl<'s> Replay<'s> {
         self.ended.sort_by_key(|record| record.job);
         let compared = self.ended.iter().filter_map(|record| {
             let (job, attempts) = (&jobs[record.job.index()].job, self.attempts.remove(&record.job));
-            Some(compare(job, real_run(job)?, record, &attempts.unwrap_or_default(), &occupancy))
+            let (real, span) = (real_run(job)?, self.spans.get(&record.job));
+            let span = real.span.zip(span).map(|(real, &(first, last))| Pair::of_times(real, last - first));
+            Some(ComparedJob { span, ..compare(job, real, record, &attempts.unwrap_or_default(), &occupancy) })
         });
         let compared: Vec<_> = compared.collect();
         let nodes = self.scenario.cluster.groups.iter().map(|group| group.count).sum();
@@ -151,9 +158,15 @@ impl Sink for Replay<'_> {
         Ok(())
     }
 
+    fn stage(&mut self, record: &StageRecord) -> Result<()> {
+        let (first, last) = self.spans.entry(record.job).or_insert((record.submit, record.finish));
+        (*first, *last) = (record.submit.min(*first), record.finish.max(*last));
+        Ok(())
+    }
+
     fn task(&mut self, record: &TaskRecord) -> Result<()> {
         let job = &self.scenario.jobs.get(record.job).job;
-        if real_run(job).is_some() {
+        if real_run(job).is_some() && job.spark.is_none() {
             let (start, finish) = (record.start - job.submit, record.finish - job.submit);
             let succeeded = record.status == Status::Succeeded;
             let attempt = RealAttempt { task: record.task, assigned: None, reported: None, start, finish, succeeded };
@@ -175,7 +188,7 @@ fn compare(
     attempts: &[Vec<RealAttempt>; 2],
     occupancy: &Occupancy,
 ) -> ComparedJob {
-    let is_recorded = job.script().is_some();
+    let is_recorded = job.spark.as_ref().map_or(job.script().is_some(), |application| application.is_recorded);
     let real_waits = waits(&real.attempts);
     let total = |waits: &[(SimTime, SimTime)]| waits.iter().map(|&(from, to)| to - from).sum();
     let local = (record.bytes.local_read + record.bytes.local_written).0 as f64;
@@ -190,6 +203,7 @@ fn compare(
         status: record.status,
         is_recorded,
         time: Pair::of_times(real.duration, record.finish - record.submit),
+        span: None,
         wait: real_waits
             .as_ref()
             .zip(waits(attempts))

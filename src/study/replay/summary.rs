@@ -22,18 +22,20 @@ const LISTED: usize = 20;
 #[derive(Clone, Copy)]
 pub(super) enum Quantity {
     JobTime,
+    Span,
     TaskTime(TaskKind),
     LocalBytes,
 }
 
 impl Quantity {
-    pub const ALL: [Self; 4] =
-        [Self::JobTime, Self::TaskTime(TaskKind::Map), Self::TaskTime(TaskKind::Reduce), Self::LocalBytes];
+    pub const ALL: [Self; 5] =
+        [Self::JobTime, Self::Span, Self::TaskTime(TaskKind::Map), Self::TaskTime(TaskKind::Reduce), Self::LocalBytes];
 
     /// Its name in files, and for people.
     pub fn names(self) -> (&'static str, &'static str) {
         match self {
             Self::JobTime => ("job_time", "Job time"),
+            Self::Span => ("span", "Span"),
             Self::TaskTime(TaskKind::Map) => ("map_time", "Map time"),
             Self::TaskTime(TaskKind::Reduce) => ("reduce_time", "Reduce time"),
             Self::LocalBytes => ("local_io", "Local I/O"),
@@ -57,6 +59,8 @@ pub struct Summary {
     pub other_ending: usize,
     /// From submission to finish.
     pub job_time: Option<Errors>,
+    /// Of Spark's applications: from the first job's submission to the last job's end.
+    pub span: Option<Errors>,
     /// The length of each map's successful attempt.
     pub map_time: Option<Errors>,
     /// The same for each reduce.
@@ -132,6 +136,7 @@ impl Comparison {
         let jobs = self.successes();
         match quantity {
             Quantity::JobTime => jobs.filter_map(|job| job.time.error()).collect(),
+            Quantity::Span => jobs.filter_map(|job| job.span?.error()).collect(),
             Quantity::TaskTime(kind) => {
                 let tasks = jobs.flat_map(|job| &job.tasks).filter(|task| task.kind == kind);
                 tasks.filter_map(|task| task.time.error()).collect()
@@ -144,7 +149,7 @@ impl Comparison {
 
     /// Sums the errors up.
     pub fn summary(&self) -> Summary {
-        let [job_time, map_time, reduce_time, local_io] = Quantity::ALL.map(|it| Errors::of(&self.errors(it)));
+        let [job_time, span, map_time, reduce_time, local_io] = Quantity::ALL.map(|it| Errors::of(&self.errors(it)));
         let succeeded = self.jobs.iter().filter(|job| job.real_status == Status::Succeeded).count();
         let misses = self.successes().filter(|job| job.is_miss()).count();
         let hits = job_time.map_or(0, |errors| errors.count) - misses;
@@ -157,6 +162,7 @@ impl Comparison {
             succeeded_within_10_percent: (succeeded > 0).then(|| hits as f64 / succeeded as f64),
             other_ending: self.jobs.iter().filter(|job| job.status != job.real_status).count(),
             job_time,
+            span,
             map_time,
             reduce_time,
             local_io,
@@ -179,14 +185,18 @@ impl Comparison {
         }
         let columns = [Left(0), Left(9), Right(10), Right(0), Right(7), Right(0), Right(0), Left(0)];
         let mut table = TextTable::new(columns).widest(40);
-        table.row(["Job", "Status", "Real s", "Simulated s", "Error", "Real wait s", "Simulated wait s"]);
+        // Applications have no waits, so a table of them alone has their spans there.
+        let has_spans = jobs.iter().all(|job| job.span.is_some());
+        let last = if has_spans { ["Real span s", "Simulated span s"] } else { ["Real wait s", "Simulated wait s"] };
+        table.row(["Job", "Status", "Real s", "Simulated s", "Error"].into_iter().chain(last));
         let seconds = |pair: Pair| [pair.real, pair.simulated].map(|time| format!("{time:.1}"));
         for job in jobs {
             let (name, status) = (job.name.escape_debug().to_string(), job.real_status.name().to_owned());
-            let ([real, simulated], [real_wait, wait]) = (seconds(job.time), job.wait.map(seconds).unwrap_or_default());
+            let [real, simulated] = seconds(job.time);
+            let last = if has_spans { job.span } else { job.wait }.map(seconds).unwrap_or_default();
             let error = job.time.error().map(|error| format!("{:+.1}%", 100.0 * error)).unwrap_or_default();
             let remark = (job.status != job.real_status).then(|| format!("(replay: {})", job.status.name()));
-            table.row([name, status, real, simulated, error, real_wait, wait].into_iter().chain(remark));
+            table.row([name, status, real, simulated, error].into_iter().chain(last).chain(remark));
         }
         write!(f, "{table}")
     }
@@ -203,13 +213,13 @@ impl Summary {
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write_jobs(f)?;
-        let Summary { succeeded, job_time, map_time, reduce_time, local_io, misses, .. } = self.summary();
+        let Summary { succeeded, job_time, span, map_time, reduce_time, local_io, misses, .. } = self.summary();
         if succeeded == 0 {
             return writeln!(f, "\nNo job really succeeded, so no errors are summed up.");
         }
         let mut table = TextTable::new([Left(11), Right(8)]);
         table.row(["Error", "Count", "Bias", "Mean", "Median", "p95", "Max", "Within 10%"]);
-        for (quantity, errors) in Quantity::ALL.iter().zip([job_time, map_time, reduce_time, local_io]) {
+        for (quantity, errors) in Quantity::ALL.iter().zip([job_time, span, map_time, reduce_time, local_io]) {
             let Some(Errors { count, bias, mean, p50, p95, max, within_10_percent, .. }) = errors else { continue };
             let first = [quantity.names().1.to_owned(), count.to_string(), format!("{:+.1}%", 100.0 * bias)];
             let shares = [mean, p50, p95, max, within_10_percent].map(|share| format!("{:.1}%", 100.0 * share));

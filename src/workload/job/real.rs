@@ -10,6 +10,8 @@ pub(crate) struct RealRun {
     pub name: String,
     pub outcome: Outcome,
     pub duration: SimTime,
+    /// Of a Spark application: from its first job's submission to its last job's end.
+    pub span: Option<SimTime>,
     /// Read from and written to local disks, if the history counts them.
     pub local: Option<Bytes>,
     pub reduces: u32,

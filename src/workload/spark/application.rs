@@ -64,6 +64,8 @@ pub(crate) struct Stage {
     pub driver_time: SimTime,
     /// What a task takes longer if it starts on an executor where no task of this stage has ended yet.
     pub warm_up: SimTime,
+    /// What each task takes of its node's cores besides its own one, without being any faster for them.
+    pub extra_cores: f64,
     /// Where its tasks' input and output lie.
     pub storage: Storage,
     pub tasks: Tasks,

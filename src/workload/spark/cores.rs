@@ -4,7 +4,7 @@
 //! task was launched on it, and the driver cannot have worked on a result before it was done with the one before.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 
 use crate::units::{Bytes, SimTime};
 use crate::workload::history::spark::record::{Attempt, SparkRun};
@@ -20,6 +20,8 @@ pub(super) struct Timed<'a> {
     pub collect: SimTime,
     /// Whether it started before any task had ended on its executor.
     pub is_cold: bool,
+    /// The mean number of attempts on its host while it ran, once `crowding` has counted them.
+    pub on_host: f64,
 }
 
 impl Timed<'_> {
@@ -28,13 +30,29 @@ impl Timed<'_> {
     }
 }
 
-/// All attempts, stage by stage. `slots` has how many tasks each executor runs at once.
+/// How many tasks each executor runs at once.
+pub(super) fn slots(run: &SparkRun, task_cores: u32) -> Vec<u32> {
+    run.executors.iter().map(|executor| (executor.cores / task_cores).max(1)).collect()
+}
+
+/// When the first of these attempts let go of its core on each executor.
+pub(super) fn first_ends<'a>(attempts: impl Iterator<Item = Timed<'a>>) -> HashMap<u32, SimTime> {
+    let mut ends = HashMap::new();
+    for Timed { attempt, released, .. } in attempts {
+        let end = ends.entry(attempt.executor).or_insert(released);
+        *end = released.min(*end);
+    }
+    ends
+}
+
+/// All attempts, stage by stage.
 pub(super) fn time<'a>(run: &'a SparkRun, slots: &[u32]) -> Vec<Timed<'a>> {
     let at_the_latest = |attempt: &'a Attempt| Timed {
         attempt,
         released: if attempt.result > LARGEST_DIRECT_RESULT { attempt.executed() } else { attempt.finish },
         collect: SimTime::ZERO,
         is_cold: false,
+        on_host: 1.0,
     };
     let mut all: Vec<_> = run.attempts().map(at_the_latest).collect();
     let mut order: Vec<_> = (0..all.len()).collect();

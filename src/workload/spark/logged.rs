@@ -5,14 +5,14 @@
 //! | Start | The time until the first executors had registered, up to a limit | Waiting for containers |
 //! | Job | The driver's time since the jobs before it. It waits for every job that had ended when it was submitted. | |
 //! | Stage | The driver's time since its parents, and a warm-up on each executor | Waiting for cores and for locality |
-//! | Task | Its time on its core, and the driver's on its result | Its wait for the driver; under modelled timing, its wait for shuffle data and its failed attempts |
+//! | Task | Its time on its core, and the driver's on its result | Its wait for the driver; under modelled timing, its waits for shuffle data and for a crowded host, and its failed attempts |
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashMap};
 
-use super::application::{Application, RecordedExecutor, SparkJob, Stage};
+use super::application::{Application, RecordedExecutor, SparkJob, Stage, Tasks};
 use super::tasks::{self, Rules};
-use super::{cores, warm_up};
+use super::{cores, crowding, warm_up};
 use crate::units::{Bytes, SimTime};
 use crate::workload::history::RecordedJob;
 use crate::workload::history::spark::record::{self, Partitioning, SparkRun};
@@ -21,8 +21,6 @@ use crate::workload::history::spark::record::{self, Partitioning, SparkRun};
 const REVIVE_INTERVAL: SimTime = SimTime::secs(1);
 /// The most jobs that one waits for. Of more, those that ended last are kept.
 const MOST_AWAITED: usize = 64;
-/// Spark's default on YARN for the share of its executors that the first job waits for.
-const REGISTERED_SHARE: f64 = 0.8;
 
 /// How the scenario wants an application replayed.
 #[derive(Clone, Copy)]
@@ -48,6 +46,10 @@ pub(crate) struct Logged {
     /// Whether its first job was submitted before that.
     pub starts_early: bool,
     pub is_adaptive: bool,
+    /// The cores of its fullest host, if its tasks slowed each other there.
+    pub crowded_cores: Option<u64>,
+    /// The most memory that a task had without spilling.
+    unspilled: Bytes,
     pub(super) release: Option<(u32, u32)>,
 }
 
@@ -62,23 +64,30 @@ pub(super) struct Cut {
 }
 
 impl Logged {
+    /// Spark's default on YARN for the share of its executors that the first job waits for.
+    pub const REGISTERED_SHARE: f64 = 0.8;
+
     pub fn of(record: &RecordedJob, run: &SparkRun, timing: Timing) -> Self {
-        let task_cores = record.property(&["spark.task.cpus"]).and_then(|it| it.parse().ok()).unwrap_or(1_u32).max(1);
-        let slots: Vec<_> = run.executors.iter().map(|executor| (executor.cores / task_cores).max(1)).collect();
-        let attempts = cores::time(run, &slots);
+        let task_cores = task_cores(record);
+        let slots = cores::slots(run, task_cores);
+        let mut attempts = cores::time(run, &slots);
+        if run.stages.iter().any(|stage| stage.full_speed_tasks.is_some()) {
+            crowding::count_neighbours(run, &mut attempts);
+        }
         let (executors, executor_cores) = (run.most_executors().max(1), usual_cores(run));
         let rules = Rules {
             is_recorded: timing.is_recorded,
             warm_up: (!timing.keeps_executors).then(|| warm_up::of_executors(&attempts).min(timing.startup_limit)),
             longest_warm_up: timing.startup_limit,
             slots: u64::from(executors) * u64::from((executor_cores / task_cores).max(1)),
+            host_cores: crowding::host_cores(run),
         };
 
         let (mut stages, ends) = stages(run);
         let mut rest = &attempts[..];
         let cuts = stages.iter_mut().zip(&run.stages).zip(&ends).map(|((stage, real), &end)| {
             let attempts = rest.split_off(..real.attempts.len()).expect("every attempt was timed");
-            let overhead = tasks::fill(stage, real, attempts, end, &rules);
+            let overhead = tasks::fill(stage, (run, real), attempts, end, &rules);
             let results: Bytes = real.successes().map(|attempt| attempt.result).sum();
             Cut { partitioning: real.partitioning, overhead, result: results / real.successes().count().max(1) as u64 }
         });
@@ -109,8 +118,30 @@ impl Logged {
                 .for_each(|job| job.driver_time -= registered);
         }
         let registered = registered.min(timing.startup_limit + if starts_early { first_job } else { SimTime::ZERO });
-        let (is_adaptive, release) = (run.adaptive, run.release());
-        Self { application, cuts, executors, executor_cores, registered, starts_early, is_adaptive, release }
+        let unspilled =
+            run.attempts().filter(|it| it.spill == Bytes::ZERO).map(|it| it.memory).max().unwrap_or_default();
+        Self {
+            crowded_cores: application.stages.iter().any(|stage| stage.extra_cores > 0.0).then_some(rules.host_cores),
+            application,
+            cuts,
+            executors,
+            executor_cores,
+            registered,
+            starts_early,
+            is_adaptive: run.adaptive,
+            unspilled,
+            release: run.release(),
+        }
+    }
+
+    /// A real task may borrow beyond its `share` of memory, and a simulated one may not. So the tasks' needs shrink
+    /// until those that did not spill fit in it.
+    pub fn fit_memory(&mut self, share: Bytes) {
+        for stage in self.application.stages.iter_mut().filter(|_| self.unspilled > share) {
+            if let Tasks::Listed(tasks) = &mut stage.tasks {
+                tasks.iter_mut().for_each(|task| task.memory = task.memory.portion(share.0, self.unspilled.0));
+            }
+        }
     }
 
     /// Has the driver start, and its first executors register, as long after the submission as they really did. It is
@@ -129,14 +160,20 @@ impl Logged {
                 executor.removed = executor.removed.map(|time| time - ahead);
             }
         } else if self.starts_early {
-            ahead = to_driver.min(earliest);
-            application.executor_startup = Some(self.registered - ahead - to_grant);
+            // It asks for its executors as it submits its first job, which is when dynamic allocation would.
+            (ahead, application.startup) = (earliest, earliest - to_driver);
+            application.executor_startup = Some(self.registered - earliest - to_grant);
         } else {
             let left = self.registered - to_driver - to_grant;
             (application.startup, application.executor_startup) = (left - to_register, Some(left.min(to_register)));
         }
         first.into_iter().for_each(|time| *time -= ahead);
     }
+}
+
+/// The cores that each of an application's tasks took.
+pub(crate) fn task_cores(record: &RecordedJob) -> u32 {
+    record.property(&["spark.task.cpus"]).and_then(|it| it.parse().ok()).unwrap_or(1_u32).max(1)
 }
 
 fn usual_cores(run: &SparkRun) -> u32 {
@@ -153,7 +190,10 @@ fn registered(run: &SparkRun) -> SimTime {
     let first_job = run.jobs.first().map_or(SimTime::ZERO, |job| job.submit);
     let until = if times.first().is_some_and(|&first| first <= first_job) { first_job } else { first_end };
     let first = times.partition_point(|&time| time <= until);
-    times.get(((first as f64 * REGISTERED_SHARE).ceil() as usize).saturating_sub(1)).copied().unwrap_or_default()
+    times
+        .get(((first as f64 * Logged::REGISTERED_SHARE).ceil() as usize).saturating_sub(1))
+        .copied()
+        .unwrap_or_default()
 }
 
 /// The stages without their tasks, and when each one's work was over.

@@ -2,12 +2,14 @@
 
 mod application;
 mod cores;
+mod crowding;
 mod logged;
 mod resize;
 mod tasks;
 mod warm_up;
 
 pub(crate) use application::*;
-pub(crate) use logged::{Logged, Timing};
+pub(crate) use crowding::{host_cores, measure_crowding};
+pub(crate) use logged::{Logged, Timing, task_cores};
 pub(crate) use resize::Resizing;
 pub(crate) use tasks::waits_for_shuffle;

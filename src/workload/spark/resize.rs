@@ -8,6 +8,8 @@ use crate::workload::history::spark::record::Partitioning;
 
 /// Before 1.6, Spark received a block into one of Netty's buffers, which is copied whenever it grows by this much.
 const NETTY_STEP: Bytes = Bytes::mib(4);
+/// What a byte of a result takes to arrive at the usual 10 Gbit/s. The rest of the driver's time is then that copying.
+const ARRIVAL_SECONDS: f64 = 8.0 / 10e9;
 
 /// What a scenario changes of an application's stages.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -16,6 +18,8 @@ pub(crate) struct Resizing {
     pub scale: f64,
     pub shuffle_partitions: Option<u32>,
     pub parallelism: Option<u32>,
+    /// Where no property sets the parallelism: the executors' cores as they were and as they are now.
+    pub cores: Option<[u32; 2]>,
     /// The factor on the size of a file's splits.
     pub splits: Option<f64>,
 }
@@ -43,7 +47,10 @@ impl Logged {
             let asked = match cut.partitioning {
                 Partitioning::Fixed => None,
                 Partitioning::ShufflePartitions => resizing.shuffle_partitions.map(f64::from),
-                Partitioning::Parallelism => resizing.parallelism.map(f64::from),
+                Partitioning::Parallelism => {
+                    let cores = resizing.cores.filter(|&[real, now]| real == stage.tasks.count() && real != now);
+                    resizing.parallelism.or(cores.map(|[_, now]| now)).map(f64::from)
+                }
                 Partitioning::Files => resizing.splits.map(|factor| (splits / factor).ceil()),
             };
             let count = asked.unwrap_or(splits);
@@ -53,9 +60,11 @@ impl Logged {
             }
             is_recut |= count != splits;
             if scale != 1.0 || count != before {
-                let copying = |result: f64| 1.0 + if copies_results { result / (2 * NETTY_STEP.0) as f64 } else { 0.0 };
-                let result = cut.result.0 as f64;
-                let collect = copying(result * scale * before / count) / copying(result);
+                let (result, spent) = (cut.result.0 as f64, total.collect.as_secs_f64() / before);
+                let is_copied = copies_results && cut.result > NETTY_STEP && spent > 0.0;
+                let copying = if is_copied { (1.0 - result * ARRIVAL_SECONDS / spent).max(0.0) } else { 0.0 };
+                // The copies of a byte grow in number with its result.
+                let collect = 1.0 - copying + copying * scale * before / count;
                 reshape(stage, cut, [splits as usize, count as usize], scale * before / splits, collect);
             }
         }
@@ -66,8 +75,13 @@ impl Logged {
 /// Repeats or thins the tasks evenly until there are `splits`, multiplies each by `scale`, and shares them among `count`.
 fn reshape(stage: &mut Stage, cut: &Cut, [splits, count]: [usize; 2], scale: f64, collect: f64) {
     let before = stage.tasks.count() as usize;
-    let split = |index: usize| {
-        let task = stage.tasks.get(((2 * index + 1) * before / (2 * splits)) as u32);
+    // Files are packed in their order. Fewer partitions of a hash each take every `count`-th of the old ones.
+    let mut order: Vec<_> = (0..splits).collect();
+    if cut.partitioning != Partitioning::Files {
+        order.sort_by_key(|index| index % count);
+    }
+    let split = |place: usize| {
+        let task = stage.tasks.get(((2 * order[place] + 1) * before / (2 * splits)) as u32);
         Task { work: task.work - cut.overhead, ..task }.map(|amount| Bytes(amount).scale(scale).0)
     };
     // On a line of `splits * count` units, a split has `count` of them and a new task `splits`.

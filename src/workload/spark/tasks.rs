@@ -3,22 +3,25 @@
 use std::collections::HashMap;
 
 use super::application::{FailedAttempt, Stage, Task, Tasks};
-use super::cores::Timed;
+use super::cores::{self, Timed};
 use super::warm_up::{self, Sample, median};
 use crate::units::{Bytes, SimTime};
-use crate::workload::history::spark::record::{self, Attempt};
+use crate::workload::history::spark::record::{self, Attempt, SparkRun};
 
 /// A task that fetches less waits for its requests' round trips, and not for bytes.
 const LEAST_FETCH: Bytes = Bytes::mib(1);
 /// A task waits for its first blocks even where nothing is contended, so a smaller share of its time is work.
 const LEAST_WAITING: f64 = 0.1;
+/// Each of a task's cores costs the simulation time.
+const MOST_EXTRA_CORES: f64 = 255.0;
 
-/// Whether a stage's tasks were held up by the bytes of its shuffle.
-pub(crate) fn waits_for_shuffle(stage: &record::Stage) -> bool {
+/// Whether a stage's tasks were held up by the bytes that they fetched from other hosts.
+pub(crate) fn waits_for_shuffle(run: &SparkRun, stage: &record::Stage) -> bool {
     let total = |time: fn(&Attempt) -> SimTime| stage.successes().map(time).sum::<SimTime>();
     let fetched: Bytes = stage.successes().map(|attempt| attempt.shuffle_read).sum();
     fetched >= LEAST_FETCH * stage.successes().count() as u64
         && total(|attempt| attempt.fetch_wait) > total(|attempt| attempt.run).scale(LEAST_WAITING)
+        && run.executors.iter().any(|executor| executor.host.is_none() || executor.host != run.executors[0].host)
 }
 
 /// What is the same for all the stages of an application.
@@ -29,6 +32,7 @@ pub(super) struct Rules {
     pub longest_warm_up: SimTime,
     /// How many tasks ran at once at the most.
     pub slots: u64,
+    pub host_cores: u64,
 }
 
 /// A task that succeeded.
@@ -42,17 +46,21 @@ struct Line<'a> {
 /// Fills in the tasks of `stage`, which ends at `end`. It gives the part of a task's work that is the same for any size.
 pub(super) fn fill(
     stage: &mut Stage,
-    real: &record::Stage,
+    (run, real): (&SparkRun, &record::Stage),
     attempts: &[Timed],
     end: SimTime,
     rules: &Rules,
 ) -> SimTime {
     let lines = lines(attempts, rules.is_recorded);
-    let drops_waits = !rules.is_recorded && waits_for_shuffle(real);
+    let drops_waits = !rules.is_recorded && waits_for_shuffle(run, real);
+    let full_speed = real.full_speed_tasks.filter(|_| !rules.is_recorded).map(|tasks| f64::from(tasks.max(1)));
+    stage.extra_cores =
+        full_speed.map_or(0.0, |tasks| (rules.host_cores as f64 / tasks - 1.0).clamp(0.0, MOST_EXTRA_CORES));
     let task = |Line { success, holder, .. }: &Line| {
         let Attempt { input, shuffle_read, shuffle_write, output, memory, spill, fetch_wait, .. } = *success.attempt;
         let waited = if drops_waits { fetch_wait } else { SimTime::ZERO };
         let work = success.released.min(end) - holder.attempt.start - waited;
+        let work = full_speed.map_or(work, |tasks| work.scale((tasks / holder.on_host).min(1.0)));
         // A task that did not spill would spill the records that it sorts.
         let spill = if spill > Bytes::ZERO { spill } else { shuffle_read.max(shuffle_write) };
         Task { work, collect: success.collect, input, shuffle_read, shuffle_write, output, memory, spill }
@@ -117,11 +125,8 @@ fn lines<'a>(attempts: &[Timed<'a>], is_recorded: bool) -> Vec<Line<'a>> {
 }
 
 fn samples(lines: &[Line], tasks: &[Task], of_executor: SimTime) -> Vec<Sample> {
-    let mut first_ends = HashMap::new();
-    for Line { success, holder, .. } in lines {
-        let end = first_ends.entry(holder.attempt.executor).or_insert(SimTime::MAX);
-        *end = success.released.min(*end);
-    }
+    let first_ends =
+        cores::first_ends(lines.iter().map(|line| Timed { released: line.success.released, ..line.holder }));
     let sample = |(Line { holder, .. }, task): (&Line, &Task)| Sample {
         work: task.work,
         loading: holder.attempt.deserialize,

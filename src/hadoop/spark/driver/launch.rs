@@ -107,6 +107,7 @@ impl Acting<'_, '_> {
             launched: start,
             name: mix(self.plan.id.0.into(), ((plan.first_task as u64) + u64::from(task)) << 16),
             computing: work.work,
+            extra_cores: self.application.stages[stage as usize].extra_cores as f32,
             input,
             // An attempt that fails reads only part of it.
             group: group_of(&self.submission.conf, self.application.stages[stage as usize].tasks.get(task).input),

@@ -28,6 +28,11 @@ pub(super) struct Listener {
 }
 
 impl Listener {
+    /// Whether it has heard nothing of an application yet.
+    pub fn is_new(&self) -> bool {
+        self.start.is_none() && self.attempts == 0
+    }
+
     pub fn has_ended(&self) -> bool {
         self.end.is_some()
     }

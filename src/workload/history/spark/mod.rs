@@ -131,6 +131,10 @@ impl Log<'_> {
             if text.is_empty() {
                 continue;
             }
+            if kind.is_none() && (text.starts_with('[') || text == "{") && self.listener.is_new() {
+                let cause = "the events are in a list or spread over lines, and Spark writes one on each line";
+                return Err(input.error_at(number, cause).remedy("give the log as Spark wrote it"));
+            }
             self.cut.take().map_or(Ok(()), Err)?;
             if kind == Some(Kind::LogStart) && self.listener.has_ended() {
                 self.hand_over()?;

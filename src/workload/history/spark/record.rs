@@ -77,6 +77,9 @@ pub(crate) struct Stage {
     #[serde(skip_serializing_if = "is_default")]
     pub partitioning: Partitioning,
     pub storage: Storage,
+    /// How many of its tasks a host ran without their slowing each other, if a calibration has found that.
+    #[serde(skip_serializing_if = "is_default")]
+    pub full_speed_tasks: Option<u32>,
     /// Those that ended, in order of launch.
     pub attempts: Vec<Attempt>,
 }

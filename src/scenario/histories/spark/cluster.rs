@@ -1,0 +1,177 @@
+//! What event logs show of their cluster. It stands in for each key that the scenario leaves out.
+//!
+//! | Setting | From |
+//! |---|---|
+//! | `cluster.memory`, `cluster.cores` | The most that executors held of a host at once, and room for the ApplicationMasters |
+//! | The largest container | A node |
+//! | `cluster.nodes` | The logs' hosts, or as many as hold the executors that the scenario asks for |
+//! | Heartbeats, `cluster.master_launch` | Next to nothing, since a log's own times include them |
+//!
+//! Beside MapReduce's histories, the nodes only grow to hold the executors, and the rest is theirs.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{Applications, as_recorded};
+use crate::Result;
+use crate::conf::properties::catalogue::{
+    MASTER_HEARTBEAT, MAX_CORES, MAX_MEMORY, MAX_VCORES, MIN_MEMORY, NODE_HEARTBEAT,
+};
+use crate::conf::properties::schedulers::MASTER_PERCENT;
+use crate::conf::properties::spark::{
+    EXECUTOR_CORES, EXECUTOR_MEMORY, EXECUTOR_OVERHEAD, INSTANCES, MAX_EXECUTORS, MOST_EXECUTORS,
+};
+use crate::conf::{Rank, Source};
+use crate::hadoop::Resources;
+use crate::scenario::form::{Size, Whole};
+use crate::scenario::histories::Histories;
+use crate::scenario::histories::cluster::{offer_property, shown};
+use crate::scenario::histories::hosts::Hosts;
+use crate::scenario::histories::overrides::Overridden;
+use crate::scenario::properties::Properties;
+use crate::scenario::record::Record;
+use crate::scenario::section::Section;
+use crate::scenario::{MAX_NODES, spark_conf};
+use crate::units::{Bytes, HostId, SimTime};
+use crate::workload::history::RecordedJob;
+use crate::workload::history::spark::record::{SparkRun, peak};
+
+/// In milliseconds.
+const SHORT_HEARTBEAT: u32 = 100;
+/// What a node has by default, and so at least where MapReduce's histories do not tell.
+const USUAL_NODE: Resources = Resources { units: 16 * 1024, vcores: 8 };
+
+type Span = (SimTime, SimTime, u64);
+
+/// When an application ran, and where.
+pub(super) struct Footprint {
+    life: (SimTime, SimTime),
+    /// Each executor's host, and its time with its cores.
+    executors: Vec<(Option<HostId>, Span)>,
+}
+
+impl Footprint {
+    pub fn of(record: &RecordedJob, run: &SparkRun, hosts: &mut Hosts) -> Self {
+        let (start, end) = (record.submit, record.finish.unwrap_or_else(|| record.submit + run.end()));
+        let last_launch = run.attempts().map(|attempt| attempt.start).max().unwrap_or(SimTime::MAX);
+        let executors = run.executors.iter().filter(|executor| executor.added <= last_launch).map(|it| {
+            let span = (start + it.added, it.removed.map_or(end, |time| start + time), it.cores.into());
+            (it.host.as_deref().map(|host| hosts.number(host, None)), span)
+        });
+        Self { life: (start, end), executors: executors.collect() }
+    }
+}
+
+/// What the applications needed of their nodes.
+#[derive(Default)]
+struct Needs {
+    hosts: u64,
+    /// Of the busiest host, for executors.
+    node: Resources,
+    /// The MiB of the most ApplicationMasters that ran at once, and of their share of one node.
+    masters: u64,
+    masters_on_node: u64,
+}
+
+impl Applications {
+    fn needs(&self, properties: &Properties) -> Result<Needs> {
+        let (step, mut needs, mut master) = (memory_step(properties)?, Needs::default(), 0);
+        let (mut requests, mut by_host) = (BTreeMap::new(), HashMap::<HostId, [Vec<Span>; 2]>::new());
+        for imported in &self.0 {
+            let read = || as_recorded(&imported.own, properties, |it| spark_conf::requests(it).unwrap_or_default());
+            let [executor, own] =
+                requests.entry(&imported.own).or_insert_with(read).map(|it| it.units.max(1).next_multiple_of(step));
+            master = master.max(own);
+            for &(host, span @ (from, to, cores)) in &imported.footprint.executors {
+                needs.node = Resources { units: needs.node.units.max(executor), vcores: needs.node.vcores.max(cores) };
+                if let Some([memory, cores]) = host.map(|host| by_host.entry(host).or_default()) {
+                    memory.push((from, to, executor));
+                    cores.push(span);
+                }
+            }
+        }
+        needs.hosts = by_host.len() as u64;
+        for [memory, cores] in by_host.into_values().map(|spans| spans.map(|spans| peak(spans.into_iter()))) {
+            needs.node = Resources { units: needs.node.units.max(memory), vcores: needs.node.vcores.max(cores) };
+        }
+        let at_once = peak(self.0.iter().map(|it| (it.footprint.life.0, it.footprint.life.1, 1))).max(1);
+        let on_node = if needs.hosts > 0 { at_once.div_ceil(needs.hosts) } else { 1 };
+        Ok(Needs { masters: at_once * master, masters_on_node: on_node * master, ..needs })
+    }
+
+    /// The nodes of this size that hold the executors of any one application, as the scenario changes them.
+    fn nodes_for_executors(&self, node: Resources, properties: &Properties, overridden: &Overridden) -> Result<u64> {
+        let (step, mut nodes) = (memory_step(properties)?, 1);
+        let asked = |property| properties.peek(property).map(|it| it.filter(|_| overridden.has(property.name())));
+        let asked = [asked(&INSTANCES)?, asked(&MOST_EXECUTORS)?].into_iter().flatten().map(|it| it.value);
+        let asked = asked.filter(|&count| count <= MAX_EXECUTORS).max();
+        for imported in &self.0 {
+            let (unlisted, source) = (Record::default(), Source::new(Rank::Entry, "the log"));
+            let own = imported.own.iter().filter(|(name, _)| !overridden.has(name));
+            let own: Vec<_> = own.map(|(name, value)| (*name, value.as_str())).collect();
+            let Ok([executor, _]) = spark_conf::requests(&properties.with_recorded(&own, &source, &unlisted)) else {
+                continue;
+            };
+            let on_node = (node.units / executor.units.next_multiple_of(step)).min(node.vcores / executor.vcores);
+            nodes = nodes.max(u64::from(asked.unwrap_or(imported.logged.executors)).div_ceil(on_node.max(1)));
+        }
+        Ok(nodes)
+    }
+}
+
+fn memory_step(properties: &Properties) -> Result<u64> {
+    Ok(properties.peek_or_default(&MIN_MEMORY)?.value.max(1).into())
+}
+
+impl Histories {
+    /// Call it before MapReduce's histories make their offers, of which the first for a property stands.
+    pub(in crate::scenario) fn offer_spark_limits(&self, properties: &mut Properties) {
+        if self.applications.is_empty() || !properties.has_containers() {
+            return;
+        }
+        offer_property(properties, &MAX_MEMORY, shown(i32::MAX as u32, "executors, which only a node bounds"));
+        offer_property(properties, &MAX_VCORES, shown(MAX_CORES, "executors, which only a node bounds"));
+        for heartbeat in [&NODE_HEARTBEAT, &MASTER_HEARTBEAT].into_iter().filter(|_| self.jobs.is_empty()) {
+            offer_property(properties, heartbeat, shown(SHORT_HEARTBEAT, "times, which include heartbeats"));
+        }
+    }
+
+    /// Call it after those offers, of which the last for a key stands.
+    pub(in crate::scenario) fn offer_spark_nodes(&self, cluster: &Section, properties: &mut Properties) -> Result<()> {
+        if self.applications.is_empty() || !properties.has_containers() {
+            return Ok(());
+        }
+        let (needs, is_alone) = (self.applications.needs(properties)?, self.jobs.is_empty());
+        let in_force = |otherwise: Resources| -> Result<_> {
+            let units = cluster.peek("memory", &Size(Bytes::mib(1)))?.map_or(otherwise.units, |it| it.value.0 >> 20);
+            let vcores = cluster.peek("cores", &Whole(1, MAX_CORES))?.map_or(otherwise.vcores, |it| it.value.into());
+            Ok(Resources { units, vcores })
+        };
+        let before = in_force(if is_alone && needs.hosts > 0 { Resources::default() } else { USUAL_NODE })?;
+        let (units, vcores) =
+            ((needs.node.units + needs.masters_on_node).min(1 << 30), needs.node.vcores.min(MAX_CORES.into()));
+        cluster.offer("memory", (units > before.units).then(|| shown(Bytes::mib(units), "busiest host")));
+        cluster.offer("cores", (vcores > before.vcores).then(|| shown(vcores, "busiest host")));
+        let node = in_force(USUAL_NODE)?;
+        if needs.masters > needs.masters_on_node && 10 * needs.masters > needs.hosts * units && needs.hosts > 0 {
+            let share = (100 * needs.masters).div_ceil(needs.hosts * units) as f64 / 100.0;
+            offer_property(properties, &MASTER_PERCENT, shown(share.to_string(), "applications that ran at once"));
+        }
+        if !is_alone {
+            return Ok(());
+        }
+        cluster.offer("master_launch", Some(shown(SimTime::ZERO, "times, which start with the driver")));
+        let is_sized = ["nodes", "rack_table", "group"].iter().any(|key| cluster.has(key));
+        if !is_sized && needs.hosts > 0 {
+            let room = Resources { units: node.units.saturating_sub(needs.masters_on_node), ..node };
+            let mut nodes = shown(needs.hosts, "hosts");
+            let sizes = [EXECUTOR_CORES.name(), EXECUTOR_MEMORY.name(), EXECUTOR_OVERHEAD.name()];
+            if [INSTANCES.name(), MOST_EXECUTORS.name()].iter().chain(&sizes).any(|name| self.overridden.has(name)) {
+                let fewest = if self.applications.len() > 1 { needs.hosts } else { 1 };
+                let needed = self.applications.nodes_for_executors(room, properties, &self.overridden)?;
+                nodes = shown(needed.max(fewest), "hosts, as many as hold these executors");
+            }
+            cluster.offer("nodes", Some(nodes.map(|count| count.min(MAX_NODES.into()))));
+        }
+        Ok(())
+    }
+}
