@@ -196,4 +196,10 @@ impl<'a> Configuration<'a> {
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.definitions.keys().map(String::as_str)
     }
+
+    /// Those of them that start with `start`.
+    pub(crate) fn names_from(&self, start: &str) -> impl Iterator<Item = &str> {
+        let later = self.definitions.range(start.to_owned()..).map(|(name, _)| name.as_str());
+        later.take_while(move |name| name.starts_with(start))
+    }
 }

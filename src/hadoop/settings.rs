@@ -120,6 +120,18 @@ pub struct NodeGroup {
     pub reduce_slots: u32,
     /// Containers only: what each NodeManager offers.
     pub offered: Resources,
+    /// Containers only: their node label.
+    pub label: Option<NodeLabel>,
+}
+
+/// What sets some nodes apart as a partition of the Capacity scheduler.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NodeLabel {
+    /// The name that jobs and queues ask for it by.
+    pub name: String,
+    /// Whether the nodes stay idle rather than run tasks that asked for no label.
+    pub is_exclusive: bool,
 }
 
 /// A line of Hadoop releases.

@@ -6,6 +6,7 @@ use super::erasure_coding::Policy;
 use super::form::{ANY_SIZE, ANY_TIME, Choice, FILE, Naming, Number, SHARE, Size, Speed, Switch, Time, Whole};
 use super::key::keys;
 use super::node_groups::{self, GROUP_NAME, GROUP_SIZE, Hardware, NODES};
+use super::node_labels;
 use super::node_manager;
 use super::properties::catalogue::{
     self, HEARTBEAT_SCALING, HEARTBEATS_A_SECOND, MASTER_HEARTBEAT, MAX_CORES, MAX_SLOTS, NODE_HEARTBEAT, OUT_OF_BAND,
@@ -118,8 +119,9 @@ impl Nodes {
             group.read_optional(&GROUP_NAME)?;
             let count = group.read(&GROUP_SIZE)?;
             let node = read_node(group, Some((cluster, &plain)), properties)?;
+            let label = node_labels::of_group(group, properties)?;
             group.finish()?;
-            Ok(NodeGroup { count, ..node })
+            Ok(NodeGroup { count, label, ..node })
         });
         let groups = groups.collect::<Result<Vec<_>>>()?;
 
@@ -184,6 +186,7 @@ fn read_node(section: &Section, above: Option<(&Section, &NodeGroup)>, propertie
         reduce_slots: section.shared(above, &REDUCE_SLOTS, |it| it.reduce_slots)?,
         count: 0,
         offered: Resources::NONE,
+        label: None,
     };
     if node.memory > Bytes::mib(1 << 30) {
         return Err(section.error("memory", "is above the limit of 1 PiB a node"));
@@ -197,6 +200,8 @@ fn read_node(section: &Section, above: Option<(&Section, &NodeGroup)>, propertie
 /// What other tables contribute to the cluster's settings.
 pub(super) struct Context {
     pub count_vcores: bool,
+    /// How often the scheduler offers each node, if it does not wait for heartbeats.
+    pub offer_interval: Option<Given<SimTime>>,
     pub gather: Gather,
     pub has_spark: bool,
     pub failures: FailureSettings,
@@ -215,7 +220,7 @@ pub(super) fn read(
     if !properties.has_containers() {
         cluster.lacks(Need::Containers, &[KEYS], "only a cluster with containers has application masters");
     }
-    let usual_heartbeat = heartbeat(properties, count)?;
+    let usual_heartbeat = context.offer_interval.map_or_else(|| heartbeat(properties, count), Ok)?;
     cluster.offer("heartbeat", Some(usual_heartbeat.clone()));
     let stored_per_node = cluster.read(&STORED_PER_NODE)?;
     if stored_per_node > Bytes::mib(1 << 30) {

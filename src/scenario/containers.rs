@@ -3,6 +3,7 @@
 use super::properties::Properties;
 use super::properties::catalogue::{MAX_MEMORY, MAX_VCORES, MEMORY_STEP, MIN_MEMORY, MIN_VCORES, VCORE_STEP};
 use crate::error::InputError;
+use crate::hadoop::scheduler::ReservationSettings;
 use crate::hadoop::{ClusterSettings, Resources};
 
 /// The most sizes of container that the jobs of one scenario may ask for.
@@ -36,6 +37,18 @@ impl Allocation {
             }
         }
         Ok(Self { minimum, maximum, step })
+    }
+
+    /// For a scheduler that reserves nodes for containers of `threshold` steps or more.
+    pub(super) fn reservations(&self, threshold: f64, cluster: &ClusterSettings) -> ReservationSettings {
+        let below = |step: u64| ((step as f64 * threshold).ceil() as u64).saturating_sub(1);
+        let least_free = Resources { units: self.minimum.units.max(1), ..self.minimum };
+        let largest_node = cluster.groups.iter().map(|group| group.offered).max().unwrap_or_default();
+        ReservationSettings {
+            least_free: cluster.counted(least_free),
+            largest_unreserved: Resources { units: below(self.step.units), vcores: below(self.step.vcores) },
+            largest_container: self.maximum.within(largest_node),
+        }
     }
 
     /// The container that `request` gets, or why it gets none.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::containers::{Allocation, describe, fits_beside};
 use super::form::{Switch, Whole};
+use super::node_labels;
 use super::properties::catalogue::*;
 use super::properties::forms::{Amount, IfPositive, JavaOptions, UnlessZero};
 use super::properties::{Properties, Property};
@@ -152,6 +153,7 @@ pub(super) fn read(properties: &Properties, bounds: &Bounds) -> Result<Configure
         reduce,
         setup_and_cleanup: properties.optional(&SETUP_AND_CLEANUP)?.unwrap_or(false),
         master_container,
+        labels: node_labels::of_job(properties, bounds.cluster)?,
         master_attempts: master_attempts.min(bounds.master_attempts),
         rampup_limit: properties.get(&RAMPUP_LIMIT)?,
         reduce_preemption_limit: properties.get(&PREEMPTION_LIMIT)?,

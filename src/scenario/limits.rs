@@ -6,7 +6,8 @@ use super::containers::MAX_CONTAINER_SIZES;
 use super::origin::Origin;
 use super::section::Section;
 use crate::error::InputError;
-use crate::hadoop::{ClusterSettings, JobConf, ResourceModel, Resources};
+use crate::hadoop::scheduler::has_too_many_classes;
+use crate::hadoop::{ClusterSettings, JobConf, Jobs, ResourceModel, Resources, SchedulerSettings};
 use crate::units::Bytes;
 use crate::workload::{Job, MAX_JOBS, MAX_TASKS_PER_JOB, PackedJobs, Splitting};
 
@@ -109,4 +110,20 @@ pub(super) fn check_totals(jobs: &PackedJobs, origins: &[Origin], cluster: &Clus
         }
     }
     Ok(())
+}
+
+/// With node labels, a size of container counts once for each partition that it may run in.
+pub(super) fn check_partitions(
+    jobs: &Jobs,
+    cluster: &ClusterSettings,
+    scheduler: &SchedulerSettings,
+    section: &Section,
+) -> Result<(), InputError> {
+    if !has_too_many_classes(jobs, cluster, scheduler) {
+        return Ok(());
+    }
+    let cause = format!(
+        "there are over 254 node labels, or over {MAX_CONTAINER_SIZES} pairs of a label and a size of container"
+    );
+    Err(section.source.error(cause).remedy("use fewer labels in cluster.group, or fewer sizes"))
 }

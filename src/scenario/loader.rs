@@ -10,6 +10,7 @@ use super::form::{Seed, Whole};
 use super::histories::{self, Histories};
 use super::job_conf::Bounds;
 use super::key::keys;
+use super::limits;
 use super::properties::Properties;
 use super::properties::catalogue::MASTER_ATTEMPTS_CAP;
 use super::record::Record;
@@ -82,7 +83,8 @@ pub(super) fn load_changed(
     let count = nodes.settle_count(&cluster, flows::hosts_needed(&flows, &workload))?;
     let (network_settings, gather) = network::read(&network, topology, count, nodes.racks.as_deref(), overrides)?;
     let failures = failures::read(&failures?, &properties, count)?;
-    let context = cluster::Context { count_vcores: scheduling.count_vcores, gather, has_spark, failures };
+    let (count_vcores, offer_interval) = (scheduling.count_vcores, scheduling.offer_interval.clone());
+    let context = cluster::Context { count_vcores, offer_interval, gather, has_spark, failures };
     let cluster_settings = cluster::read(&cluster, &properties, nodes, count, context)?;
 
     let bounds = Bounds {
@@ -94,13 +96,14 @@ pub(super) fn load_changed(
     };
     let mut of_histories = histories.as_ref().map(|histories| histories.not_modelled.clone()).unwrap_or_default();
     let mut jobs = Workload::read(&workload, histories, &properties, &bounds, seed)?;
-    let (scheduler, queues) = scheduling.place(&jobs, &cluster_settings, record)?;
+    let (scheduler, queues) = scheduling.place(&jobs, &cluster_settings, &bounds.allocation, record)?;
     let mut not_modelled = properties.finish();
     of_histories.retain(|recorded| not_modelled.iter().all(|given| given.key != recorded.key));
     not_modelled.append(&mut of_histories);
     not_modelled.append(&mut jobs.not_modelled);
 
     let jobs = jobs.into_submissions(queues);
+    limits::check_partitions(&jobs, &cluster_settings, &scheduler, &cluster)?;
     let scenario = Scenario { seed, cluster: cluster_settings, network: network_settings, scheduler, jobs, flows };
     if scenario.jobs.is_empty() && scenario.flows.is_empty() {
         let remedy = "give workload.jobs, workload.swim, workload.flows or a [[workload.job]]";

@@ -38,6 +38,7 @@ mod limits;
 mod loader;
 mod network;
 mod node_groups;
+mod node_labels;
 mod node_manager;
 mod origin;
 mod overrides;

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BinaryHeap};
 
 use super::document::{Entry, Node, Table};
-use super::form::{Form, Text, Whole};
+use super::form::{Form, Switch, Text, Whole};
 use super::key::keys;
 use super::section::{Given, Section};
 use crate::conf::{Rank, Source};
@@ -27,6 +27,10 @@ keys! {
         pub(super) GROUP_NAME: Text = "name", Text, needs [Jobs];
         /// Its nodes, numbered group by group.
         pub(super) GROUP_SIZE: Whole = "nodes", Whole(0, MAX_NODES), default 1;
+        /// Their [node label](schedulers.md#node-labels).
+        pub(super) GROUP_LABEL: Text = "label", Text, needs [Capacity, Containers];
+        /// If false, they also run tasks that ask for no label.
+        pub(super) GROUP_EXCLUSIVE: Switch = "exclusive", Switch, unset "`true`", needs [Capacity, Containers];
     }
 }
 

@@ -257,7 +257,7 @@ fn a_malformed_flag_is_refused_and_not_echoed() {
 fn a_recorded_job_has_what_is_not_modelled_named_and_not_shown() {
     let sandbox = Sandbox::new();
     let named = [
-        ("mapreduce.job.node-label-expression", "zqx_label"),
+        ("mapreduce.job.am.strict-locality", "zqx_label"),
         ("mapreduce.job.ubertask.enable", "true"),
         ("dfs.namenode.ec.system.default.policy", "XOR-2-1-1024k"),
     ];

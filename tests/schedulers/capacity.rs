@@ -133,6 +133,14 @@ fn jobs_beyond_the_maximum_are_rejected() {
 }
 
 #[test]
+fn a_user_has_a_part_of_the_queues_applications() {
+    let job = |user| format!("user = '{user}', count = 8, maps = 1, map_time = '60 s'");
+    let case = containers("capacity").with("@default.capacity=100 @default.max_applications=20");
+    let ran = case.with("@default.min_user_percent=25").job("a", &job("a")).job("b", &job("b")).run();
+    assert_eq!(ran.count(Status::Succeeded), 10);
+}
+
+#[test]
 fn a_backup_that_is_never_granted_does_not_preempt_reduces() {
     // The user may run one task at a time, so the backup of a slow map still waits when the reduce starts.
     let case = containers("capacity").with("@a.capacity=1 @b.capacity=99 -Dmapreduce.map.speculative=true");

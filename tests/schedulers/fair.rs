@@ -68,7 +68,7 @@ fn drf_equalises_dominant_shares() {
         format!("queue = '{name}', maps = 200, map_time = '100 s', hadoop = {{ {sizes}, {master} }}")
     };
     let flags = format!("{NO_BACKUPS} scheduler.policy=fair cluster.resources=containers cluster.nodes=1");
-    let case = Case { jobs: String::new(), flags }.with("cluster.memory=180GiB cluster.cores=90");
+    let case = Case { keys: String::new(), jobs: String::new(), flags }.with("cluster.memory=180GiB cluster.cores=90");
     let case = case.job("a", &job("a", 4096, 1)).job("b", &job("b", 1024, 3));
     let ran = case.with("scheduler.order=drf").run();
     assert_eq!([ran.running("a", 90.0), ran.running("b", 90.0)], [29, 19]);
@@ -115,8 +115,10 @@ fn masters_hold_a_part_of_the_fair_share_which_grows_when_other_queues_fall_idle
     let many = "queue = 'a', count = 30, maps = 1, map_time = '200 s', submit = '1 s'";
     let case = containers("fair").job("b", "queue = 'b', maps = 1, map_time = '100 s'").job("a", many);
     // A quarter of 40 containers, then of 80.
-    let ran = case.with("@a.max_master_share=0.25").run();
+    let ran = case.with("@a.max_master_share=0.25 scheduler.order=drf").run();
     assert_eq!([ran.running("a", 90.0), ran.running("a", 150.0)], [10, 20]);
+    // Without DRF they also hold at most a quarter of the free vcores, of which 14 jobs leave 52.
+    assert_eq!(case.with("@a.max_master_share=0.25").run().running("a", 150.0), 14);
     assert_eq!(case.with("@a.max_master_share=0").run().peak_jobs("a"), 1);
 }
 

@@ -6,10 +6,12 @@ mod capacity;
 mod engines;
 mod fair;
 mod fifo;
+mod labels;
 mod masters;
 mod preemption;
 mod properties;
 mod real_files;
+mod reference;
 mod round_robin;
 #[path = "../support/mod.rs"]
 mod support;
@@ -33,27 +35,33 @@ const NO_BACKUPS: &str = "-Dmapreduce.map.speculative=false -Dmapreduce.reduce.s
 /// Jobs and settings.
 #[derive(Clone)]
 struct Case {
+    /// Keys that no flag can set.
+    keys: String,
     jobs: String,
     flags: String,
 }
 
 fn slots(policy: &str) -> Case {
-    Case { jobs: String::new(), flags: format!("{SLOTS} {NO_BACKUPS} scheduler.policy={policy}") }
+    Case { keys: String::new(), jobs: String::new(), flags: format!("{SLOTS} {NO_BACKUPS} scheduler.policy={policy}") }
 }
 
 fn containers(policy: &str) -> Case {
-    Case { jobs: String::new(), flags: format!("{CONTAINERS} {NO_BACKUPS} scheduler.policy={policy}") }
+    Case {
+        keys: String::new(),
+        jobs: String::new(),
+        flags: format!("{CONTAINERS} {NO_BACKUPS} scheduler.policy={policy}"),
+    }
 }
 
 impl Case {
     /// Adds `key=value` and `-Dname=value`, with spaces between them. `@` stands for `scheduler.queue.`.
     fn with(&self, flags: &str) -> Self {
-        Self { jobs: self.jobs.clone(), flags: format!("{} {}", self.flags, flags.replace('@', "scheduler.queue.")) }
+        Self { flags: format!("{} {}", self.flags, flags.replace('@', "scheduler.queue.")), ..self.clone() }
     }
 
     /// Adds a job, by the keys of its table.
     fn job(&self, name: &str, keys: &str) -> Self {
-        Self { jobs: format!("{}{{ name = '{name}', {keys} }},\n", self.jobs), flags: self.flags.clone() }
+        Self { jobs: format!("{}{{ name = '{name}', {keys} }},\n", self.jobs), ..self.clone() }
     }
 
     /// Adds a job of 400 maps of 100 s, in the queue of its own name.
@@ -74,7 +82,8 @@ impl Case {
                 None => overrides.set.push((key.into(), value.into())),
             }
         }
-        let loaded = load_str(&format!("workload.job = [\n{}]", self.jobs), "case", Path::new("."), &overrides);
+        let loaded =
+            load_str(&format!("{}\nworkload.job = [\n{}]", self.keys, self.jobs), "case", Path::new("."), &overrides);
         loaded.unwrap_or_else(|error| panic!("{error}")).scenario
     }
 

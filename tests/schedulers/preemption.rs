@@ -57,12 +57,13 @@ fn hadoop_3_claims_only_up_to_the_threshold() {
 }
 
 #[test]
-fn a_warned_task_is_spared_if_room_comes_free_meanwhile() {
+fn only_hadoop_2_spares_a_warned_task_if_room_comes_free_meanwhile() {
     let case = containers("fair").with("scheduler.preemption=true scheduler.fair_share_timeout=1s");
     let case = case
         .job("hog", "queue = 'hog', maps = 68, map_time = '500 s'")
         .job("brief", "queue = 'hog', maps = 10, map_time = '22 s'");
-    assert!(case.job("late", "queue = 'late', maps = 5, submit = '20 s'").run().kills("").is_empty());
+    let case = case.job("late", "queue = 'late', maps = 5, submit = '20 s'");
+    assert_eq!(["hadoop.version=2", ""].map(|flags| case.with(flags).run().kills("").is_empty()), [true, false]);
 }
 
 #[test]

@@ -45,7 +45,24 @@ fn assignment() -> Vec<Experiment> {
     };
     let big: fn(&Ran) -> f64 = |ran| ran.running("big", 150.0) as f64;
     let wide = containers("capacity").with("-Dmapreduce.map.cpu.vcores=4").job("job", "maps = 80, map_time = '60 s'");
+    // Small maps end one by one, and a large one gets a node only by reserving it.
+    let large = containers("fair")
+        .job("small", "user = 'a', maps = 2000, map_time = '30 s', variation = 0.5, kill_at = '200 s'")
+        .job("large", "user = 'b', submit = '20 s', maps = 40, map_time = '500 s', kill_at = '200 s', hadoop.mapreduce.map.memory.mb = 4096");
     vec![
+        experiment(
+            large,
+            |ran| ran.running("large", 50.0) as f64,
+            &["F.reservable-nodes=1"],
+            &["-Dyarn.scheduler.reservation-threshold.increment-multiple=5"],
+        ),
+        experiment(remote(containers("capacity")), first_round, &["C.schedule-asynchronously.enable=true"], &[]),
+        experiment(
+            remote(containers("capacity")).with("hadoop.version=3.5.0"),
+            first_round,
+            &[],
+            &["C.schedule-asynchronously.scheduling-interval-ms=3000"],
+        ),
         experiment(local(slots("fair")), first_round, &[], &["M.assignmultiple=false", "M.assignmultiple.maps=2"]),
         experiment(reduces, |ran| ran.seconds("job"), &["M.assignmultiple.reduces=1"], &[]),
         experiment(local(containers("fair")), first_round, &["F.assignmultiple=true"], &[]),
@@ -111,6 +128,7 @@ fn preemption() -> Vec<Experiment> {
             &["F.update-interval-ms=9000", "F.preemption.cluster-utilization-threshold=1"],
             &["F.waitTimeBeforeKill=0"],
         ),
+        experiment(fair.with("F.preemption=true"), gained, &[], &["F.waitTimeBeforeNextStarvationCheck=900000"]),
         experiment(fair.with("F.preemption=true hadoop.version=2"), start, &["F.preemptionInterval=20000"], &[]),
         experiment(capacity, gained, &["-Dyarn.resourcemanager.scheduler.monitor.enable=true"], &[]),
         experiment(

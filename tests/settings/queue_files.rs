@@ -64,10 +64,9 @@ fn yarn_queues_nest_and_follow_the_rules_of_placement() {
         (eng.min_share[0], eng.order, eng.max_master_share),
         (Resources { units: 2048, vcores: 2 }, Order::Drf, 1.0)
     );
-    assert_warns(&loaded, &["queues.xml:4", "<maxContainerAllocation>"]);
-    assert_warns(&loaded, &["queues.xml:6", "no groups"]);
+    assert_warns(&loaded, &["queues.xml:5", "no groups"]);
     assert_warns(&loaded, &["`other` is not declared"]);
-    assert_eq!(loaded.warnings.len(), 3);
+    assert_eq!(loaded.warnings.len(), 2);
 }
 
 #[test]
@@ -203,17 +202,22 @@ fn children_may_all_have_no_capacity_and_every_ordering_policy_is_known() {
 
 #[test]
 fn a_wrong_capacity_file_is_refused_at_its_line() {
-    let changed = |line: usize, value| {
+    let in_release = |line: usize, value, flags: &[&str]| {
         let mut properties = NESTED;
         properties[line - 2].1 = value;
-        capacity(&properties, &[])
+        capacity(&properties, flags)
     };
+    let changed = |line, value| in_release(line, value, &[]);
+    // Later releases accept these two.
+    for (line, value, words) in [(5, "50", "below its capacity"), (2, "prod,dev,qa", "`qa` has no capacity")] {
+        let place = format!("queues.xml:{line}");
+        assert_refused(in_release(line, value, &["hadoop.version=3.0"]), &[&place, words]);
+        assert_warns(&changed(line, value).unwrap(), &[&place, words]);
+    }
     assert_refused(changed(8, "40"), &["queues.xml:8", "under `dev` add up to 90, not 100"]);
-    assert_refused(changed(5, "50"), &["queues.xml:5", "below its capacity"]);
     assert_refused(changed(3, "forty"), &["queues.xml:3", "not a number"]);
     assert_refused(changed(3, "2w"), &["queues.xml:3", "a sibling has a percentage"]);
     assert_refused(changed(3, "[memory=10240,vcores=12]"), &["queues.xml:3", "absolute resources"]);
-    assert_refused(changed(2, "prod,dev,qa"), &["queues.xml:2", "`qa` has no capacity"]);
     assert_refused(changed(2, "prod,dev,prod"), &["queues.xml:2", "listed twice"]);
     assert_refused(capacity(&NESTED, &["workload.queue=prood"]), &["unknown queue `prood`", "queues.xml:2", "`prod`?"]);
     assert_refused(
@@ -233,16 +237,17 @@ fn a_queue_of_type_parent_holds_no_job_even_without_children() {
 fn absolute_capacities_are_parts_of_the_memory_and_shrink_to_fit() {
     let mut absolute = NESTED;
     (absolute[1].1, absolute[2].1) = ("[memory=20480,vcores=12]", "[memory=60Gi]");
-    absolute[3].1 = "[vcores=1, memory=81920]";
+    absolute[3].1 = "[vcores=80, memory=81920]";
     let parts = |nodes: &str, more: &str| {
         let loaded = capacity(&absolute, &["cluster.memory=10GiB", nodes, more]).unwrap();
         let [prod, eng] = ["prod", "dev.eng"].map(|name| queue(&loaded, name));
-        let parts = [prod.capacity, eng.capacity, eng.max_capacity].map(|part| (part * 1000.0).round());
-        (parts, loaded.warnings.iter().any(|warning| warning.contains("vcores are ignored")))
+        [prod.capacity, eng.capacity, eng.max_capacity].map(|part| (part * 1000.0).round())
     };
-    assert_eq!(parts("cluster.nodes=20", "seed=1"), ([100.0, 150.0, 400.0], false));
+    assert_eq!(parts("cluster.nodes=20", "seed=1"), [100.0, 150.0, 400.0]);
     let dominant = "-Dyarn.scheduler.capacity.resource-calculator=DominantResourceCalculator";
-    assert_eq!(parts("cluster.nodes=4", dominant), ([250.0, 375.0, 1000.0], true));
+    assert_eq!(parts("cluster.nodes=4", dominant), [250.0, 375.0, 1000.0]);
+    let narrow = capacity(&absolute, &[dominant, "scheduler.queue.dev.max_capacity=[memory=81920,vcores=1]"]);
+    assert_refused(narrow, &["has a maximum of 1 vcores"]);
 
     assert_refused(capacity(&absolute, &["scheduler.queue.dev.max_capacity=1GiB"]), &["below its capacity (60 GiB)"]);
     absolute[1].1 = "[vcores=12]";

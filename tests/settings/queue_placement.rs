@@ -17,8 +17,11 @@ fn default_means_no_queue_and_only_its_whole_path_insists() {
     let loaded = load(jobs, &[YARN, "scheduler.policy=fair"]);
     assert_eq!(placed(&loaded), ["bo", "default"]);
     assert_warns(&loaded, &["go in the queue `bo`", "`root.default`"]);
-    let closed = load(jobs, &[YARN, "scheduler.policy=fair", "scheduler.placement=specified-if-declared,user"]);
-    assert_eq!(placed(&closed), ["bo", "default"]);
+    // Fair declares a `default` of its own only until Hadoop 3.4.
+    for (release, second) in [("hadoop.version=3.3", "default"), ("hadoop.version=3.4", "bo")] {
+        let flags = [YARN, release, "scheduler.policy=fair", "scheduler.placement=specified-if-declared,user"];
+        assert_eq!(placed(&load(jobs, &flags)), ["bo", second]);
+    }
     let without = [YARN, "scheduler.queue.etl.capacity=100", "workload.queue=default"];
     assert_refused(try_load(Path::new("."), SORT, &without), &["unknown queue `default`"]);
 }
@@ -110,7 +113,7 @@ fn json_rules_match_fall_back_and_reject() {
         assert_eq!(placed(&mapped(&json, user, "").unwrap()), [expected]);
     }
     assert_refused(mapped(&json, "eve", ""), &["give job `sort` no queue"]);
-    assert_warns(&mapped(&json, "bo", "").unwrap(), &["mapping rule 1", "no groups"]);
+    assert_warns(&mapped(&json, "bo", "").unwrap(), &["queues.xml:12", "no groups"]);
     assert_warns(&mapped(&json[1..], "bo", "").unwrap(), &["only if mapping-rule-format is json"]);
     assert_refused(mapped(&[json[0], ("mapping-rule-json", "{")], "bo", ""), &["queues.xml:12", "the mapping rules"]);
 }

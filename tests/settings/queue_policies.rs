@@ -12,7 +12,8 @@ const FAIR: &str = "scheduler.policy=fair";
 const POOLS: &str = "<allocations><queue name='a'><weight>3</weight><maxResources>80%</maxResources></queue>\n\
     <queue name='b'><schedulingPolicy>drf</schedulingPolicy></queue>\n\
     <queue name='c'><minResources>40960 mb, 1 vcores</minResources></queue>\n\
-    <queuePlacementPolicy><rule name='default' queue='b'/></queuePlacementPolicy></allocations>";
+    <queuePlacementPolicy><rule name='default' queue='b'/></queuePlacementPolicy>\
+    <defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy></allocations>";
 
 fn capacities(properties: &[(&str, &str)]) -> String {
     xml(properties).replace("<name>", "<name>yarn.scheduler.capacity.")

@@ -48,6 +48,11 @@ pub(crate) fn is_of_schedulers(property: &ModelledProperty) -> bool {
     property.scope == Scope::Scheduler
 }
 
+/// Whether its value may name a site's queues, users or node labels.
+pub(crate) fn may_hold_names(property: &ModelledProperty) -> bool {
+    is_of_schedulers(property) || property.names[0].ends_with(".node-label-expression")
+}
+
 /// Whether Howdah models the property, or knows that it does not.
 pub(crate) fn is_known(name: &str) -> bool {
     modelled(name).is_some() || unmodelled::affects_performance(name) || unmodelled::is_scheduler_property(name)

@@ -76,6 +76,14 @@ super::declaration::properties! {
             Number(0.0, 1.0), ["0.8"; 3], Containers;
         /// From the choice of a victim to its death, in ms.
         FAIR_KILL_WAIT = "yarn.scheduler.fair.waitTimeBeforeKill", Whole(0, INT), ["15000"; 3], Containers;
+        /// Hadoop 3: from the death of a job's victims, and four heartbeats, to the next look at that job, in ms.
+        FAIR_RECHECK_WAIT = "yarn.scheduler.fair.waitTimeBeforeNextStarvationCheck",
+            Whole(0, INT), ["", "", "10000"], Hadoop3;
+        /// The part of the nodes that one job may reserve, besides those that hold its input.
+        FAIR_RESERVABLE = "yarn.scheduler.fair.reservable-nodes", Number(0.0, 1.0), ["", "", "0.05"], Hadoop3;
+        /// Nodes are reserved only for containers of this many increments or more.
+        FAIR_RESERVATION_THRESHOLD = "yarn.scheduler.reservation-threshold.increment-multiple",
+            Number(0.0, 1e6), ["", "", "2"], Hadoop3;
     }
 
     "Capacity", Scheduler {
@@ -114,6 +122,12 @@ super::declaration::properties! {
         /// The most of them that are not node-local or rack-local maps.
         MAX_REMOTE_ASSIGN = "yarn.scheduler.capacity.per-node-heartbeat.maximum-offswitch-assignments",
             Whole(1, INT), ["", "", "1"], Hadoop3;
+        /// Nodes are offered on a clock, for one container each, and not on their heartbeats. It is the default where
+        /// `hadoop.version` names 3.5 or later.
+        ASYNCHRONOUS = "yarn.scheduler.capacity.schedule-asynchronously.enable", Switch, [""; 3], Containers;
+        /// That clock, in ms. It stands for `cluster.heartbeat`.
+        OFFER_INTERVAL = "yarn.scheduler.capacity.schedule-asynchronously.scheduling-interval-ms",
+            Whole(1, INT), ["5"; 3], Containers;
         /// Stands for `scheduler.preemption`.
         MONITOR = "yarn.resourcemanager.scheduler.monitor.enable", Switch, ["false"; 3], Containers;
         /// If true, that switch is off.
@@ -134,5 +148,16 @@ super::declaration::properties! {
         /// The part of the excess that one round takes.
         TERMINATION = "yarn.resourcemanager.monitor.capacity.preemption.natural_termination_factor",
             Number(0.0, 1.0), ["0.2"; 3], Containers;
+    }
+
+    "A job's node labels", Job {
+        /// The [node label](schedulers.md#node-labels) of all its containers.
+        JOB_LABEL = "mapreduce.job.node-label-expression", Text, [""; 3], Containers;
+        /// That of its maps, in place of that.
+        MAP_LABEL = "mapreduce.map.node-label-expression", Text, [""; 3], Containers;
+        /// That of its reduces.
+        REDUCE_LABEL = "mapreduce.reduce.node-label-expression", Text, [""; 3], Containers, needs [Reduces];
+        /// That of its ApplicationMaster.
+        MASTER_LABEL = "mapreduce.job.am.node-label-expression", Text, [""; 3], Containers;
     }
 }

@@ -44,6 +44,16 @@ impl<T: Rewind + ?Sized> Rewind for Box<T> {
     }
 }
 
+impl<T: Rewind> Rewind for [T] {
+    fn rewind(&mut self, step: Step) {
+        self.iter_mut().for_each(|part| part.rewind(step));
+    }
+
+    fn commit(&mut self, step: Step) {
+        self.iter_mut().for_each(|part| part.commit(step));
+    }
+}
+
 impl<T: Rewind, const N: usize> Rewind for [T; N] {
     fn rewind(&mut self, step: Step) {
         self.iter_mut().for_each(|part| part.rewind(step));

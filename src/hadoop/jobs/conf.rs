@@ -62,6 +62,8 @@ pub struct JobConf {
     pub setup_and_cleanup: bool,
     /// Containers only: the ApplicationMaster's container, rounded as the scheduler rounds it.
     pub master_container: Resources,
+    /// Containers only: the node labels that maps, reduces and the ApplicationMaster ask for, in that order.
+    pub labels: [Option<String>; 3],
     /// Containers only: how many ApplicationMasters the job may use up.
     pub master_attempts: u32,
     /// Containers only: the largest share of the job's resources that reduces take while maps wait.

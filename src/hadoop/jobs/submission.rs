@@ -29,6 +29,11 @@ pub struct Submission {
 }
 
 impl Submission {
+    /// The node labels that its two components and its ApplicationMaster ask for.
+    pub(crate) fn labels(&self) -> &[Option<String>; 3] {
+        &self.conf.labels
+    }
+
     /// Its work and its properties, if it is a Spark application.
     #[inline]
     pub(crate) fn spark(&self) -> Option<(&Application, &SparkConf)> {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::backlog::Backlog;
+use super::classes::ClassTable;
 use super::containers::Container;
-use super::nodes::NodeTracker;
 use super::places::Sieve;
 use super::protocol::{Application, Component, ContainerId};
-use super::view::{JobView, MasterState, RequestKind, TaskCounts};
+use super::reservations::Reserved;
+use super::view::{JobView, MasterState, Next, RequestKind, TaskCounts};
 use crate::engine::state::{Cell, Step};
 use crate::hadoop::cluster::Beat;
 use crate::hadoop::records::Locality;
@@ -51,6 +52,7 @@ pub(super) struct Status {
     pub is_registered: bool,
     /// By component, the most containers that it may hold.
     pub limits: [u32; 2],
+    pub reserved: Reserved,
 }
 
 /// An application's state in delay scheduling.
@@ -58,6 +60,10 @@ pub(super) struct Status {
 pub(super) struct Delay {
     /// Since when it has been passing nodes over: the time, and the count of offers then.
     pub waiting_since: Option<(SimTime, u64)>,
+    /// When it last had a container that has a place, or else registered.
+    pub last_grant: SimTime,
+    /// The count of offers when it first passed over a node of another partition, since it last had one of its own.
+    pub borrows_since: Option<u64>,
     pub parked: Option<Parked>,
     /// The racks that its waiting containers prefer, if they have been worked out since those last changed.
     pub racks: Option<Sieve>,
@@ -79,14 +85,14 @@ pub(super) struct ApplicationState {
 crate::rewindable!(ApplicationState { view, status, delay, backlog } constant { components });
 
 impl ApplicationState {
-    pub fn new(application: Arc<Application>, nodes: &NodeTracker, now: SimTime) -> Self {
+    pub fn new(application: Arc<Application>, classes: &ClassTable, now: SimTime) -> Self {
         let (mut components, mut whole) = ([TaskCounts::default(); 2], [Resources::NONE; 2]);
         for request in &application.requests {
             let counts = &mut components[usize::from(request.component)];
             counts.total += request.count;
             whole[request.lane.index()] += request.size * request.count.into();
         }
-        let master_size = application.master.unwrap_or_default();
+        let (master_size, partitions) = (application.master.unwrap_or_default(), classes.partitions_of(application.id));
         let view = JobView {
             id: application.id,
             queue: application.queue,
@@ -100,7 +106,8 @@ impl ApplicationState {
             is_parked: false,
             is_stalled: false,
             has_started: false,
-            master_class: application.master.map_or(0, |size| nodes.class_of(Lane::Containers, size) as u8),
+            master_class: application.master.map_or(0, |size| classes.of(Lane::Containers, size, partitions[2]) as u8),
+            partitions,
             whole: [whole[0] + master_size, whole[1]],
             held: [Resources::NONE; 2],
             wanted: [master_size, Resources::NONE],
@@ -110,14 +117,22 @@ impl ApplicationState {
             master: if application.master.is_some() { Master::Waiting } else { Master::NotNeeded },
             is_registered: false,
             limits: application.components.map(|component| component.limit.unwrap_or(u32::MAX)),
+            reserved: Reserved::default(),
         };
         let (view, status, components) = (Cell::new(view), Cell::new(status), application.components);
-        Self { view, status, delay: Cell::default(), backlog: Backlog::new(application, nodes), components }
+        Self { view, status, delay: Cell::default(), backlog: Backlog::new(application, classes), components }
     }
 
     #[inline]
     pub fn application(&self) -> &Application {
         &self.backlog.application
+    }
+
+    /// Whether it could be granted one more container for a request, or else its ApplicationMaster.
+    pub fn asks_for(&self, next: Option<Next>) -> bool {
+        next.map_or(self.status.master == Master::Waiting, |Next { request, component, .. }| {
+            self.view.components[usize::from(component)].waiting > 0 && self.backlog.waits_for(request)
+        })
     }
 
     /// Counts a container as the application's, or stops counting it.
@@ -149,7 +164,8 @@ impl ApplicationState {
             if count > 0 {
                 counts.waiting += count;
                 view.wanted[lane] += next.size * count.into();
-                view.next[lane].get_or_insert(next);
+                let is_apart = view.partitions[component] != view.partitions[0];
+                view.next[lane | usize::from(is_apart)].get_or_insert(next);
             }
         }
         view.is_stalled = is_stalled(&self.components, view);

@@ -5,17 +5,19 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::application::{ApplicationState, Delay, Parked};
+use super::classes::PartitionId;
+use super::containers::Container;
 use super::nodes::{NodeTracker, capacity_of};
-use super::policy::Admission;
+use super::policy::{Admission, Charge};
 use super::protocol::{Application, Headroom};
 use super::registry::{Factory, Plugged, PolicySetup};
 use super::settings::SchedulerSettings;
 use super::totals::Totals;
-use super::view::{ClusterView, JobView};
+use super::view::{ClusterView, JobView, RequestKind};
 use crate::engine::state::{Nest, Step};
 use crate::hadoop::cluster::Cluster;
-use crate::hadoop::resources::Lane;
-use crate::units::{HostId, JobId, SimTime};
+use crate::hadoop::resources::{Lane, Resources};
+use crate::units::{JobId, SimTime};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Applications {
@@ -35,12 +37,12 @@ impl Applications {
         Self {
             states: Nest::default(),
             policy: Plugged::new(factory, &setup),
-            totals: Totals::new(view, settings.queue_names.len(), nodes.class_count()),
+            totals: Totals::new(view, settings.queue_names.len(), &nodes.classes),
         }
     }
 
     pub fn submit(&mut self, step: Step, now: SimTime, nodes: &NodeTracker, submitted: &Arc<Application>) -> Admission {
-        let state = ApplicationState::new(submitted.clone(), nodes, now);
+        let state = ApplicationState::new(submitted.clone(), &nodes.classes, now);
         let admission = self.policy.submit(step, now, &self.totals.view, &state.view);
         if admission == Admission::Accepted {
             self.totals.account(step, now, &state.components, [None, Some(&state.view)]);
@@ -83,17 +85,29 @@ impl Applications {
         &state.delay
     }
 
+    /// Tells the policy of a container that has come or gone, if it is a task's outside the job's usual partition.
+    #[cold]
+    pub fn charge(&mut self, step: Step, now: SimTime, container: &Container, partition: PartitionId, is_added: bool) {
+        let Some(job) = self.states.get(container.job).map(|state| &*state.view) else { return };
+        if container.kind != RequestKind::Master && partition != job.partitions[0] {
+            let charge = Charge { partition, size: container.size, is_reserved: false, is_added };
+            self.policy.charge(step, now, &self.totals.view, job, charge);
+        }
+    }
+
     /// A node has been given up or has come back.
-    pub fn resize(&mut self, step: Step, now: SimTime, cluster: &Cluster, host: HostId, joins: bool) {
-        self.totals.view.get_mut(step).resize(capacity_of(cluster, host), joins);
+    pub fn resize(&mut self, step: Step, now: SimTime, partition: PartitionId, node: [Resources; 2], joins: bool) {
+        self.totals.view.get_mut(step).resize(node, joins);
+        self.policy.resize_partition(step, partition, node, joins);
         self.policy.resize(step, now, &self.totals.view);
     }
 
     pub fn headroom(&self, nodes: &NodeTracker, job: JobId) -> Headroom {
         let job = &*self.states.get(job).expect("the application is with the scheduler").view;
         let (lane, mut available) = (Lane::Containers, self.policy.headroom(&self.totals.view, job));
-        if let Some(request) = job.next(lane).filter(|_| self.policy.charges_reservations()) {
-            let reserved = request.size * nodes.reservable(request.size, available);
+        // The application hears this a little later, when the nodes that could be reserved have been.
+        if let Some(class) = job.next_classes()[0].map(usize::from).filter(|_| self.policy.charges_reservations()) {
+            let reserved = nodes.classes.size(class) * nodes.reservable(class, available);
             available -= reserved.within(self.totals.view.wanted(lane));
         }
         Headroom { available, held: job.held(lane) - job.master_held() }

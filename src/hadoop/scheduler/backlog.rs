@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::nodes::NodeTracker;
+use super::classes::ClassTable;
 use super::places::{Places, Sieve};
 use super::protocol::{Application, Numbered};
 use super::view::Next;
@@ -48,15 +48,15 @@ pub(super) struct Backlog {
 crate::rewindable!(Backlog { requests, waits, cursors, again } constant { application });
 
 impl Backlog {
-    pub fn new(application: Arc<Application>, nodes: &NodeTracker) -> Self {
-        let (mut waits, mut cursors) = (Vec::new(), 0);
+    pub fn new(application: Arc<Application>, classes: &ClassTable) -> Self {
+        let (mut waits, mut cursors, partitions) = (Vec::new(), 0, classes.partitions_of(application.id));
         let requests = application.requests.iter().map(|request| {
             let (first_flag, first_cursor) = (waits.len() as u32, cursors as u32);
             if let Some(places) = &request.places {
                 waits.extend((0..request.count).map(|number| number < request.at_first));
                 cursors += places.list_count() + 1;
             }
-            let class = nodes.class_of(request.lane, request.size) as u8;
+            let class = classes.of(request.lane, request.size, partitions[usize::from(request.component)]) as u8;
             Progress { waiting: request.at_first, class, asked: request.at_first, again: 0, first_flag, first_cursor }
         });
         let requests = requests.collect::<Vec<_>>().into();
@@ -76,6 +76,10 @@ impl Backlog {
             };
             (next, request.lane, progress.waiting)
         })
+    }
+
+    pub fn waits_for(&self, request: u16) -> bool {
+        self.requests[usize::from(request)].waiting > 0
     }
 
     #[inline]

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::nodes::{Classes, NodeTracker};
+use super::classes::Classes;
+use super::nodes::NodeTracker;
 use super::protocol::Component;
 use super::view::{ClusterView, JobView};
 use crate::engine::state::{Cell, Step, Table};

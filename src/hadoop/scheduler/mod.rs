@@ -11,6 +11,7 @@ mod agenda;
 mod application;
 mod applications;
 mod backlog;
+mod classes;
 mod clock;
 mod containers;
 mod gauges;
@@ -25,12 +26,14 @@ mod policy;
 mod process;
 mod protocol;
 mod registry;
+mod reservations;
 mod review;
 mod settings;
 mod skipping;
 mod totals;
 mod view;
 
+pub(crate) use classes::has_too_many_classes;
 pub use containers::Container;
 pub(crate) use gauges::{LaneSample, SchedulerSample};
 pub use offer::{Choice, Offer, Patience, Refusal};
@@ -44,8 +47,8 @@ pub(crate) use protocol::{
 pub(crate) use registry::Factory;
 pub use registry::{Policies, PolicySetup};
 pub use review::Review;
-pub(crate) use settings::{CapacitySettings, FairSettings, LocalityDelay};
-pub use settings::{Order, QueueSettings, SchedulerSettings};
+pub(crate) use settings::{CapacitySettings, FairSettings, LocalityDelay, ReservationSettings};
+pub use settings::{Order, Partition, QueueSettings, SchedulerSettings};
 pub use skipping::Wait;
 pub use view::{ClusterView, JobView, MasterState, Request, RequestKind, TaskCounts};
 

@@ -2,32 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::classes::{Class, ClassTable, Classes, PartitionId};
 use super::containers::Container;
 use super::load_cap::LoadCap;
-use super::node_sets::{NodeSet, NodeSets, set_bits};
+use super::node_sets::{NodeSet, NodeSets};
+use super::settings::SchedulerSettings;
 use super::view::{ClusterView, Request, RequestKind};
 use crate::engine::prefetch;
 use crate::engine::state::{Cell, Step, Table};
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::resources::{Lane, Resources};
-use crate::hadoop::settings::NodeGroup;
+use crate::hadoop::settings::{ClusterSettings, NodeGroup, ResourceModel};
 use crate::units::HostId;
-
-/// A size of request. There are few, so each has a bit for each node that says whether it fits there.
-pub(super) type Class = usize;
-
-/// A set of classes.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Classes(pub u64);
-
-impl Classes {
-    pub const ALL: Self = Self(u64::MAX);
-
-    #[inline]
-    pub fn iter(self) -> impl Iterator<Item = Class> {
-        set_bits(self.0)
-    }
-}
 
 #[inline]
 fn slots_of(node: &NodeGroup, lane: Lane) -> u64 {
@@ -36,10 +22,13 @@ fn slots_of(node: &NodeGroup, lane: Lane) -> u64 {
 
 /// What an empty node offers in each lane.
 pub(super) fn capacity_of(cluster: &Cluster, host: HostId) -> [Resources; 2] {
-    let node = cluster.node(host);
-    match cluster.uses_containers() {
-        true => [cluster.settings.counted(node.offered), Resources::NONE],
-        false => [Lane::MapSlots, Lane::ReduceSlots].map(|lane| Resources::SLOT * slots_of(node, lane)),
+    offered_by(cluster.settings, cluster.node(host))
+}
+
+pub(super) fn offered_by(cluster: &ClusterSettings, node: &NodeGroup) -> [Resources; 2] {
+    match cluster.resources {
+        ResourceModel::Containers => [cluster.counted(node.offered), Resources::NONE],
+        ResourceModel::Slots => [Lane::MapSlots, Lane::ReduceSlots].map(|lane| Resources::SLOT * slots_of(node, lane)),
     }
 }
 
@@ -49,10 +38,12 @@ struct Node {
     /// What it offers besides its ApplicationMasters.
     for_tasks: Resources,
     fitting: Classes,
+    /// Those that could fit, and the class that it is reserved for.
+    eligible: Classes,
+    reserved: Option<u8>,
+    partition: PartitionId,
     turn: u32,
     up: bool,
-    /// Whether it is up and has some memory free.
-    is_unfilled: bool,
 }
 
 impl Node {
@@ -65,51 +56,36 @@ impl Node {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct NodeTracker {
     nodes: Table<Node>,
-    /// For each class, the nodes that it fits on.
+    /// For each class, the nodes that it fits on and that are not reserved. Then the nodes that their reservation fits on.
     fits: NodeSets,
     /// For each lane of slots: its cap, and the nodes that are up and below it.
     caps: Cell<[LoadCap; 2]>,
     below_cap: NodeSets,
     /// The nodes that are up and could run the largest task beside their ApplicationMasters.
     fitting_largest: Cell<u32>,
-    /// The nodes that are up and have some memory free.
-    unfilled: Cell<u32>,
-    classes: Vec<(Lane, Resources)>,
-    by_lane: [Classes; 3],
-    largest_task: Resources,
+    pub classes: ClassTable,
+    pub has_partitions: bool,
 }
 
-crate::rewindable!(NodeTracker { nodes, fits, caps, below_cap, fitting_largest, unfilled }
-    constant { classes, by_lane, largest_task });
+crate::rewindable!(NodeTracker { nodes, fits, caps, below_cap, fitting_largest } constant { classes, has_partitions });
 
 impl NodeTracker {
-    pub fn new(cluster: &Cluster) -> Self {
-        let (mut classes, mut largest_task) = (Vec::new(), Resources::NONE);
-        for job in cluster.jobs {
-            let master = job.master_size(cluster.settings).map(|size| (Lane::Containers, size));
-            let tasks = job.task_sizes(cluster.settings).inspect(|&(_, size)| largest_task += size - largest_task);
-            for class in tasks.chain(master) {
-                if !classes.contains(&class) {
-                    classes.push(class);
-                }
-            }
-        }
-        let mut by_lane = [Classes(0); 3];
-        classes.iter().enumerate().for_each(|(class, &(lane, _))| by_lane[lane as usize].0 |= 1 << class);
+    pub fn new(cluster: &Cluster, settings: &SchedulerSettings) -> Self {
+        let classes = ClassTable::new(cluster.jobs, cluster.settings, settings);
         let absent = |host| {
             let (free, turn) = (capacity_of(cluster, host), cluster.heartbeats.turn_of(host) as u32);
-            Node { free, for_tasks: free[0], fitting: Classes(0), turn, up: false, is_unfilled: false }
+            let partition = settings.partition_of_nodes(cluster.node(host)) as PartitionId;
+            let (fitting, eligible) = (Classes(0), classes.of_node(cluster.node(host), partition));
+            Node { free, for_tasks: free[0], fitting, eligible, reserved: None, partition, turn, up: false }
         };
         let mut nodes = Self {
             nodes: cluster.hosts().map(absent).collect::<Vec<_>>().into(),
-            fits: NodeSets::new(classes.len(), cluster.node_count()),
+            fits: NodeSets::new(classes.len() + 1, cluster.node_count()),
             caps: Cell::new([LoadCap::NONE; 2]),
             below_cap: NodeSets::new(2, cluster.node_count()),
             fitting_largest: Cell::new(0),
-            unfilled: Cell::new(0),
             classes,
-            by_lane,
-            largest_task,
+            has_partitions: !settings.partitions.is_empty(),
         };
         cluster.hosts().for_each(|host| nodes.set_up(Step::UNLOGGED, cluster, host, true));
         nodes
@@ -120,13 +96,31 @@ impl NodeTracker {
         prefetch(&self.nodes[host.index()]);
     }
 
-    pub fn class_count(&self) -> usize {
-        self.classes.len()
+    #[inline]
+    pub fn partition(&self, host: HostId) -> PartitionId {
+        self.nodes[host.index()].partition
     }
 
     #[inline]
-    pub fn class_of(&self, lane: Lane, size: Resources) -> Class {
-        self.classes.iter().position(|class| *class == (lane, size)).expect("every job's sizes are classes")
+    pub fn is_reserved(&self, host: HostId) -> bool {
+        self.nodes[host.index()].reserved.is_some()
+    }
+
+    pub fn is_up(&self, host: HostId) -> bool {
+        self.nodes[host.index()].up
+    }
+
+    /// The reserved nodes that now have room for what they are reserved for.
+    #[inline]
+    pub fn ripe(&self) -> NodeSet<'_> {
+        self.fits.get(self.classes.len())
+    }
+
+    pub fn set_reserved(&mut self, step: Step, cluster: &Cluster, host: HostId, class: Option<u8>) {
+        let node = self.nodes.get_mut(step, host.index());
+        node.reserved = class;
+        self.fits.set(step, self.classes.len(), node.turn as usize, false);
+        self.refile(step, cluster, host, Lane::Containers);
     }
 
     #[inline]
@@ -134,7 +128,7 @@ impl NodeTracker {
         self.nodes[host.index()].free[lane.index()]
     }
 
-    /// The classes that fit on a node now. None do on a node that is down.
+    /// The classes that fit on a node now. None do on a node that is down or reserved.
     #[inline]
     pub fn fitting(&self, host: HostId) -> Classes {
         self.nodes[host.index()].fitting
@@ -143,15 +137,20 @@ impl NodeTracker {
     /// Those of `classes` that are in a lane.
     #[inline]
     pub fn in_lane(&self, classes: Classes, lane: Lane) -> Classes {
-        Classes(classes.0 & self.by_lane[lane as usize].0)
+        Classes(classes.0 & self.classes.in_lane(lane).0)
     }
 
     /// Whether an ApplicationMaster here would leave no node for the largest task, and so deadlock the cluster.
-    pub fn is_last_for_tasks(&self, host: HostId, master: Resources) -> bool {
+    fn is_last_for_tasks(&self, host: HostId, master: Resources) -> bool {
         let for_tasks = self.nodes[host.index()].for_tasks;
         *self.fitting_largest == 1
-            && self.largest_task.fits_in(for_tasks)
-            && !self.largest_task.fits_in(for_tasks - master)
+            && self.classes.largest_task().fits_in(for_tasks)
+            && !self.classes.largest_task().fits_in(for_tasks - master)
+    }
+
+    /// One ApplicationMaster may go anywhere.
+    pub fn bars_master(&self, view: &ClusterView, host: HostId, master: Resources) -> bool {
+        view.masters != Resources::NONE && self.is_last_for_tasks(host, master)
     }
 
     /// Whether a node would take a request once the tasks on it had ended.
@@ -161,15 +160,11 @@ impl NodeTracker {
         node.up && (lane != Lane::Containers || request.size.fits_in(node.for_tasks) && !is_barred)
     }
 
-    /// How many containers of a size Hadoop would reserve out of `available`. It reserves one on each node that has
-    /// some memory free but too little, and leaves enough for the nodes that can take one now.
-    pub fn reservable(&self, size: Resources, available: Resources) -> u64 {
-        let most = available.holds(size);
-        if most == 0 {
-            return 0;
-        }
-        let fitting = self.fitted_by(self.class_of(Lane::Containers, size)).len;
-        most.min((*self.unfilled).into()).saturating_sub(fitting)
+    /// How many more containers of a class will be reserved out of `available`: one on each node that has some room
+    /// but too little, as far as that leaves enough for the nodes that can take one now.
+    pub fn reservable(&self, class: Class, available: Resources) -> u64 {
+        let open = self.fitted_by(self.classes.reservable(class)).len;
+        available.holds(self.classes.size(class)).min(open).saturating_sub(self.fitted_by(class).len)
     }
 
     pub fn free_by_node(&self, lane: Lane) -> Vec<Resources> {
@@ -185,7 +180,7 @@ impl NodeTracker {
     /// Those of them that are offered for it.
     #[inline]
     pub fn offered_for(&self, class: Class) -> NodeSet<'_> {
-        match self.classes[class].0 {
+        match self.classes.lane(class) {
             Lane::Containers => self.fits.get(class),
             lane => self.below_cap.get(lane.index()),
         }
@@ -247,7 +242,7 @@ impl NodeTracker {
     /// Makes a change that may decide whether a node could run the largest task.
     fn change_for_tasks(&mut self, step: Step, host: HostId, change: impl FnOnce(&mut Node)) {
         let node = self.nodes.get_mut(step, host.index());
-        let fits_largest = |node: &Node| u32::from(node.up && self.largest_task.fits_in(node.for_tasks));
+        let fits_largest = |node: &Node| u32::from(node.up && self.classes.largest_task().fits_in(node.for_tasks));
         let before = fits_largest(node);
         change(node);
         self.fitting_largest.set(step, *self.fitting_largest + fits_largest(node) - before);
@@ -256,9 +251,10 @@ impl NodeTracker {
     /// Puts a node in the right sets after a change in one lane.
     fn refile(&mut self, step: Step, cluster: &Cluster, host: HostId, lane: Lane) {
         let node = self.nodes.get_mut(step, host.index());
-        for class in self.by_lane[lane as usize].iter() {
-            let fits = node.up && self.classes[class].1.fits_in(node.free[lane.index()]);
-            if fits != (node.fitting.0 >> class & 1 == 1) {
+        let (free, is_open) = (node.free[lane.index()], node.up && node.reserved.is_none());
+        for class in Classes(self.classes.in_lane(lane).0 & node.eligible.0).iter() {
+            let fits = is_open && self.classes.size(class).fits_in(free);
+            if fits != node.fitting.has(class) {
                 node.fitting.0 ^= 1 << class;
                 self.fits.set(step, class, node.turn as usize, fits);
             }
@@ -266,9 +262,8 @@ impl NodeTracker {
         if lane != Lane::Containers {
             let is_below = node.is_below(&self.caps[lane.index()], cluster.node(host), lane);
             self.below_cap.set(step, lane.index(), node.turn as usize, is_below);
-        } else if node.is_unfilled != (node.up && node.free[lane.index()].units > 0) {
-            node.is_unfilled = !node.is_unfilled;
-            self.unfilled.set(step, if node.is_unfilled { *self.unfilled + 1 } else { *self.unfilled - 1 });
+        } else if let Some(class) = node.reserved {
+            self.fits.set(step, self.classes.len(), node.turn as usize, self.classes.size(class.into()).fits_in(free));
         }
     }
 }

@@ -1,11 +1,13 @@
 //! A node's free resources, as offered to a policy, and delay scheduling.
 
 use super::application::{ApplicationState, Parked};
-use super::nodes::{Classes, NodeTracker, capacity_of};
+use super::classes::{Class, Classes, PartitionId};
+use super::nodes::{NodeTracker, capacity_of};
 use super::places::Sieve;
 use super::protocol::Numbered;
+use super::reservations::{Reservations, Reserved};
 use super::skipping::{Passed, Skipping, Wait};
-use super::view::{ClusterView, JobView, Next, Request, RequestKind};
+use super::view::{ClusterView, JobView, MasterState, Next, Request, RequestKind};
 use crate::engine::state::{Nest, Step};
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::records::Locality;
@@ -22,6 +24,8 @@ pub struct Patience {
     pub off_rack: Wait,
     /// Whether an off-rack container starts the count afresh, as a nearer one always does.
     pub off_rack_restarts: bool,
+    /// Whether a time counts from the job's last grant instead.
+    pub(super) counts_from_grant: bool,
 }
 
 impl Patience {
@@ -30,7 +34,7 @@ impl Patience {
 
     /// These waits, with a count that starts afresh at every grant.
     pub const fn new(rack_local: Wait, off_rack: Wait) -> Self {
-        Self { rack_local, off_rack, off_rack_restarts: true }
+        Self { rack_local, off_rack, off_rack_restarts: true, counts_from_grant: false }
     }
 }
 
@@ -53,10 +57,22 @@ pub struct Choice {
     pub(super) job: JobId,
     pub(super) request: Request,
     /// Unless it is for the ApplicationMaster.
-    pub(super) which: Option<Numbered>,
+    pub(super) which: Option<(Next, Numbered)>,
     /// For a container that preferred some nodes.
     pub(super) locality: Option<Locality>,
     pub(super) restarts_wait: bool,
+    /// Whether the job gives up a node that it has reserved for this request.
+    pub(super) unreserves: bool,
+}
+
+/// Whether a job reserves a node that has too little room for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reserving {
+    Never,
+    /// If the node holds its input.
+    NodeLocal,
+    /// If it would take the node, were there room.
+    Anywhere,
 }
 
 /// What a node has been given in one lane on this heartbeat.
@@ -73,12 +89,18 @@ pub struct Offer<'a> {
     pub(super) now: SimTime,
     pub(super) node: HostId,
     pub(super) lane: Lane,
+    /// The partition whose requests are served. It is not the node's while the node is lent.
+    pub(super) partition: PartitionId,
     pub(super) given: Given,
+    /// Once one ApplicationMaster has found no room here, no later one holds anything up.
+    pub(super) has_refused_master: bool,
     pub(super) master_share: f64,
-    pub(super) asked: Classes,
+    /// The classes that some job wants next.
+    pub(super) requested: Classes,
     pub(super) cluster: &'a Cluster<'a>,
     pub(super) view: &'a ClusterView,
     pub(super) nodes: &'a NodeTracker,
+    pub(super) reservations: &'a Reservations,
     pub(super) jobs: &'a mut Nest<JobId, ApplicationState>,
     pub(super) skipping: &'a mut Skipping,
     pub(super) passed: &'a mut Passed,
@@ -139,7 +161,7 @@ impl Offer<'_> {
     /// How many nodes and racks the job's next request names, together.
     pub fn places_of(&self, job: JobId) -> usize {
         let state = self.state(job);
-        let places = state.view.next[self.lane.index()].and_then(|next| state.backlog.places(next.request));
+        let places = state.view.next_in(self.lane, self.partition).and_then(|next| state.backlog.places(next.request));
         places.map_or(0, |places| places.list_count())
     }
 
@@ -149,24 +171,114 @@ impl Offer<'_> {
     }
 
     /// Finds what a job would get here: of its [next request](JobView::next), the container whose place is nearest.
+    #[inline]
     pub fn place(&mut self, job: JobId, patience: Patience) -> Result<Choice, Refusal> {
-        let state = self.state(job);
-        let request = state.view.next(self.lane).ok_or(Refusal::NothingWanted)?;
-        if !request.size.fits_in(self.free()) {
-            return Err(Refusal::NoRoom);
+        self.place_or_reserve(job, patience, Reserving::Never)
+    }
+
+    /// What a job wants next in the partition that is served.
+    #[inline]
+    pub(super) fn request(&self, job: &JobView) -> Option<(Request, Option<Next>)> {
+        if job.master == MasterState::Waiting {
+            return (job.partitions[2] == self.partition).then_some((Request::new(None, job.master_size), None));
         }
-        let choose = |which| Ok(Choice { job, request, which, locality: None, restarts_wait: false });
-        let Some(next) = state.view.next[self.lane.index()].filter(|_| request.kind != RequestKind::Master) else {
-            return self.admit_master(request.size).and_then(|()| choose(None));
-        };
-        if state.backlog.places(next.request).is_some() {
+        job.next_in(self.lane, self.partition).map(|next| (Request::new(Some(next), next.size), Some(next)))
+    }
+
+    /// As [`place`](Self::place), but a choice that does not fit reserves the node.
+    pub(super) fn place_or_reserve(
+        &mut self,
+        job: JobId,
+        patience: Patience,
+        reserving: Reserving,
+    ) -> Result<Choice, Refusal> {
+        let state = self.state(job);
+        let (request, next) = self.request(&state.view).ok_or(Refusal::NothingWanted)?;
+        let has_places = next.is_some_and(|next| state.backlog.places(next.request).is_some());
+        let mut patience = patience;
+        if !request.size.fits_in(self.free()) {
+            match reserving {
+                Reserving::Anywhere if self.is_reservable_for(&state.view, next) => {}
+                Reserving::NodeLocal if has_places && self.is_reservable_for(&state.view, next) => {
+                    patience = Patience::new(Wait::FOR_EVER, Wait::FOR_EVER)
+                }
+                _ => {
+                    self.has_refused_master |= next.is_none();
+                    return Err(Refusal::NoRoom);
+                }
+            }
+        }
+        let choose =
+            |which| Ok(Choice { job, request, which, locality: None, restarts_wait: false, unreserves: false });
+        let Some(next) = next else { return self.admit_master(request.size).and_then(|()| choose(None)) };
+        if has_places {
             self.place_nearest(job, request, next, patience)
         } else if let Some(which) = state.backlog.next_in_order(next.request, self.node) {
-            choose(Some(which))
+            choose(Some((next, which)))
         } else {
             self.ask_again();
             Err(Refusal::NoRoom)
         }
+    }
+
+    #[inline]
+    fn reservable_class(&self, job: &JobView, next: Option<Next>) -> Class {
+        self.nodes.classes.reservable(next.map_or(job.master_class, |next| next.class).into())
+    }
+
+    /// Whether this node may be reserved for a request that does not fit on it.
+    #[inline]
+    pub(super) fn is_reservable_for(&self, job: &JobView, next: Option<Next>) -> bool {
+        self.nodes.fitting(self.node).has(self.reservable_class(job, next))
+            && self.view.will_free()
+            && (next.is_some() || !self.has_refused_master)
+    }
+
+    /// Whether the node is offered only so that it may be reserved.
+    #[inline]
+    pub(super) fn fits_nothing(&self) -> bool {
+        self.nodes.fitting(self.node).0 & self.requested.0 == 0
+    }
+
+    #[inline]
+    pub(super) fn reserved(&self, job: JobId) -> Reserved {
+        self.state(job).status.reserved
+    }
+
+    /// Whether a job has reserved a node for this request.
+    pub(super) fn has_reserved(&self, job: JobId, next: Option<Next>) -> bool {
+        let number = next.map(|next| next.request);
+        self.reservations.find(job, &(number..=number)).is_some()
+    }
+
+    /// Says that a job would reserve such a node after this time.
+    pub(super) fn reserve_later(&mut self, job: JobId, next: Option<Next>, wait: SimTime) {
+        let class = self.reservable_class(self.job(job), next);
+        self.passed.note_waiting(class, Sieve::EMPTY, [Wait::Time(wait)].into_iter());
+    }
+
+    /// Lets the jobs that ask for no label have this node from now on, if its label is not exclusive.
+    pub(super) fn lend(&mut self) -> bool {
+        let lends = self.nodes.fitting(self.node).iter().any(|class| self.nodes.classes.is_lent(class));
+        if lends {
+            self.partition = 0;
+        }
+        lends
+    }
+
+    /// Places a task on a node that is lent, once the job has passed over as many such offers as there are nodes.
+    pub(super) fn borrow(&mut self, job: JobId) -> Option<Choice> {
+        let (request, next) = self.request(self.job(job))?;
+        let class = self.nodes.classes.lent(next.filter(|_| request.size.fits_in(self.free()))?.class.into());
+        let offers = self.skipping.offers(class);
+        let since = self.state(job).delay.borrows_since.map_or(offers, |since| since.min(offers));
+        let left = u64::from(self.view.nodes - 1).saturating_sub(offers - since);
+        if left == 0 {
+            return self.place(job, Patience::NONE).ok();
+        }
+        self.jobs.get_mut(self.step, job)?.delay.get_mut(self.step).borrows_since = Some(since);
+        self.passed.note_waiting(class, Sieve::EMPTY, [Wait::Offers(left)].into_iter());
+        None
     }
 
     /// Whether to reserve this node for a job that it is too small for, by answering `None`. Otherwise smaller
@@ -175,7 +287,8 @@ impl Offer<'_> {
     /// It holds if the job's request fits on no node now, and would fit here once tasks end.
     pub fn reserve(&mut self, job: JobId) -> bool {
         let (nodes, lane) = (self.nodes, self.lane);
-        let Some(request) = self.job(job).next(lane).filter(|request| !request.size.fits_in(self.free())) else {
+        let Some((request, _)) = self.request(self.job(job)).filter(|(request, _)| !request.size.fits_in(self.free()))
+        else {
             return false;
         };
         let is_allowed =
@@ -183,9 +296,9 @@ impl Offer<'_> {
         let reserves = is_allowed
             && self.view.is_draining()
             && nodes.could_host(self.node, lane, request)
-            && nodes.fitted_by(nodes.class_of(lane, request.size)).len == 0;
+            && nodes.fitted_by(nodes.classes.of(lane, request.size, self.partition)).len == 0;
         if reserves {
-            let mut fitting = self.asked.iter().flat_map(|class| nodes.fitted_by(class).turns());
+            let mut fitting = self.requested.iter().flat_map(|class| nodes.fitted_by(class).turns());
             let heartbeats = &self.cluster.heartbeats;
             self.passed.node_matters |= fitting.any(|turn| !nodes.could_host(heartbeats.host_at(turn), lane, request));
         }
@@ -199,14 +312,11 @@ impl Offer<'_> {
 
     /// One ApplicationMaster is always admitted.
     fn admit_master(&mut self, size: Resources) -> Result<(), Refusal> {
-        if !self.view.admits_master(size, self.master_share) {
-            return Err(Refusal::NoRoom);
-        }
-        if self.view.masters != Resources::NONE && self.nodes.is_last_for_tasks(self.node, size) {
-            self.ask_again();
-            return Err(Refusal::NoRoom);
-        }
-        Ok(())
+        let is_allowed = self.view.admits_master(size, self.master_share);
+        let is_barred = is_allowed && self.nodes.bars_master(self.view, self.node, size);
+        self.passed.node_matters |= is_barred;
+        self.has_refused_master |= !is_allowed || is_barred;
+        if is_allowed && !is_barred { Ok(()) } else { Err(Refusal::NoRoom) }
     }
 
     #[inline]
@@ -217,13 +327,16 @@ impl Offer<'_> {
         next: Next,
         patience: Patience,
     ) -> Result<Choice, Refusal> {
-        let (step, class, number) = (self.step, usize::from(next.class), next.request);
+        // Where nodes are reserved, one that has too little room is an offer too.
+        let (step, class, number) = (self.step, self.nodes.classes.reservable(next.class.into()), next.request);
         let (state, offers) = (self.state(job), self.skipping.offers(class));
-        let since = state.delay.waiting_since.unwrap_or((self.now, offers));
+        let start = if patience.counts_from_grant { state.delay.last_grant } else { self.now };
+        let since = state.delay.waiting_since.unwrap_or((start, offers));
         let left = |wait| match wait {
+            Wait::FOR_EVER => Some(wait),
             Wait::Time(time) => Some(since.0 + time - self.now).filter(|left| *left > SimTime::ZERO).map(Wait::Time),
             Wait::Offers(count) => {
-                Some(count.saturating_sub(offers - since.1)).filter(|left| *left > 0).map(Wait::Offers)
+                Some(count.saturating_sub(offers.saturating_sub(since.1))).filter(|left| *left > 0).map(Wait::Offers)
             }
         };
         let (for_rack, for_any) = (left(patience.rack_local), left(patience.off_rack));
@@ -246,7 +359,8 @@ impl Offer<'_> {
                 if locality <= farthest || !has_place {
                     let restarts_wait = locality != Locality::OffRack || patience.off_rack_restarts;
                     let locality = has_place.then_some(locality);
-                    return Ok(Choice { job, request, which: Some(which), locality, restarts_wait });
+                    let which = Some((next, which));
+                    return Ok(Choice { job, request, which, locality, restarts_wait, unreserves: false });
                 }
             }
             if !is_waiting {
@@ -268,7 +382,11 @@ impl Offer<'_> {
             }
             _ => {
                 let racks = racks.filter(|_| accepts_rack).unwrap_or(Sieve::EMPTY);
-                self.passed.note_waiting(class, racks, for_rack.into_iter().chain(for_any));
+                self.passed.note_waiting(
+                    class,
+                    racks,
+                    for_rack.into_iter().chain(for_any).filter(|wait| *wait != Wait::FOR_EVER),
+                );
             }
         }
         Err(Refusal::WaitsForLocality)

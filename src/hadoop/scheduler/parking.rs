@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::applications::Applications;
-use super::nodes::{Classes, NodeTracker};
+use super::classes::Classes;
+use super::nodes::NodeTracker;
 use super::places::Sieve;
 use super::skipping::{Passed, Skipping, Waiting};
 use crate::engine::state::{SmallSet, Step};

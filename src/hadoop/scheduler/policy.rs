@@ -2,7 +2,7 @@
 
 use super::offer::{Choice, Offer};
 use super::review::Review;
-use super::view::{ClusterView, JobView};
+use super::view::{ClusterView, JobView, Request};
 use crate::engine::state::{Rewind, Step};
 use crate::hadoop::resources::{Lane, Resources};
 use crate::units::SimTime;
@@ -68,6 +68,34 @@ pub trait Policy: Rewind + Send + 'static {
     fn master_share(&self) -> f64 {
         0.5
     }
+
+    /// A job's reservation, or its container outside the partition of its first component, has come or gone.
+    #[doc(hidden)]
+    fn charge(&mut self, step: Step, now: SimTime, cluster: &ClusterView, job: &JobView, charge: Charge) {
+        let _ = (step, now, cluster, job, charge);
+    }
+
+    /// Whether a job may still have the container that it reserved a node for.
+    #[doc(hidden)]
+    fn honours(&self, cluster: &ClusterView, job: &JobView, request: Request) -> bool {
+        let _ = (cluster, job, request);
+        true
+    }
+
+    /// Says which partition a node is in, before [`resize`](Self::resize).
+    #[doc(hidden)]
+    fn resize_partition(&mut self, step: Step, partition: u8, node: [Resources; 2], joins: bool) {
+        let _ = (step, partition, node, joins);
+    }
+}
+
+/// What counts against a job in a partition, and does not show in its view. Only the built-in policies cause any.
+#[derive(Debug, Clone, Copy)]
+pub struct Charge {
+    pub(super) partition: u8,
+    pub(super) size: Resources,
+    pub(super) is_reserved: bool,
+    pub(super) is_added: bool,
 }
 
 /// A policy's answer to a submission.

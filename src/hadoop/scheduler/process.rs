@@ -5,15 +5,17 @@ use serde::{Deserialize, Serialize};
 use super::agenda::{Agenda, NodeChange};
 use super::application::Master;
 use super::applications::Applications;
+use super::classes::Classes;
 use super::clock::Clock;
 use super::containers::{Container, Containers};
 use super::gauges::{LaneSample, SchedulerSample};
-use super::nodes::{Classes, NodeTracker};
+use super::nodes::{NodeTracker, capacity_of};
 use super::offer::{Choice, Given, Offer};
 use super::parking::Parking;
 use super::policy::Admission;
 use super::protocol::{Ask, ContainerId, Grant, Messages, NodeLost, Numbered, Response, SchedulerEvent};
 use super::registry::Factory;
+use super::reservations::{ANY_REQUEST, Reach, Reservation, Reservations};
 use super::review::Review;
 use super::settings::SchedulerSettings;
 use super::skipping::{Passed, Skipping};
@@ -31,13 +33,14 @@ pub(crate) struct Scheduler {
     jobs: Applications,
     containers: Containers,
     nodes: NodeTracker,
+    reservations: Reservations,
     skipping: Skipping,
     parking: Parking,
     agenda: Agenda,
     clock: Cell<Clock>,
 }
 
-crate::rewindable!(Scheduler { jobs, containers, nodes, skipping, parking, agenda, clock });
+crate::rewindable!(Scheduler { jobs, containers, nodes, reservations, skipping, parking, agenda, clock });
 
 impl Scheduler {
     pub fn start<F>(
@@ -46,12 +49,13 @@ impl Scheduler {
         factory: &Factory,
         cx: &mut Context<impl Messages, F>,
     ) -> Self {
-        let nodes = NodeTracker::new(cluster);
+        let nodes = NodeTracker::new(cluster, settings);
         let mut scheduler = Self {
             jobs: Applications::new(cluster, settings, factory, &nodes),
             containers: Containers::default(),
             skipping: Skipping::new(cluster, &nodes),
             nodes,
+            reservations: Reservations::new(cluster.node_count()),
             parking: Parking::default(),
             agenda: Agenda::new(cluster),
             clock: Cell::default(),
@@ -75,7 +79,7 @@ impl Scheduler {
     }
 
     pub fn sample_at(&self, cluster: &Cluster, time: SimTime) -> SchedulerSample {
-        let lanes = LaneSample::both(cluster, &self.jobs.totals.view, &self.nodes, self.jobs.totals.asked());
+        let lanes = LaneSample::both(cluster, &self.jobs.totals.view, &self.nodes, self.jobs.totals.requested());
         SchedulerSample {
             held_by_queue: self.jobs.totals.gauges.held_by_queue(time),
             jobs: self.jobs.states.len(),
@@ -167,7 +171,16 @@ impl Scheduler {
     fn follow_load(&mut self, step: Step, cluster: &Cluster) {
         if !cluster.uses_containers() {
             self.nodes.follow_load(step, cluster, &self.jobs.totals.view, self.jobs.policy.spreads_load());
+        } else if !self.reservations.is_empty() && !self.jobs.totals.view.will_free() {
+            // No reservation would ever be met, and what they hold back may be all that a stalled job needs.
+            self.rebook(step, cluster, Reservations::cancel_all);
+            self.skipping.stir(step);
         }
+    }
+
+    fn rebook(&mut self, step: Step, cluster: &Cluster, change: impl FnOnce(&mut Reservations, &mut Reach)) {
+        let (now, nodes, jobs) = (self.clock.now, &mut self.nodes, &mut self.jobs);
+        change(&mut self.reservations, &mut Reach { step, now, cluster, nodes, jobs });
     }
 
     fn find_due(&mut self, step: Step, cluster: &Cluster) {
@@ -204,6 +217,7 @@ impl Scheduler {
                     let node = state.status.master.container().and_then(|id| Some(self.containers.get(id)?.node));
                     if node.is_none_or(|node| cluster.outages.is_up(node, now + cluster.handoff)) {
                         state.status.get_mut(step).is_registered = true;
+                        state.delay.get_mut(step).last_grant = now;
                     }
                 }
                 Ask::Master if state.status.master == Master::Lost => {
@@ -228,15 +242,19 @@ impl Scheduler {
             state.delay.get_mut(step).racks = None;
             state.refresh(step);
         });
-        if let (Some(state), Ask::Headroom { request }) = (state, ask) {
-            let request = &state.application().requests[usize::from(request)];
-            let fits_a_node = self.nodes.fitted_by(self.nodes.class_of(request.lane, request.size)).len > 0;
-            self.respond(
-                cluster,
-                job,
-                Response::Headroom { headroom: self.jobs.headroom(&self.nodes, job), fits_a_node },
-                cx,
-            );
+        match (state, ask) {
+            (Some(state), Ask::Headroom { request }) => {
+                let request = &state.application().requests[usize::from(request)];
+                let partition = state.view.partitions[usize::from(request.component)];
+                let fits_a_node =
+                    self.nodes.fitted_by(self.nodes.classes.of(request.lane, request.size, partition)).len > 0;
+                let headroom = self.jobs.headroom(&self.nodes, job);
+                self.respond(cluster, job, Response::Headroom { headroom, fits_a_node }, cx);
+            }
+            (Some(state), _) if state.status.reserved.nodes > 0 => {
+                self.rebook(step, cluster, |all, reach| all.cancel_unwanted(reach, job))
+            }
+            _ => {}
         }
     }
 
@@ -246,6 +264,7 @@ impl Scheduler {
         let Some(state) = self.jobs.states.get(job) else { return };
         let master = state.status.master.container();
         self.skipping.want_all(step, cluster, state, -1);
+        self.rebook(step, cluster, |all, reach| all.cancel_for(reach, job, ANY_REQUEST));
         self.jobs.finish(step, self.clock.now, job);
         if let Some(master) = master {
             self.release(step, cluster, master);
@@ -264,6 +283,9 @@ impl Scheduler {
 
     /// Takes a container off what its job holds.
     fn stop_counting(&mut self, step: Step, container: &Container) {
+        if self.nodes.has_partitions {
+            self.jobs.charge(step, self.clock.now, container, self.nodes.partition(container.node), false);
+        }
         self.jobs.update(step, self.clock.now, container.job, |state| state.count(step, container, false));
     }
 
@@ -276,6 +298,9 @@ impl Scheduler {
     /// Offers a node to the policy, lane by lane, until it grants nothing more.
     fn heartbeat<F>(&mut self, cluster: &Cluster, node: HostId, cx: &mut Context<impl Messages, F>) {
         let (step, now) = (cx.step(), self.clock.now);
+        if self.nodes.is_reserved(node) && self.serve_reservation(cluster, node, cx) {
+            return;
+        }
         let (mut passed, mut refused) = (Passed::default(), Some(Classes(0)));
         for &lane in self.jobs.totals.view.lanes() {
             let mut given = Given::default();
@@ -295,12 +320,15 @@ impl Scheduler {
                     now,
                     node,
                     lane,
+                    partition: self.nodes.partition(node),
                     given,
+                    has_refused_master: false,
                     master_share: if lane == Lane::Containers { self.jobs.policy.master_share() } else { 0.0 },
                     cluster,
-                    asked: self.jobs.totals.asked(),
+                    requested: self.jobs.totals.requested(),
                     view: &self.jobs.totals.view,
                     nodes: &self.nodes,
+                    reservations: &self.reservations,
                     jobs: &mut self.jobs.states,
                     skipping: &mut self.skipping,
                     passed: &mut passed,
@@ -310,14 +338,42 @@ impl Scheduler {
                     refused = refused.map(|classes| Classes(classes.0 | offered.0));
                     break;
                 };
+                refused = None;
+                if !choice.request.size.fits_in(self.nodes.free(node, lane)) {
+                    let (next, size) = (choice.which.map(|(next, _)| next), choice.request.size);
+                    let reservation = Reservation { job: choice.job, next, size, count: 1 };
+                    self.rebook(step, cluster, |all, reach| all.make(reach, node, reservation));
+                    // As in Hadoop, a job that reserves a node near its input starts its wait afresh.
+                    if let Some(state) = self.jobs.states.get_mut(step, choice.job).filter(|_| choice.restarts_wait) {
+                        state.delay.get_mut(step).waiting_since = None;
+                    }
+                    break;
+                }
                 given.count += 1;
                 given.remote += u32::from(choice.locality.is_none_or(|locality| locality == Locality::OffRack));
                 given.amount += choice.request.size;
-                refused = None;
                 self.grant(cluster, node, lane, choice, cx);
             }
         }
         self.skipping.learn(step, cluster, &self.nodes, now, refused, &passed);
+    }
+
+    /// Grants what a node is reserved for, as far as that fits. Says whether the heartbeat is over.
+    #[inline(never)]
+    fn serve_reservation<F>(&mut self, cluster: &Cluster, node: HostId, cx: &mut Context<impl Messages, F>) -> bool {
+        let (step, lane) = (cx.step(), Lane::Containers);
+        while let Some(&reservation) =
+            self.reservations.on(node).filter(|it| it.size.fits_in(self.nodes.free(node, lane)))
+        {
+            self.skipping.stir(step);
+            let Some(choice) = reservation.choice(step, cluster, &self.nodes, &mut self.jobs, node) else {
+                self.rebook(step, cluster, |all, reach| all.cancel(reach, node));
+                return false;
+            };
+            self.rebook(step, cluster, |all, reach| all.fulfil(reach, node));
+            self.grant(cluster, node, lane, choice, cx);
+        }
+        true
     }
 
     fn grant<F>(
@@ -329,7 +385,13 @@ impl Scheduler {
         cx: &mut Context<impl Messages, F>,
     ) {
         let (step, now) = (cx.step(), self.clock.now);
-        let Choice { job, request, which, locality, restarts_wait } = choice;
+        let Choice { job, request, which, locality, restarts_wait, unreserves } = choice;
+        let which = which.map(|(_, which)| which);
+        if unreserves {
+            let number = which.map(|which| which.request);
+            let other = self.reservations.find(job, &(number..=number)).expect("the job has a node to give up");
+            self.rebook(step, cluster, |all, reach| all.cancel(reach, other));
+        }
         if lane == Lane::MapSlots {
             self.parking.unpark(step, now, &mut self.jobs, job);
         }
@@ -343,6 +405,7 @@ impl Scheduler {
                 state.status.get_mut(step).master = Master::Running { container: container.id, started };
                 state.refresh(step);
             });
+            self.rebook(step, cluster, |all, reach| all.cancel_for(reach, job, ANY_REQUEST));
             return cx.send_at(cluster.master_lp(job), started, (job, Response::MasterStarted(node)));
         };
         let state = self.jobs.update(step, now, job, |state| {
@@ -350,20 +413,27 @@ impl Scheduler {
                 self.skipping.want(step, cluster, state, which, -1);
                 let delay = state.delay.get_mut(step);
                 (delay.waiting_since, delay.racks) = (delay.waiting_since.filter(|_| !restarts_wait), None);
+                delay.last_grant = now;
             }
             if let Some(locality) = locality {
                 state.view.get_mut(step).last_locality = locality;
+            }
+            if self.nodes.has_partitions && self.nodes.partition(node) == 0 {
+                state.delay.get_mut(step).borrows_since = None;
             }
             state.backlog.take(step, which);
             state.count(step, &container, true);
         });
         let state = state.expect("a choice is of a job that is with the scheduler");
         let heard = heard_at(cluster, state.status.master, now);
-        let headroom = if state.application().follows_headroom {
-            self.jobs.headroom(&self.nodes, job)
-        } else {
-            Default::default()
-        };
+        let follows_headroom = state.application().follows_headroom;
+        if state.status.reserved.nodes > 0 {
+            self.rebook(step, cluster, |all, reach| all.cancel_unwanted(reach, job));
+        }
+        if self.nodes.has_partitions {
+            self.jobs.charge(step, now, &container, self.nodes.partition(node), true);
+        }
+        let headroom = if follows_headroom { self.jobs.headroom(&self.nodes, job) } else { Default::default() };
         let grant = Grant { container: container.id, node, which, headroom };
         cx.send_at(cluster.master_lp(job), heard, (job, Response::Granted(grant)));
     }
@@ -380,11 +450,26 @@ impl Scheduler {
 
     fn review<F>(&mut self, cluster: &Cluster, cx: &mut Context<impl Messages, F>) {
         let (step, now) = (cx.step(), self.clock.now);
-        let (view, jobs, containers, nodes) =
-            (&*self.jobs.totals.view, &self.jobs.states, &self.containers, &self.nodes);
-        let mut review = Review { step, now, view, jobs, containers, nodes, victims: Vec::new(), hurries: false };
+        let mut review = Review {
+            step,
+            now,
+            view: &self.jobs.totals.view,
+            jobs: &self.jobs.states,
+            containers: &self.containers,
+            nodes: &self.nodes,
+            reservations: &self.reservations,
+            victims: Vec::new(),
+            rebooked: Vec::new(),
+            hurries: false,
+        };
         self.jobs.policy.review(&mut review);
-        let Review { victims, hurries, .. } = review;
+        let Review { victims, rebooked, hurries, .. } = review;
+        for (node, reservation) in rebooked {
+            self.rebook(step, cluster, |all, reach| {
+                all.cancel(reach, node);
+                reservation.into_iter().for_each(|reservation| all.make(reach, node, reservation));
+            });
+        }
         if hurries {
             self.parking.unpark_all(step, now, &mut self.jobs);
         }
@@ -405,9 +490,10 @@ impl Scheduler {
         self.skipping.stir(step);
         match change {
             NodeChange::Lost(_) => {
+                self.rebook(step, cluster, |all, reach| all.cancel(reach, outage.host));
                 self.nodes.set_up(step, cluster, outage.host, false);
                 for master in self.containers.masters_on(outage.host) {
-                    self.suspend(step, master.job, None);
+                    self.suspend(step, cluster, master.job, None);
                 }
                 (0..cluster.scheduler_lp().0).for_each(|lp| cx.send_at(LpId(lp), outage.start, NodeLost(number)));
                 return;
@@ -417,17 +503,19 @@ impl Scheduler {
                 for master in self.containers.masters_on(outage.host) {
                     self.release(step, cluster, master.id);
                     self.respond(cluster, master.job, Response::MasterLost, cx);
-                    self.suspend(step, master.job, Some(Master::Lost));
+                    self.suspend(step, cluster, master.job, Some(Master::Lost));
                 }
             }
             NodeChange::Back(_) => self.nodes.set_up(step, cluster, outage.host, true),
         }
         self.parking.unpark_all(step, now, &mut self.jobs);
-        self.jobs.resize(step, now, cluster, outage.host, matches!(change, NodeChange::Back(_)));
+        let (partition, node) = (self.nodes.partition(outage.host), capacity_of(cluster, outage.host));
+        self.jobs.resize(step, now, partition, node, matches!(change, NodeChange::Back(_)));
     }
 
     /// Grants a job nothing more until an ApplicationMaster registers for it.
-    fn suspend(&mut self, step: Step, job: JobId, master: Option<Master>) {
+    fn suspend(&mut self, step: Step, cluster: &Cluster, job: JobId, master: Option<Master>) {
+        self.rebook(step, cluster, |all, reach| all.cancel_for(reach, job, ANY_REQUEST));
         self.jobs.update(step, self.clock.now, job, |state| {
             let status = state.status.get_mut(step);
             (status.is_registered, status.master) = (false, master.unwrap_or(status.master));

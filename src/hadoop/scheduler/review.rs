@@ -1,9 +1,11 @@
 //! A policy's chance to look at what runs, and to preempt.
 
 use super::application::ApplicationState;
+use super::classes::PartitionId;
 use super::containers::{Container, Containers};
 use super::nodes::NodeTracker;
 use super::protocol::ContainerId;
+use super::reservations::{Reservation, Reservations};
 use super::view::{ClusterView, JobView, Request, RequestKind};
 use crate::engine::state::{Nest, Step};
 use crate::hadoop::resources::{Lane, Resources};
@@ -17,7 +19,10 @@ pub struct Review<'a> {
     pub(super) jobs: &'a Nest<JobId, ApplicationState>,
     pub(super) containers: &'a Containers,
     pub(super) nodes: &'a NodeTracker,
+    pub(super) reservations: &'a Reservations,
     pub(super) victims: Vec<ContainerId>,
+    /// The nodes whose reservation ends, each with the one that replaces it, if any.
+    pub(super) rebooked: Vec<(HostId, Option<Reservation>)>,
     pub(super) hurries: bool,
 }
 
@@ -71,6 +76,18 @@ impl<'a> Review<'a> {
     /// Whether a node would take a request once the tasks on it had ended.
     pub fn could_host(&self, node: HostId, lane: Lane, request: Request) -> bool {
         self.nodes.could_host(node, lane, request)
+    }
+
+    pub(super) fn partition(&self, node: HostId) -> PartitionId {
+        self.nodes.partition(node)
+    }
+
+    /// Reserves a node for as many of a job's next request as `amount` holds, once the review is over.
+    pub(super) fn reserve(&mut self, node: HostId, job: &JobView, amount: Resources) {
+        if let Some(Request { kind, size }) = job.next(Lane::Containers).filter(|_| self.nodes.is_up(node)) {
+            let (next, count) = (job.next[0].filter(|_| kind != RequestKind::Master), amount.holds(size).max(1) as u32);
+            self.rebooked.push((node, Some(Reservation { job: job.id, next, size, count })));
+        }
     }
 
     /// Kills a container's task, if it still runs, once the review is over. The job is updated then, and asks for the

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Lane;
 use crate::hadoop::resources::Resources;
+use crate::hadoop::settings::{NodeGroup, NodeLabel};
 use crate::units::{QueueId, SimTime};
 
 /// The first of the queues, where they form a tree.
@@ -22,6 +23,8 @@ pub struct SchedulerSettings {
     /// Each queue. Under Fair and Capacity they form a tree in which the root is first and a parent comes before its
     /// children. Under any other policy there is one for each name that a job asks for, with no parent.
     pub queues: Vec<QueueSettings>,
+    /// Under Capacity, one for each node label. The nodes without a label are partition 0, and these follow from 1.
+    pub partitions: Vec<Partition>,
     /// Whether the policy may kill tasks to free resources.
     pub preemption: bool,
     /// Round-robin only: whether a job waits until all of it fits.
@@ -34,6 +37,32 @@ pub struct SchedulerSettings {
     pub(crate) fair: Option<FairSettings>,
     /// The Capacity scheduler's own settings, if it is the policy.
     pub(crate) capacity: Option<CapacitySettings>,
+    /// Under YARN's Fair and Capacity, which reserve nodes.
+    pub(crate) reservations: Option<ReservationSettings>,
+}
+
+impl SchedulerSettings {
+    /// The partition that a group's nodes are in.
+    pub(crate) fn partition_of_nodes(&self, group: &NodeGroup) -> usize {
+        let named = self.partitions.iter().position(|partition| Some(&partition.label) == group.label.as_ref());
+        named.map_or(0, |index| index + 1)
+    }
+
+    /// The partition of a container that is asked for in `queue`, with or without a label.
+    pub(crate) fn partition_of(&self, queue: QueueId, label: Option<&str>) -> usize {
+        let named = label.and_then(|label| self.partitions.iter().position(|partition| partition.label.name == label));
+        named.map_or(self.queues[queue.index()].default_partition, |index| index + 1)
+    }
+}
+
+/// The nodes that have one label.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Partition {
+    /// Their label.
+    pub label: NodeLabel,
+    /// Each queue, with the capacities that it has on these nodes.
+    pub queues: Vec<QueueSettings>,
 }
 
 /// The order in which a queue serves its jobs or its children.
@@ -66,10 +95,18 @@ pub struct QueueSettings {
     pub min_share: [Resources; 2],
     /// Fair: its maximum share, by [`Lane::index`].
     pub max_share: [Resources; 2],
-    /// Capacity: the part of the whole cluster that it is guaranteed.
+    /// Capacity: the part of the whole cluster, or of a partition, that it is guaranteed.
     pub capacity: f64,
-    /// Capacity: the part of the whole cluster that it may hold.
+    /// Capacity: the part of that which it may hold.
     pub max_capacity: f64,
+    /// Capacity: those two for vcores, where they differ from memory's.
+    pub vcore_capacities: Option<[f64; 2]>,
+    /// Capacity: the partition of a container that is asked for without a label.
+    pub default_partition: usize,
+    /// Capacity: of siblings on the same side of their guarantees, the one with the higher goes first.
+    pub priority: u32,
+    /// Capacity: by what the limits of some users are multiplied.
+    pub user_weights: BTreeMap<String, f64>,
     /// Capacity: the part of the queue that a user may hold however many others ask.
     pub min_user_share: f64,
     /// Capacity: how many times the queue's guarantee one user may hold, if that is limited.
@@ -78,6 +115,8 @@ pub struct QueueSettings {
     pub max_jobs: Option<u32>,
     /// Capacity: the most jobs that run or wait in it and below it. More are rejected.
     pub max_applications: Option<u32>,
+    /// Capacity: the same for each user of a leaf.
+    pub max_user_applications: Option<u32>,
     /// The part of the queue that ApplicationMasters may hold.
     pub max_master_share: f64,
     /// Fair: how long it stays below its minimum share before it preempts.
@@ -103,10 +142,15 @@ impl Default for QueueSettings {
             max_share: [Resources::UNLIMITED; 2],
             capacity: 1.0,
             max_capacity: 1.0,
+            vcore_capacities: None,
+            default_partition: 0,
+            priority: 0,
+            user_weights: BTreeMap::new(),
             min_user_share: 1.0,
             user_limit_factor: None,
             max_jobs: None,
             max_applications: None,
+            max_user_applications: None,
             max_master_share: 1.0,
             min_share_timeout: None,
             fair_share_timeout: None,
@@ -119,15 +163,38 @@ impl Default for QueueSettings {
 impl QueueSettings {
     /// The most that it may hold in a lane of which the cluster has `total`.
     pub fn maximum(&self, lane: Lane, total: Resources) -> Resources {
-        let by_capacity =
-            if self.max_capacity < 1.0 { part_of(total, self.max_capacity) } else { Resources::UNLIMITED };
+        let of_vcores = self.vcore_capacities.map_or(self.max_capacity, |[_, most]| most);
+        let by_capacity = match self.max_capacity.min(of_vcores) < 1.0 {
+            true => parts_of(total, self.max_capacity, of_vcores),
+            false => Resources::UNLIMITED,
+        };
         self.max_share[lane.index()].within(by_capacity)
+    }
+
+    /// What Capacity guarantees it of `total`.
+    pub fn guarantee(&self, total: Resources) -> Resources {
+        parts_of(total, self.capacity, self.vcore_capacities.map_or(self.capacity, |[least, _]| least))
     }
 }
 
 /// A share of an amount, rounded down. A share such as 0.29 lies just below its decimal, which must not cost a slot.
 pub(super) fn part_of(total: Resources, share: f64) -> Resources {
     total.scale(share * (1.0 + 1e-12))
+}
+
+fn parts_of(total: Resources, of_units: f64, of_vcores: f64) -> Resources {
+    Resources { units: part_of(total, of_units).units, vcores: part_of(total, of_vcores).vcores }
+}
+
+/// Which nodes may be reserved, and for what. Vcores are zero where they do not count.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ReservationSettings {
+    /// A node with less free is not reserved: it is the least that a container may have.
+    pub least_free: Resources,
+    /// Nothing is reserved for a container that fits in this.
+    pub largest_unreserved: Resources,
+    /// The most that a container may have.
+    pub largest_container: Resources,
 }
 
 /// How long a job under Fair waits for a node that holds its input, and then for a rack.
@@ -160,6 +227,12 @@ pub(crate) struct FairSettings {
     pub utilization_threshold: f64,
     /// From the choice of a victim to its death.
     pub wait_before_kill: SimTime,
+    /// Hadoop 3: from the death of a job's victims, and four heartbeats, to the next look at that job.
+    pub wait_before_next_check: SimTime,
+    /// Hadoop 3: the part of the nodes that one job may reserve, besides those that hold its input.
+    pub reservable_nodes: f64,
+    /// Hadoop 3: nodes are reserved only for containers of this many increments or more.
+    pub reservation_threshold: f64,
 }
 
 /// The Capacity scheduler's own settings.
@@ -168,6 +241,8 @@ pub(crate) struct FairSettings {
 pub(crate) struct CapacitySettings {
     /// Limits on users and ApplicationMasters are rounded up to this many slots or MiB; at least 1.
     pub step: u64,
+    /// Whether a user's ApplicationMasters are limited even in a queue that has no limit on users.
+    pub limits_every_users_masters: bool,
     /// Under YARN, a higher priority counts as this one.
     pub max_priority: i32,
     /// Missed offers before a rack-local map, or `None` if jobs never wait for locality.

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::application::{ApplicationState, Parked};
+use super::classes::{Class, Classes};
 use super::node_sets::{NodeSets, set_bits};
-use super::nodes::{Class, Classes, NodeTracker};
+use super::nodes::NodeTracker;
 use super::places::Sieve;
 use super::protocol::Numbered;
 use crate::engine::state::{Cell, Step, Table};
@@ -24,6 +25,10 @@ pub enum Wait {
     Time(SimTime),
     /// Until it has passed over this many heartbeats at which its container would have fitted.
     Offers(u64),
+}
+
+impl Wait {
+    pub(super) const FOR_EVER: Self = Self::Offers(u64::MAX);
 }
 
 /// Why the jobs passed a node over.
@@ -112,7 +117,7 @@ impl Skipping {
         Self {
             position: Cell::default(),
             refusals: Cell::default(),
-            offers: vec![0; nodes.class_count()].into(),
+            offers: vec![0; nodes.classes.len()].into(),
             wanted_nodes: vec![SmallVec::new(); cluster.node_count()].into(),
             wanted: NodeSets::new(1, cluster.node_count()),
         }
@@ -187,6 +192,7 @@ impl Skipping {
     #[inline]
     pub fn next_useful(&self, cluster: &Cluster, nodes: &NodeTracker, asked: Classes, parked: Waiting) -> Option<Beat> {
         let (from, mut first, loud) = (self.next_beat(), Beat::MAX, Classes(asked.0 & !self.refusals.quiet.0));
+        first = nodes.ripe().first(from..first).unwrap_or(first);
         for class in loud.iter() {
             first = nodes.offered_for(class).first(from..first).unwrap_or(first);
         }

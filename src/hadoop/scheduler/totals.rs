@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::classes::{Class, ClassTable, Classes};
 use super::gauges::Gauges;
-use super::nodes::{Class, Classes};
 use super::protocol::Component;
 use super::view::{ClusterView, JobView};
 use crate::engine::state::{Cell, Step, Table};
@@ -15,18 +15,33 @@ pub(super) struct Totals {
     pub gauges: Gauges,
     /// For each class, the applications whose next request it is.
     askers: Table<u32>,
+    requested: Cell<Classes>,
     asked: Cell<Classes>,
+    offered_for: Vec<Classes>,
 }
 
-crate::rewindable!(Totals { view, gauges, askers, asked });
+crate::rewindable!(Totals { view, gauges, askers, requested, asked } constant { offered_for });
 
 impl Totals {
-    pub fn new(view: ClusterView, queues: usize, classes: usize) -> Self {
-        let askers = vec![0; classes].into();
-        Self { view: Cell::new(view), gauges: Gauges::new(queues), askers, asked: Cell::default() }
+    pub fn new(view: ClusterView, queues: usize, classes: &ClassTable) -> Self {
+        let (askers, offered_for) = (vec![0; classes.len()].into(), classes.offered_for());
+        Self {
+            view: Cell::new(view),
+            gauges: Gauges::new(queues),
+            askers,
+            requested: Cell::default(),
+            asked: Cell::default(),
+            offered_for,
+        }
     }
 
     /// The classes that some application wants next.
+    #[inline]
+    pub fn requested(&self) -> Classes {
+        *self.requested
+    }
+
+    /// Those, and the ones that it would reserve or borrow.
     #[inline]
     pub fn asked(&self) -> Classes {
         *self.asked
@@ -42,13 +57,11 @@ impl Totals {
     #[inline(always)]
     pub fn account(&mut self, step: Step, now: SimTime, components: &[Component; 2], views: [Option<&JobView>; 2]) {
         self.view.get_mut(step).account(views);
-        for &lane in self.view.lanes() {
-            let class_of = |view: Option<&JobView>| view?.next_class(lane);
-            let (before, after) = (class_of(views[0]), class_of(views[1]));
-            if before != after {
-                before.into_iter().for_each(|class| self.count_asker(step, class, -1));
-                after.into_iter().for_each(|class| self.count_asker(step, class, 1));
-            }
+        let classes = |view: Option<&JobView>| view.map_or([None; 2], JobView::next_classes);
+        let (before, after) = (classes(views[0]), classes(views[1]));
+        if before != after {
+            before.into_iter().flatten().for_each(|class| self.count_asker(step, class.into(), -1));
+            after.into_iter().flatten().for_each(|class| self.count_asker(step, class.into(), 1));
         }
         self.gauges.account(step, now, &self.view, components, views);
     }
@@ -56,7 +69,10 @@ impl Totals {
     fn count_asker(&mut self, step: Step, class: Class, change: i32) {
         let askers = self.askers.get_mut(step, class);
         *askers = askers.wrapping_add_signed(change);
-        let asked = self.asked.get_mut(step);
-        asked.0 = asked.0 & !(1 << class) | u64::from(*askers > 0) << class;
+        if (*askers > 0) != self.requested.has(class) {
+            self.requested.get_mut(step).0 ^= 1 << class;
+            let asked = self.requested.iter().fold(0, |asked, class| asked | self.offered_for[class].0);
+            self.asked.set(step, Classes(asked));
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::classes::{JobPartitions, PartitionId};
 use crate::hadoop::records::Locality;
 use crate::hadoop::resources::{Lane, Resources};
 use crate::units::{JobId, QueueId, SimTime, UserId};
@@ -28,6 +29,14 @@ pub struct Request {
     pub kind: RequestKind,
     /// Its size. Vcores are zero wherever the scheduler does not count them.
     pub size: Resources,
+}
+
+impl Request {
+    /// One for a task, or else for an ApplicationMaster.
+    #[inline]
+    pub(super) fn new(next: Option<Next>, size: Resources) -> Self {
+        Self { kind: next.map_or(RequestKind::Master, |next| RequestKind::Task { component: next.component }), size }
+    }
 }
 
 /// The containers of one of a job's [components](JobView::components).
@@ -94,10 +103,12 @@ pub struct JobView {
     /// Whether it has ever had a container besides its ApplicationMaster's.
     pub(super) has_started: bool,
     pub(super) master_class: u8,
+    pub(super) partitions: JobPartitions,
     /// By lane. The sums include the ApplicationMaster.
     pub(super) whole: [Resources; 2],
     pub(super) held: [Resources; 2],
     pub(super) wanted: [Resources; 2],
+    /// Under YARN the second is for a second component that runs in another partition than the first.
     pub(super) next: [Option<Next>; 2],
 }
 
@@ -112,13 +123,29 @@ impl JobView {
         Some(Request { kind: RequestKind::Task { component }, size })
     }
 
-    /// The number of that request's size among the cluster's.
+    /// The classes of its two `next` requests.
     #[inline]
-    pub(super) fn next_class(&self, lane: Lane) -> Option<usize> {
+    pub(super) fn next_classes(&self) -> [Option<u8>; 2] {
         if self.master == MasterState::Waiting {
-            return Some(self.master_class.into());
+            return [Some(self.master_class), None];
         }
-        self.next[lane.index()].map(|next| next.class.into())
+        [self.next[0].map(|next| next.class), self.next[1].map(|next| next.class)]
+    }
+
+    /// The task that it wants next in a lane and a partition.
+    #[inline]
+    pub(super) fn next_in(&self, lane: Lane, partition: PartitionId) -> Option<Next> {
+        match self.partitions {
+            [first, ..] if first == partition => self.next[lane.index()],
+            [_, second, _] if second == partition => self.next[1],
+            _ => None,
+        }
+    }
+
+    /// Whether it holds containers that will end without another grant.
+    #[inline]
+    fn is_ending(&self) -> bool {
+        !self.is_stalled && self.components[0].running | self.components[1].running != 0
     }
 
     /// Its containers of one kind.
@@ -168,6 +195,7 @@ pub struct ClusterView {
     pub(super) wanted: [Resources; 2],
     pub(super) masters: Resources,
     pub(super) stalled_jobs: u32,
+    pub(super) ending_jobs: u32,
 }
 
 impl ClusterView {
@@ -211,6 +239,12 @@ impl ClusterView {
         self.stalled_jobs == 0
     }
 
+    /// Whether some running task will end without another grant. While none will, to wait for room is to deadlock.
+    #[inline]
+    pub(super) fn will_free(&self) -> bool {
+        self.ending_jobs > 0
+    }
+
     /// Whether ApplicationMasters may hold `size` more, if they may hold `share` of the cluster. One always may.
     #[inline]
     pub(super) fn admits_master(&self, size: Resources, share: f64) -> bool {
@@ -229,7 +263,7 @@ impl ClusterView {
     pub(super) fn account(&mut self, [before, after]: [Option<&JobView>; 2]) {
         let parts = |job: Option<&JobView>| {
             job.map_or_else(Default::default, |job| {
-                (job.held, job.wanted, job.master_held(), u32::from(job.is_stalled))
+                (job.held, job.wanted, job.master_held(), u32::from(job.is_stalled), u32::from(job.is_ending()))
             })
         };
         let (before, after) = (parts(before), parts(after));
@@ -239,5 +273,6 @@ impl ClusterView {
         }
         self.masters.shift(before.2, after.2);
         self.stalled_jobs = self.stalled_jobs + after.3 - before.3;
+        self.ending_jobs = self.ending_jobs + after.4 - before.4;
     }
 }

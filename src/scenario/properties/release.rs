@@ -27,6 +27,11 @@ impl Release {
         self >= Self([major, minor, 0])
     }
 
+    /// Capacity offers nodes on a clock from 3.5. A bare `3` stands for the releases before, which most clusters run.
+    pub(in crate::scenario) fn schedules_asynchronously(self) -> bool {
+        self.is_at_least(3, 5) && self.0[1] != LATEST
+    }
+
     /// Before 1.1, trackers report at most every 3 s.
     pub(in crate::scenario) fn has_fast_heartbeats(self) -> bool {
         self >= Self([1, 1, 0])

@@ -1,147 +1,251 @@
-//! Turns the capacities of siblings, as percentages, memory or weights, into parts of the cluster.
+//! Turns the capacities of siblings, as percentages, amounts or weights, into parts of the cluster or of a partition.
 
 use super::Result;
-use super::forms::Portion;
+use super::forms::{Capacity, Portion, Portions};
+use super::keys::Setup;
 use super::queues::Queue;
 use super::tuning::LEGACY_MODE;
 use crate::conf::Source;
+use crate::hadoop::Resources;
 use crate::hadoop::scheduler::QueueSettings;
-use crate::units::Bytes;
+use crate::scenario::form::Form;
+use crate::scenario::record::Record;
 
 /// How far from 100 the percentages of siblings may add up, as in Hadoop, so that thirds can be written.
 const TOLERANCE: f64 = 0.05;
+const MEMORY: usize = 0;
+const VCORES: usize = 1;
 
-/// A queue and its children, with their names.
-pub(super) struct Family<'a> {
-    pub parent: (String, &'a QueueSettings),
-    pub children: Vec<(String, &'a Queue)>,
-    /// That of the whole cluster, if it has containers.
-    pub memory: Option<Bytes>,
-    /// Whether the capacities must be of one kind and add up.
-    pub is_checked: bool,
+/// A queue's parts of the whole, of memory or slots and of vcores.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Allotment {
+    pub guarantee: [f64; 2],
+    maximum: [f64; 2],
 }
 
-fn place<'a>(queue: &'a Queue, key: &str) -> &'a Source {
-    queue.place_of(key).unwrap_or(&queue.source)
+impl Allotment {
+    pub const WHOLE: Self = Self { guarantee: [1.0; 2], maximum: [1.0; 2] };
+
+    pub fn apply(self, settings: &mut QueueSettings) {
+        let [of_memory, of_vcores] = [MEMORY, VCORES].map(|part| [self.guarantee[part], self.maximum[part]]);
+        [settings.capacity, settings.max_capacity] = of_memory;
+        settings.vcore_capacities = Some(of_vcores).filter(|parts| *parts != of_memory);
+    }
+}
+
+pub(super) struct Child<'a> {
+    pub name: String,
+    pub queue: &'a Queue,
+    pub capacity: Option<Portions>,
+    pub max_capacity: Portions,
+}
+
+/// A queue and its children, in Hadoop's order.
+pub(super) struct Family<'a> {
+    pub name: String,
+    pub above: Allotment,
+    pub children: Vec<Child<'a>>,
+    /// What is divided. It has no vcores where they do not count.
+    pub total: Resources,
+    /// The keys that gave the capacities and the maximums.
+    pub keys: [&'static str; 2],
+    pub setup: Setup,
+}
+
+fn place<'a>(child: &Child<'a>, key: &str) -> &'a Source {
+    child.queue.place_of(key).unwrap_or(&child.queue.source)
+}
+
+/// Portions are served in this order.
+fn turn(portion: Portion) -> usize {
+    match portion {
+        Portion::Absolute(_) => 0,
+        Portion::PercentOfParent(_) => 1,
+        Portion::Weight(_) => 2,
+    }
 }
 
 impl Family<'_> {
-    /// Each child's guarantee and maximum. As in Hadoop, memory is taken first, percentages are of what that leaves, and
-    /// weights divide the rest. A child that gives no guarantee has a weight of 1.
-    pub fn divide(&self) -> Result<Vec<[f64; 2]>> {
-        let above = self.parent.1;
-        let portions = || self.children.iter().map(|(_, queue)| queue.capacity.unwrap_or(Portion::Weight(1.0)));
-        let (mut absolute, mut percent, mut weights) = (0.0, 0.0, 0.0);
-        portions().for_each(|portion| match portion {
-            Portion::Memory(_) => absolute += self.percent(portion, above.capacity),
-            Portion::PercentOfParent(own) => percent += own,
-            Portion::Weight(own) => weights += own,
-        });
-        // Queues from a template come and go in Hadoop, so theirs need not add up.
-        let has_template = self.children.iter().any(|(_, queue)| !queue.is_declared && queue.capacity.is_some());
-        if self.is_checked {
-            self.check_kinds()?;
-            self.check_maximums()?;
-            if !has_template && !portions().any(|portion| matches!(portion, Portion::Memory(_))) {
-                self.check_sum(percent, portions().filter(|portion| matches!(portion, Portion::Weight(_))).count())?;
-            }
-        }
-        // Guarantees shrink alike where there is too little for them.
-        let shrunk = |sum: f64| if sum > 100.0 + TOLERANCE { 100.0 / sum } else { 1.0 };
-        let left = (1.0 - absolute / 100.0).max(0.0);
-        let parts = |((_, queue), portion): (&(String, &Queue), Portion)| {
-            let most = self.percent(queue.max_capacity, above.max_capacity).min(100.0);
-            let own = match portion {
-                Portion::Memory(_) => self.percent(portion, above.capacity) * shrunk(absolute),
-                Portion::PercentOfParent(own) => own * left * if has_template { 1.0 } else { shrunk(percent) },
-                Portion::Weight(own) => (100.0 - percent).max(0.0) * left * own / f64::max(weights, f64::MIN_POSITIVE),
-            };
-            let capacity = above.capacity * if queue.capacity.is_some() { own } else { own.min(most) } / 100.0;
-            let max_capacity = above.max_capacity * most / 100.0;
-            [capacity.min(max_capacity), max_capacity]
-        };
-        Ok(self.children.iter().zip(portions()).map(parts).collect())
+    fn whole(&self, resource: usize) -> f64 {
+        [self.total.units, self.total.vcores][resource].max(1) as f64
     }
 
-    /// The same for queues in Fair's terms, on a cluster of `total` slots or MiB. Each is guaranteed what Fair gives it
-    /// while all are busy: a level times its weight, between its minimum and its maximum.
-    pub fn divide_fairly(&self, total: u64) -> Vec<[f64; 2]> {
-        let above = self.parent.1;
-        let part = |units: u64| units as f64 / total.max(1) as f64;
+    /// One resource's portion, with an absolute amount as a part of the whole.
+    fn portion(&self, portions: Portions, resource: usize) -> Portion {
+        let (portion, of) =
+            portions.vcores.filter(|_| resource == VCORES).map_or((portions.memory, MEMORY), |it| (it, VCORES));
+        if let Portion::Absolute(amount) = portion { Portion::Absolute(amount / self.whole(of)) } else { portion }
+    }
+
+    /// A child that gives no guarantee has a weight of 1.
+    fn guarantees(&self, resource: usize) -> impl Iterator<Item = Portion> {
+        self.children
+            .iter()
+            .map(move |child| child.capacity.map_or(Portion::Weight(1.0), |it| self.portion(it, resource)))
+    }
+
+    /// What the children's absolute amounts, percentages and weights add up to.
+    fn sums(&self, resource: usize) -> [f64; 3] {
+        let mut sums = [0.0; 3];
+        for portion in self.guarantees(resource) {
+            let (Portion::Absolute(own) | Portion::PercentOfParent(own) | Portion::Weight(own)) = portion;
+            sums[turn(portion)] += own;
+        }
+        sums
+    }
+
+    fn maximum(&self, child: &Child, resource: usize) -> f64 {
+        let above = self.above.maximum[resource];
+        match self.portion(child.max_capacity, resource) {
+            Portion::PercentOfParent(percent) => self.floor(above * percent / 100.0, resource),
+            Portion::Absolute(part) => part.min(above),
+            Portion::Weight(_) => above,
+        }
+    }
+
+    /// Outside its legacy mode, Hadoop counts in whole MiB and vcores.
+    fn is_whole(&self) -> bool {
+        self.setup.is_capacity && !self.setup.checks_capacities
+    }
+
+    fn floor(&self, part: f64, resource: usize) -> f64 {
+        if self.is_whole() { (part * self.whole(resource) + 1e-6).floor() / self.whole(resource) } else { part }
+    }
+
+    /// Each child's guarantee and maximum.
+    pub fn divide(&self, record: &Record) -> Result<Vec<Allotment>> {
+        if self.setup.checks_capacities {
+            self.check_kinds()?;
+            self.check_maximums(record)?;
+            self.check_sum()?;
+        }
+        let mut allotments = vec![Allotment::default(); self.children.len()];
+        self.divide_one(MEMORY, &mut allotments);
+        if self.total.vcores > 0 {
+            self.divide_one(VCORES, &mut allotments);
+        } else {
+            let copied =
+                |it: &Allotment| Allotment { guarantee: [it.guarantee[MEMORY]; 2], maximum: [it.maximum[MEMORY]; 2] };
+            allotments = allotments.iter().map(copied).collect();
+        }
+        Ok(allotments)
+    }
+
+    /// As in Hadoop, absolute amounts are taken first, percentages are of what those leave, and weights divide the rest.
+    fn divide_one(&self, resource: usize, allotments: &mut [Allotment]) {
+        let (above, [absolute, _, weights]) = (self.above.guarantee[resource], self.sums(resource));
+        let (is_legacy, mut left) = (self.setup.checks_capacities, above);
+        for kind in 0..3 {
+            let batch = if is_legacy && kind == 1 { above } else { left };
+            let members = self.children.iter().zip(self.guarantees(resource)).zip(&mut *allotments);
+            for ((child, portion), allotment) in members.filter(|((_, portion), _)| turn(*portion) == kind) {
+                let most = self.maximum(child, resource);
+                let wanted = match portion {
+                    _ if resource == VCORES && allotment.guarantee[MEMORY] == 0.0 => 0.0,
+                    Portion::Absolute(part) if child.queue.is_managed => part,
+                    // They shrink alike where there is too little for them.
+                    Portion::Absolute(part) => self.floor(part * (above / absolute).min(1.0), resource),
+                    Portion::PercentOfParent(percent) => self.floor(batch * percent / 100.0, resource),
+                    Portion::Weight(own) => {
+                        let half = if self.is_whole() { 0.5 / self.whole(resource) } else { 0.0 };
+                        self.floor(batch * own / weights.max(f64::MIN_POSITIVE) + half, resource)
+                    }
+                };
+                let wanted = if is_legacy && child.capacity.is_some() { wanted } else { wanted.min(most) };
+                let own = match child.queue.is_managed {
+                    true if wanted > left + 1e-4 => 0.0,
+                    false if !is_legacy => wanted.min(left),
+                    _ => wanted,
+                };
+                (allotment.guarantee[resource], allotment.maximum[resource], left) = (own, most, (left - own).max(0.0));
+            }
+        }
+    }
+
+    /// The same for queues in Fair's terms. Each is guaranteed what Fair gives it while all are busy: a level times its
+    /// weight, between its minimum and its maximum.
+    pub fn divide_fairly(&self) -> Vec<Allotment> {
+        let (above, part) = (self.above.guarantee[MEMORY], |units: u64| units as f64 / self.whole(MEMORY));
         let shares = |level: f64| {
-            self.children.iter().map(move |(_, Queue { settings, .. })| {
+            self.children.iter().map(move |Child { queue: Queue { settings, .. }, .. }| {
                 (level * settings.weight).clamp(part(settings.min_share[0].units), part(settings.max_share[0].units))
             })
         };
         let (mut low, mut high) = (0.0, 1e9);
         for _ in 0..100 {
             let level = (low + high) / 2.0;
-            *if shares(level).sum::<f64>() < above.capacity { &mut low } else { &mut high } = level;
+            *if shares(level).sum::<f64>() < above { &mut low } else { &mut high } = level;
         }
-        let shrunk = (above.capacity / shares(high).sum::<f64>()).min(1.0);
-        let parts = shares(high).zip(&self.children).map(|(share, (_, queue))| {
-            let most = above.max_capacity * self.percent(queue.max_capacity, above.max_capacity).min(100.0) / 100.0;
-            [(share * shrunk).min(most), most]
+        let shrunk = (above / shares(high).sum::<f64>()).min(1.0);
+        let allotments = shares(high).zip(&self.children).map(|(share, child)| {
+            let most = self.maximum(child, MEMORY);
+            Allotment { guarantee: [(share * shrunk).min(most); 2], maximum: [most; 2] }
         });
-        parts.collect()
-    }
-
-    /// As a percentage of a parent that has this part of the cluster.
-    fn percent(&self, portion: Portion, of_cluster: f64) -> f64 {
-        match portion {
-            Portion::PercentOfParent(percent) => percent,
-            Portion::Weight(_) => 0.0,
-            Portion::Memory(own) => {
-                100.0 * own.0 as f64 / (self.memory.unwrap_or_default().0 as f64 * of_cluster).max(1.0)
-            }
-        }
+        allotments.collect()
     }
 
     fn check_kinds(&self) -> Result<()> {
-        let kinds = self.children.iter().filter_map(|(name, queue)| match queue.capacity? {
-            Portion::Memory(_) => Some((0, "absolute resources", name, queue)),
-            Portion::Weight(_) => Some((1, "a weight", name, queue)),
-            Portion::PercentOfParent(_) => Some((2, "a percentage", name, queue)),
-        });
-        match kinds.clone().min_by_key(|kind| kind.0).zip(kinds.max_by_key(|kind| kind.0)) {
-            Some(((_, kind, name, queue), (_, other, ..))) if kind != other => {
-                let cause = format!("the queue `{name}` has {kind}, and a sibling has {other}");
+        let mut kinds = Vec::new();
+        for (child, capacity) in self.children.iter().filter_map(|child| Some((child, child.capacity?.memory))) {
+            // Hadoop forgets the percentages that it has seen whenever its list comes to an absolute capacity.
+            if matches!(capacity, Portion::Absolute(_)) && child.queue.position.is_some() {
+                kinds.retain(|&(kind, _)| kind != 1);
+            }
+            kinds.extend((capacity != Portion::PercentOfParent(0.0)).then_some((turn(capacity), child)));
+        }
+        kinds.sort_by_key(|&(kind, _)| [0, 2, 1][kind]);
+        match kinds.first().zip(kinds.last()) {
+            Some((&(kind, child), &(other, _))) if kind != other => {
+                let [kind, other] = [kind, other].map(|kind| ["absolute resources", "a percentage", "a weight"][kind]);
+                let cause = format!("the queue `{}` has {kind}, and a sibling has {other}", child.name);
                 let remedy =
                     format!("give all siblings the same kind of capacity, or set {} to false", LEGACY_MODE.name());
-                Err(place(queue, "capacity").error(cause).remedy(remedy))
+                Err(place(child, self.keys[0]).error(cause).remedy(remedy))
             }
             _ => Ok(()),
         }
     }
 
-    fn check_maximums(&self) -> Result<()> {
-        for (name, queue) in &self.children {
-            let (least, most) = match (queue.capacity, queue.max_capacity) {
-                (Some(Portion::PercentOfParent(least)), Portion::PercentOfParent(most)) if least > most => {
-                    (least.to_string(), most.to_string())
+    fn check_maximums(&self, record: &Record) -> Result<()> {
+        for (child, capacity) in self.children.iter().filter_map(|child| Some((child, child.capacity?))) {
+            let is_allowed = match (capacity.memory, child.max_capacity.memory) {
+                (Portion::PercentOfParent(least), Portion::PercentOfParent(most)) if least > most => {
+                    self.setup.has_yarn(3, 4)
                 }
-                (Some(Portion::Memory(least)), Portion::Memory(most)) if least > most => {
-                    (least.to_string(), most.to_string())
-                }
+                (Portion::Absolute(least), Portion::Absolute(most)) if least > most => false,
                 _ => continue,
             };
+            let form = Capacity { takes_weights: true, containers: true };
+            let (name, least, most) = (&child.name, form.show(&capacity), form.show(&child.max_capacity));
             let cause = format!("the maximum capacity of the queue `{name}` ({most}) is below its capacity ({least})");
-            return Err(place(queue, "max_capacity").error(cause));
+            if !is_allowed {
+                return Err(place(child, self.keys[1]).error(cause));
+            }
+            record.warn(place(child, self.keys[1]), cause);
         }
         Ok(())
     }
 
-    /// `others` is the number of children that give no percentage.
-    fn check_sum(&self, sum: f64, others: usize) -> Result<()> {
+    fn check_sum(&self) -> Result<()> {
+        let has = |kind| self.guarantees(MEMORY).any(|portion| turn(portion) == kind);
+        // Queues from a template come and go in Hadoop, so theirs need not add up.
+        if has(0) || self.children.iter().any(|child| !child.queue.is_declared && child.capacity.is_some()) {
+            return Ok(());
+        }
         // MRv1 lets capacity go unassigned, and YARN lets the children of any queue but the root all have none.
-        let may_be_short = self.memory.is_none() || others > 0 || sum == 0.0 && self.parent.1.parent.is_some();
+        let sum = self.sums(MEMORY)[1];
+        let may_be_short = !self.setup.containers || has(2) || sum == 0.0 && self.name != "root";
         let is_wrong = sum > 100.0 + TOLERANCE || !may_be_short && sum < 100.0 - TOLERANCE;
-        let given = || self.children.iter().filter_map(|(name, queue)| Some((name, *queue, queue.capacity?)));
-        let blamed = given().map(|(_, queue, _)| place(queue, "capacity")).max_by_key(|source| source.rank);
+        let given = || {
+            self.children.iter().filter_map(|child| match child.capacity?.memory {
+                Portion::PercentOfParent(percent) => Some((child, percent)),
+                _ => None,
+            })
+        };
+        let blamed = given().map(|(child, _)| place(child, self.keys[0])).max_by_key(|source| source.rank);
         let Some(source) = blamed.filter(|_| is_wrong) else { return Ok(()) };
-        let parts: Vec<_> =
-            given().take(8).map(|(name, _, portion)| format!("{name} {}", self.percent(portion, 1.0))).collect();
-        let (parent, sum) = (&self.parent.0, (sum * 1e6).round() / 1e6);
+        let parts: Vec<_> = given().take(8).map(|(child, percent)| format!("{} {percent}", child.name)).collect();
+        let (parent, sum) = (&self.name, (sum * 1e6).round() / 1e6);
         let cause = format!("the capacities under `{parent}` add up to {sum}, not 100: {}", parts.join(", "));
         Err(source.error(if given().count() > parts.len() { cause + " and more" } else { cause }))
     }

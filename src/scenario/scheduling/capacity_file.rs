@@ -1,21 +1,26 @@
 //! Reads `capacity-scheduler.xml`, in MRv1's form or YARN's. Its properties may also be given like any others.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::forms::{QueueName, QueuePath, TEMPLATE, without_dots};
+use super::forms::{
+    Capacity, MAX_DEPTH, PARENT_TEMPLATE, Portion, QueueName, QueuePath, TEMPLATE, listed, without_dots,
+};
 use super::keys::{Offered, Offers};
-use super::tuning::{CALCULATOR, MASTER_PERCENT, MAX_APPLICATIONS, QUEUE_NAMES, counts_vcores};
+use super::queues::NO_LABELS;
+use super::tuning::{LEGACY_MODE, MASTER_PERCENT, MAX_APPLICATIONS, QUEUE_NAMES};
 use super::{Result, mappings};
 use crate::conf::Source;
 use crate::io::decode;
-use crate::scenario::form::{Form, Switch, Text};
+use crate::scenario::form::{Form, Switch, Text, Whole};
 use crate::scenario::properties::Properties;
 use crate::scenario::section::Given;
-use crate::units::Bytes;
 
 /// The starts of the names of a queue's properties, in MRv1's form and in YARN's.
 const FLAT: &str = "mapred.capacity-scheduler.queue.";
 const NESTED: &str = "yarn.scheduler.capacity.root.";
+/// Hadoop's second way to make queues, which may nest.
+const FLEXIBLE: &str = "auto-queue-creation-v2";
 
 /// The ends of properties' names, each with the key that it stands for.
 type Endings = &'static [(&'static str, &'static str)];
@@ -24,8 +29,13 @@ const OF_CHILD: Endings = &[("capacity", "capacity"), ("maximum-capacity", "max_
 const OF_USERS: Endings =
     &[("minimum-user-limit-percent", "min_user_percent"), ("user-limit-factor", "user_limit_factor")];
 const OF_POOL: Endings = &[("supports-priority", "priorities")];
-const OF_QUEUE: Endings =
-    &[("disable_preemption", "preemptable"), ("state", "stopped"), ("max-parallel-apps", "max_jobs")];
+const OF_RIVAL: Endings = &[("priority", "priority")];
+const OF_QUEUE: Endings = &[
+    ("disable_preemption", "preemptable"),
+    ("state", "stopped"),
+    ("max-parallel-apps", "max_jobs"),
+    ("default-node-label-expression", "default_label"),
+];
 const OF_LEAF: Endings = &[
     ("ordering-policy", "order"),
     ("maximum-am-resource-percent", "max_master_share"),
@@ -47,8 +57,13 @@ pub(super) fn read(file: Option<PathBuf>, properties: &mut Properties) -> Result
     for (key, property) in [("max_applications", &MAX_APPLICATIONS), ("max_master_share", &MASTER_PERCENT)] {
         offered.general.extend(properties.peek(property)?.map(|given| (key, given)));
     }
-    offered.general.extend(gather(properties, "yarn.scheduler.capacity.", &[OF_USERS])?);
-    read_nested(properties, &QueuePath::new(), None, &mut offered)?;
+    offered.general.extend(gather(
+        properties,
+        "yarn.scheduler.capacity.",
+        &[OF_USERS, &[("max-parallel-apps", "max_jobs")]],
+    )?);
+    read_users(properties, &mut offered)?;
+    read_nested(properties, &QueuePath::new(), None, false, &mut offered)?;
     offered.mappings = mappings::read(properties)?;
     Ok(offered)
 }
@@ -78,7 +93,7 @@ fn convert(key: &str, text: String) -> Option<String> {
         ("user_limit_factor", _) if is_minus_one => "unlimited".into(),
         ("preemptable", "true") | ("stopped", "running") => "false".into(),
         ("preemptable", "false") | ("stopped", "stopped") => "true".into(),
-        // Without node labels, these order a queue's jobs alike.
+        // Each partition has its own order here, so these are alike.
         ("order", "fifo-with-partitions" | "fifo-for-pending-apps") => "fifo".into(),
         ("order", class) if class.contains(".fifoorderingpolicy") => "fifo".into(),
         ("order", class) if class.ends_with(".fairorderingpolicy") => "fair".into(),
@@ -89,47 +104,119 @@ fn convert(key: &str, text: String) -> Option<String> {
 fn gather(properties: &Properties, start: &str, lists: &[Endings]) -> Result<Offers> {
     let mut offers = Offers::new();
     for &(ending, key) in lists.iter().copied().flatten() {
-        if let Some(Given { value, source }) = properties.peek_named(&[&format!("{start}{ending}")], &Text)? {
-            let value = match value.starts_with('[') {
-                true => absolute(properties, &format!("{start}{ending}"), &value, &source)?,
-                false => value,
-            };
+        if let Some(Given { value, source }) = text(properties, start, ending)? {
             offers.extend(convert(key, value).map(|value| (key, Given { value, source })));
         }
     }
     Ok(offers)
 }
 
-/// The memory of a vector such as `[memory=10240,vcores=12]` or `[memory=50%,vcores=2w]`. Queues are measured by that alone.
-fn absolute(properties: &Properties, name: &str, text: &str, source: &Source) -> Result<String> {
-    let parts = text.trim_matches(['[', ']']).split(',').filter_map(|part| part.split_once('='));
-    let amount = |kinds: &[&str]| parts.clone().find(|(kind, _)| kinds.contains(&kind.trim())).map(|it| it.1.trim());
-    let unit = |amount: &str| if amount.ends_with(|last: char| last.is_ascii_digit()) { " MiB" } else { "B" };
-    let given = amount(&["memory", "memory-mb"]);
-    let relative = given.filter(|it| it.ends_with(['%', 'w']));
-    let bytes = given.and_then(|it| format!("{it}{}", unit(it)).parse::<Bytes>().ok());
-    let memory = relative.map(|it| it.trim_end_matches('%').to_owned()).or(bytes.map(|bytes| bytes.to_string()));
-    let Some(memory) = memory else {
-        let cause = format!("{name}: the value gives no amount of memory");
-        return Err(source.error(cause).remedy("write it like `[memory=10240,vcores=12]`, or give a percentage"));
-    };
-    // Under the default calculator, Hadoop too looks only at memory.
-    if amount(&["vcores"]).is_some_and(|vcores| Some(vcores) != relative)
-        && properties.peek(&CALCULATOR)?.is_some_and(|it| counts_vcores(&it.value))
+fn text(properties: &Properties, start: &str, ending: &str) -> Result<Option<Given<String>>> {
+    properties.peek_named(&[&format!("{start}{ending}")], &Text)
+}
+
+/// What stands between `start` and `end` in the names of properties, such as a user or a label.
+fn between<'a>(properties: &'a Properties, start: &str, end: &str) -> Vec<&'a str> {
+    properties.configuration.names_from(start).filter_map(|name| name[start.len()..].strip_suffix(end)).collect()
+}
+
+fn is_legacy(properties: &Properties) -> Result<bool> {
+    Ok(properties.peek(&LEGACY_MODE)?.is_none_or(|given| given.value))
+}
+
+/// A capacity and a maximum. In the legacy mode Hadoop passes over a maximum unless both are absolute or neither is.
+fn capacities(properties: &Properties, start: &str) -> Result<Offers> {
+    let mut offers = gather(properties, start, &[OF_CHILD])?;
+    if let [(_, capacity), (_, most)] = &offers[..]
+        && capacity.value.starts_with('[') != most.value.starts_with('[')
+        && most.value.parse() != Ok(100.0)
+        && is_legacy(properties)?
     {
-        let message = format!("{name}: its vcores are ignored; the queue has the same part of them as of the memory");
-        properties.record.warn(source, message);
+        let why = format!("only one of it and the capacity is absolute, and {} is not false", LEGACY_MODE.name());
+        properties.record.warn_no_effect(&most.source, &format!("{start}maximum-capacity"), &why);
+        offers.pop();
     }
-    Ok(memory)
+    Ok(offers)
+}
+
+/// One value for a key of the form `NAME=VALUE; NAME=VALUE`.
+fn by_name(key: &'static str, values: Vec<(&str, Given<String>)>) -> Option<(&'static str, Given<String>)> {
+    let source = values.iter().map(|(_, given)| &given.source).max_by_key(|source| source.rank)?.clone();
+    let entries: Vec<_> = values.iter().map(|(name, given)| format!("{name}={}", given.value)).collect();
+    Some((key, Given { value: entries.join("; "), source }))
+}
+
+/// A queue's capacities: on the nodes that have no label, and on those of each label.
+fn all_capacities(properties: &Properties, start: &str) -> Result<Offers> {
+    let (mut offers, start) = (capacities(properties, start)?, format!("{start}accessible-node-labels."));
+    let labels = [".capacity", ".maximum-capacity"].map(|end| between(properties, &start, end));
+    let mut values = [Vec::new(), Vec::new()];
+    for label in labels.into_iter().flatten().collect::<BTreeSet<_>>() {
+        for (key, given) in capacities(properties, &format!("{start}{label}."))? {
+            values[usize::from(key == "max_capacity")].push((label, given));
+        }
+    }
+    let keyed = ["label_capacity", "label_max_capacity"].into_iter().zip(values);
+    offers.extend(keyed.filter_map(|(key, values)| by_name(key, values)));
+    Ok(offers)
+}
+
+/// The settings besides its capacities that a parent or a leaf has.
+fn settings(properties: &Properties, start: &str, is_leaf: bool) -> Result<Offers> {
+    let mut offers = gather(properties, start, if is_leaf { &[OF_QUEUE, OF_USERS, OF_LEAF] } else { &[OF_QUEUE] })?;
+    // A blank list gives access to no label, and does not leave the parent's. The root has them all.
+    let list =
+        properties.configuration.consult(&[&format!("{start}accessible-node-labels")]).filter(|_| start != NESTED);
+    if let Some(source) = list.map(|list| list.source.clone()) {
+        let value = text(properties, start, "accessible-node-labels")?.map_or(NO_LABELS.into(), |list| list.value);
+        offers.push(("labels", Given { value, source }));
+    }
+    let (of_users, mut weights) = (format!("{start}user-settings."), Vec::new());
+    for user in between(properties, &of_users, ".weight") {
+        weights.extend(text(properties, &of_users, &format!("{user}.weight"))?.map(|weight| (user, weight)));
+    }
+    offers.extend(by_name("user_weights", weights));
+    offers.extend(max_container(properties, start)?.map(|given| ("max_container", given)));
+    Ok(offers)
+}
+
+fn max_container(properties: &Properties, start: &str) -> Result<Option<Given<String>>> {
+    let mut parts = Vec::new();
+    if let Some(Given { value, source }) = text(properties, start, "maximum-allocation")? {
+        let form = Capacity { takes_weights: false, containers: true };
+        let vector =
+            form.parse(&format!("[{}]", value.trim_matches(['[', ']']))).map_err(|cause| source.error(cause))?;
+        for (portion, unit) in [(Some(vector.memory), "mb"), (vector.vcores, "vcores")] {
+            if let Some(Portion::Absolute(amount)) = portion {
+                parts.push(Given { value: format!("{amount} {unit}"), source: source.clone() });
+            }
+        }
+    } else {
+        for unit in ["mb", "vcores"] {
+            let given = text(properties, start, &format!("maximum-allocation-{unit}"))?.filter(|it| it.value != "-1");
+            parts.extend(given.map(|given| given.map(|amount| format!("{amount} {unit}"))));
+        }
+    }
+    Ok(parts.into_iter().reduce(|all, part| all.map(|all| format!("{all}, {}", part.value))))
+}
+
+fn read_users(properties: &Properties, offered: &mut Offered) -> Result<()> {
+    let start = "yarn.scheduler.capacity.user.";
+    offered.general.extend(gather(properties, start, &[&[("max-parallel-apps", "user_max_jobs")]])?);
+    for user in between(properties, start, ".max-parallel-apps") {
+        if let Some(given) = text(properties, start, &format!("{user}.max-parallel-apps"))? {
+            offered.users.insert(user.into(), (given.source.clone(), vec![("max_jobs", given)]));
+        }
+    }
+    Ok(())
 }
 
 /// The names in a list, each once.
 fn names(list: &Given<String>) -> Result<Vec<&str>> {
-    let mut names: Vec<&str> = list.value.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
-    names.sort_unstable();
-    match names.windows(2).find(|pair| pair[0] == pair[1]) {
-        Some(pair) => Err(list.source.error(format_args!("the queue `{}` is listed twice", pair[0]))),
-        None => Ok(names),
+    let mut seen = BTreeSet::new();
+    match listed(&list.value).find(|name| !seen.insert(*name)) {
+        Some(name) => Err(list.source.error(format_args!("the queue `{name}` is listed twice"))),
+        None => Ok(listed(&list.value).collect()),
     }
 }
 
@@ -152,61 +239,128 @@ fn read_flat(properties: &Properties, offered: &mut Offered) -> Result<()> {
     Ok(())
 }
 
-/// Reads a queue and those below it. Each but the root is `listed` somewhere.
+/// Reads a queue and those below it. Each but the root is `listed` somewhere, and has some settings from that list.
 fn read_nested(
     properties: &Properties,
     path: &QueuePath,
-    listed: Option<&Source>,
+    listed: Option<(&Source, Offers)>,
+    mut by_priority: bool,
     offered: &mut Offered,
 ) -> Result<()> {
-    let start = path.iter().fold(NESTED.to_owned(), |start, name| start + name + ".");
-    let children = properties.peek_named(&[&format!("{start}queues")], &Text)?;
+    let start = start_of(path);
+    let children = text(properties, &start, "queues")?;
     // The root's capacities are always 100, and files often say so.
-    let capacities = gather(properties, &start, &[OF_CHILD])?;
-    let template = read_template(properties, &start)?;
-    let is_leaf = children.is_none() && template.is_none() && listed.is_some();
-    offered.queues.extend(template.map(|template| (format!("{}.{TEMPLATE}", QueueName.show(path)), template)));
-    let mut offers = gather(properties, &start, if is_leaf { &[OF_QUEUE, OF_USERS, OF_LEAF] } else { &[OF_QUEUE] })?;
-    if let Some(listed) = listed {
+    let mut capacities = all_capacities(properties, &start)?;
+    let has_templates = read_templates(properties, path, offered)?;
+    let is_leaf = children.is_none() && !has_templates && listed.is_some();
+    let mut offers = settings(properties, &start, is_leaf)?;
+    if let Some((list, from_list)) = &listed {
         if !capacities.iter().any(|(key, _)| *key == "capacity") {
             let cause = format!("the queue `{}` has no capacity", QueueName.show(path));
-            return Err(listed.error(cause).remedy(format_args!("set {start}capacity")));
+            if !properties.release.is_at_least(3, 1) {
+                return Err(list.error(cause).remedy(format_args!("set {start}capacity")));
+            }
+            properties.record.warn(list, format_args!("{cause}, so it has 0; see {start}capacity"));
+            capacities.push(("capacity", Given { value: "0".into(), source: (*list).clone() }));
         }
-        offers.extend(capacities);
+        offers.extend(capacities.into_iter().chain(from_list.clone()));
+    } else if let Some(limit) = offered.general.iter().find(|(key, _)| *key == "max_jobs") {
+        offers.insert(0, limit.clone());
     }
-    if let Some(source) = listed.or(offers.first().map(|(_, given)| &given.source)).cloned() {
+    if let Some(source) = listed.map(|(list, _)| list).or(offers.first().map(|(_, given)| &given.source)).cloned() {
         offered.queues.insert(QueueName.show(path), (source, offers));
     }
+    if !is_leaf && let Some(policy) = text(properties, &start, "ordering-policy")? {
+        by_priority = policy.value == "priority-utilization";
+    }
     let Some(list) = children else { return Ok(()) };
+    let mut kinds = BTreeSet::new();
     for name in names(&list)? {
+        kinds.extend(text(properties, &start, &format!("{name}.capacity"))?.map(|it| it.value.starts_with('[')));
+    }
+    let order_counts = kinds.len() > 1 || !is_legacy(properties)?;
+    for (position, name) in names(&list)?.into_iter().enumerate() {
         if name.contains('.') {
             return Err(list.source.error(format_args!("the queue `{name}` has a dot in its name")));
         }
         let child =
             QueueName.parse(&format!("{}.{name}", QueueName.show(path))).map_err(|cause| list.source.error(cause))?;
-        read_nested(properties, &child, Some(&list.source), offered)?;
+        let mut own = gather(properties, &start_of(&child), if by_priority { &[OF_RIVAL] } else { &[] })?;
+        own.extend(order_counts.then(|| ("position", list.clone().map(|_| position.to_string()))));
+        read_nested(properties, &child, Some((&list.source, own)), by_priority, offered)?;
     }
     Ok(())
 }
 
-/// The settings of the queues that are made under a parent, if it allows that in either of Hadoop's two ways.
-fn read_template(properties: &Properties, start: &str) -> Result<Option<(Source, Offers)>> {
+fn start_of(path: &[String]) -> String {
+    path.iter().fold(NESTED.to_owned(), |start, name| start + name + ".")
+}
+
+/// Reads the settings of the queues that are made under a parent, and says whether it allows that in either of Hadoop's
+/// two ways.
+fn read_templates(properties: &Properties, path: &QueuePath, offered: &mut Offered) -> Result<bool> {
+    let (start, mut name) = (start_of(path), QueueName.show(path));
     let switch = |name: &str| {
         let given = properties.peek_named(&[&format!("{start}{name}.enabled")], &Switch)?;
         Result::Ok(given.filter(|given| given.value).map(|given| given.source))
     };
-    let settings =
-        |name: &str| gather(properties, &format!("{start}{name}."), &[OF_CHILD, OF_QUEUE, OF_USERS, OF_LEAF]);
-    if let Some(source) = switch("auto-queue-creation-v2")? {
-        let usual = [("capacity", "1w"), ("user_limit_factor", "unlimited"), ("max_master_share", "1")];
-        let mut offers =
-            Offers::from(usual.map(|(key, value)| (key, Given { value: value.into(), source: source.clone() })));
-        for given in ["template", "leaf-template"].map(|name| settings(&format!("auto-queue-creation-v2.{name}"))) {
-            let given = given?;
-            offers.retain(|(key, _)| given.iter().all(|(other, _)| other != key));
-            offers.extend(given);
-        }
-        return Ok(Some((source, offers)));
+    if let Some(source) = switch("auto-create-child-queue")? {
+        let usual = [("capacity", "0"), ("managed", "true")];
+        let offers = template(properties, &source, &usual, &[format!("{start}leaf-queue-template.")], true)?;
+        offered.queues.insert(format!("{name}.{TEMPLATE}"), (source, offers));
+        return Ok(true);
     }
-    switch("auto-create-child-queue")?.map(|source| Ok((source, settings("leaf-queue-template")?))).transpose()
+    let Some(source) = switch(FLEXIBLE)? else { return Ok(false) };
+    let names = [&*start, "yarn.scheduler.capacity."].map(|start| format!("{start}{FLEXIBLE}.maximum-queue-depth"));
+    let depths = [&names[0], &names[1]].map(|name| properties.peek_named(&[name], &Whole(0, i32::MAX as u32)));
+    let depth = depths.into_iter().find_map(Result::transpose).transpose()?.map_or(2, |depth| depth.value as usize);
+    let mut parent = path.clone();
+    for level in 1..=depth.min(MAX_DEPTH - path.len()) {
+        // The last names of a parent may be given as `*`, and the more exact name wins.
+        let owners = (0..=depth.min(parent.len()))
+            .map(|wild| start_of(&[&parent[..parent.len() - wild], &vec![TEMPLATE.to_owned(); wild]].concat()));
+        for (last, kind) in [(TEMPLATE, "leaf-template"), (PARENT_TEMPLATE, "parent-template")] {
+            let (is_leaf, kinds) = (last == TEMPLATE, [kind, "template"]);
+            let starts = kinds.map(|kind| owners.clone().map(move |owner| format!("{owner}{FLEXIBLE}.{kind}.")));
+            let usual = [("capacity", "1w"), ("user_limit_factor", "unlimited"), ("max_master_share", "1")];
+            let starts: Vec<_> = starts.into_iter().flatten().collect();
+            let mut offers = template(properties, &source, &usual[..if is_leaf { 3 } else { 1 }], &starts, is_leaf)?;
+            for (_, Given { source, .. }) in offers.extract_if(.., |(key, _)| *key == "user_weights") {
+                properties
+                    .record
+                    .warn(&source, "a user's weight has no effect: Hadoop takes none from such a template");
+            }
+            let has_capacity = |start: &String| properties.configuration.find(&[&format!("{start}capacity")]).is_some();
+            if !starts.iter().any(has_capacity) && !is_legacy(properties)? {
+                for (_, Given { source, .. }) in offers.extract_if(.., |(key, _)| *key == "max_capacity") {
+                    let why = "outside the legacy mode, Hadoop takes it only from a template that has a capacity";
+                    properties.record.warn(&source, format_args!("a maximum capacity has no effect: {why}"));
+                }
+            }
+            if is_leaf || level < depth {
+                offered.queues.insert(format!("{name}.{last}"), (source.clone(), offers));
+            }
+        }
+        parent.push(TEMPLATE.into());
+        name = format!("{name}.{PARENT_TEMPLATE}");
+    }
+    Ok(true)
+}
+
+/// For each key, the first value under one of `starts`, or else the `usual` one.
+fn template(
+    properties: &Properties,
+    source: &Source,
+    usual: &[(&'static str, &str)],
+    starts: &[String],
+    is_leaf: bool,
+) -> Result<Offers> {
+    let mut found = Offers::new();
+    for start in starts {
+        found.extend(all_capacities(properties, start)?.into_iter().chain(settings(properties, start, is_leaf)?));
+    }
+    found.extend(usual.iter().map(|&(key, value)| (key, Given { value: value.into(), source: source.clone() })));
+    let mut seen = BTreeSet::new();
+    found.retain(|(key, _)| seen.insert(*key));
+    Ok(found)
 }

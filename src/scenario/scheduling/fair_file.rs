@@ -1,19 +1,20 @@
 //! Reads `fair-scheduler.xml`, in MRv1's form or YARN's, and the properties that stand for its rules of placement.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use roxmltree::Node;
 
 use super::Result;
-use super::forms::{QueueName, QueuePath, TEMPLATE, without_dots};
+use super::forms::{QueueName, QueuePath, TEMPLATE, listed, without_dots};
 use super::keys::{Offered, Offers};
-use super::rules::{SPECIFIED, USER};
+use super::rules::{ANY_GROUP, PRIMARY_GROUP, SECONDARY_GROUP, SPECIFIED, USER, needs_groups};
 use super::tuning::{FAIR_FILE, FAIR_UNDECLARED, FAIR_USER_QUEUES, POOL_FILE, POOL_NAME_PROPERTY, POOL_UNDECLARED};
 use crate::conf::{Rank, Source};
 use crate::hadoop::Version;
 use crate::io::decode;
 use crate::io::xml::{XmlFile, text_of};
-use crate::scenario::form::{Form, integer};
+use crate::scenario::form::{Form, Text, integer};
 use crate::scenario::properties::{Properties, follows_from};
 use crate::scenario::section::Given;
 use crate::units::SimTime;
@@ -31,6 +32,7 @@ const IN_QUEUE: Elements = &[
     ("maxResources", "max_resources"),
     ("maxRunningJobs", "max_jobs"),
     ("maxRunningApps", "max_jobs"),
+    ("maxContainerAllocation", "max_container"),
     ("maxAMShare", "max_master_share"),
     ("schedulingMode", "order"),
     ("schedulingPolicy", "order"),
@@ -63,7 +65,11 @@ pub(super) fn read(file: Option<PathBuf>, properties: &Properties) -> Result<Off
     if let Some(path) = file.map_or_else(|| locate(properties), |file| Ok(Some(file)))? {
         let file = XmlFile::read(&path)?;
         let document = file.parse(&["allocations"])?;
-        Reader { file: &file, properties, offered: &mut offered }.allocations(document.root_element())?;
+        let further = properties.configuration.find(&["yarn.resource-types"]);
+        let further =
+            further.and_then(|types| properties.configuration.read(types, &Text).value.ok()).unwrap_or_default();
+        let mut reader = Reader { file: &file, properties, further, parents: BTreeSet::new(), offered: &mut offered };
+        reader.allocations(document.root_element())?;
     }
     if !offered.general.iter().any(|(key, _)| *key == "placement") {
         offered.general.push(("placement", placement_by_properties(properties)?));
@@ -137,6 +143,9 @@ fn elements<'a, 'input>(parent: Node<'a, 'input>) -> impl Iterator<Item = Node<'
 struct Reader<'a> {
     file: &'a XmlFile,
     properties: &'a Properties<'a>,
+    /// The list of resource types besides memory and vcores.
+    further: String,
+    parents: BTreeSet<String>,
     offered: &'a mut Offered,
 }
 
@@ -162,6 +171,12 @@ impl Reader<'_> {
                 _ => self.offered.general.extend(self.setting(element, AT_TOP)),
             }
         }
+        if self.properties.has_containers() {
+            self.limit_root();
+            if self.properties.release.line() == Version::Hadoop3 {
+                self.stop_impossible_queues();
+            }
+        }
         Ok(())
     }
 
@@ -178,6 +193,7 @@ impl Reader<'_> {
         let path = QueueName.parse(&name).map_err(|cause| self.file.error(element, cause))?;
         let is_parent = element.attribute("type").is_some_and(|kind| kind.trim().eq_ignore_ascii_case("parent"));
         let has_children = elements(element).any(|child| matches!(child.tag_name().name(), "queue" | "pool"));
+        self.parents.extend((is_parent || has_children).then(|| QueueName.show(&path)));
         let mut offers = Offers::new();
         for child in elements(element) {
             match child.tag_name().name() {
@@ -207,62 +223,104 @@ impl Reader<'_> {
                 "it is not modelled, or does not belong here",
             );
         }
-        found.map(|&(_, key)| (key, Given { value: convert(key, text_of(element).trim()), source }))
+        let (&(_, key), text) = (found?, text_of(element));
+        if key == "min_resources" && text.contains('%') {
+            self.properties.record.warn_no_effect(&source, "<minResources>", "Hadoop takes no percentage there");
+            return None;
+        }
+        // No task asks for a further kind of resource.
+        let is_further = |part: &&str| {
+            part.split_once('=').is_some_and(|(name, _)| listed(&self.further).any(|it| it == name.trim()))
+        };
+        let parts: Vec<&str> = text.split(',').filter(|part| !is_further(part)).collect();
+        (!parts.is_empty()).then(|| (key, Given { value: convert(key, parts.join(",").trim()), source }))
     }
 
-    /// The rules that can apply to jobs whose users have no groups.
     fn placement(&self, policy: Node) -> Result<String> {
-        let mut rules = Vec::new();
+        let (mut rules, mut ending) = (Vec::new(), "queue:default");
         for rule in elements(policy) {
             let name = self.name(rule)?;
-            // Hadoop 3 lets `user` have a parent rule too, and takes the last where there are several.
+            // Hadoop 3 lets more rules have a parent rule, and takes the last where there are several.
             let is_hadoop_3 = self.properties.release.line() == Version::Hadoop3;
             let parent = match &*name {
-                "nestedUserQueue" | "user" if is_hadoop_3 => elements(rule).last(),
+                "default" | "specified" | "reject" => None,
+                _ if is_hadoop_3 => elements(rule).last(),
                 "nestedUserQueue" => elements(rule).next(),
                 _ => None,
             };
-            let (text, is_last) = match (&*name, parent) {
-                ("reject", _) => (Some("reject".into()), true),
+            let queue = match (&*name, parent) {
+                ("reject", _) => return Ok([rules, vec!["reject".into()]].concat().join(", ")),
                 ("nestedUserQueue", None) => {
                     return Err(self.file.error(rule, "nestedUserQueue has no rule inside it"));
                 }
-                (_, Some(parent)) => {
-                    let verb = match (creates(rule), creates(parent)) {
-                        (false, _) => "queue-if-declared",
-                        (true, false) => "nested-in-declared",
-                        (true, true) => "nested",
-                    };
-                    (self.queue_of(parent)?.map(|parent| format!("{verb}:{parent}.{USER}")), false)
-                }
-                (_, None) => {
-                    let verb = if creates(rule) { "queue" } else { "queue-if-declared" };
-                    let queue = self.queue_of(rule)?;
-                    let is_last = creates(rule) && queue.as_ref().is_some_and(|queue| queue != SPECIFIED);
-                    (queue.map(|queue| format!("{verb}:{queue}")), is_last)
-                }
+                (_, Some(parent)) => format!("{}.{}", self.queue_of(parent)?, self.queue_of(rule)?),
+                (_, None) => self.queue_of(rule)?,
             };
-            rules.extend(text);
-            if is_last {
-                return Ok(rules.join(", "));
-            }
+            let verb = match (creates(rule), parent.map(creates)) {
+                (false, _) => "queue-if-declared",
+                (true, None) => "queue",
+                (true, Some(false)) => "nested-in-declared",
+                (true, Some(true)) => "nested",
+            };
+            rules.push(format!("{verb}:{queue}"));
+            // Hadoop rejects a job that passes the last rule, as one can whose parent is a leaf.
+            ending = match (verb, needs_groups(&queue)) {
+                ("queue", false) if queue != SPECIFIED => return Ok(rules.join(", ")),
+                ("nested", false) if is_hadoop_3 => "reject",
+                ("nested", true) if is_hadoop_3 => "for-group:*:reject, queue:default",
+                _ => "queue:default",
+            };
         }
-        rules.push("queue:default".into());
+        rules.push(ending.into());
         Ok(rules.join(", "))
     }
 
-    /// The queue that a rule gives by itself, or `None` if that depends on the user's groups.
-    fn queue_of(&self, rule: Node) -> Result<Option<String>> {
-        Ok(Some(match &*self.name(rule)? {
-            "specified" => SPECIFIED.into(),
-            "user" => USER.into(),
-            "default" => rule.attribute("queue").filter(|queue| !queue.is_empty()).unwrap_or("default").into(),
-            name @ ("primaryGroup" | "secondaryGroupExistingQueue") => {
-                self.properties.record.warn_no_effect(&self.source(rule), name, "users have no groups here");
-                return Ok(None);
-            }
+    /// The queue that a rule gives by itself.
+    fn queue_of(&self, rule: Node) -> Result<String> {
+        let queue = match &*self.name(rule)? {
+            "specified" => SPECIFIED,
+            "user" | "nestedUserQueue" => USER,
+            "default" => rule.attribute("queue").filter(|queue| !queue.is_empty()).unwrap_or("default"),
+            "primaryGroup" => PRIMARY_GROUP,
+            "secondaryGroupExistingQueue" if self.properties.release.is_at_least(3, 4) => ANY_GROUP,
+            "secondaryGroupExistingQueue" => SECONDARY_GROUP,
             name => return Err(self.file.error(rule, format_args!("there is no rule of placement named `{name}`"))),
-        }))
+        };
+        Ok(queue.into())
+    }
+
+    /// YARN's defaults for all queues bind the root too.
+    fn limit_root(&mut self) {
+        let limits = self.offered.general.iter().filter(|(key, _)| ["max_jobs", "max_resources"].contains(key));
+        for (key, given) in limits {
+            let (_, offers) = self.offered.queues.entry("root".into()).or_insert((given.source.clone(), Vec::new()));
+            offers.insert(0, (key, given.clone()));
+        }
+    }
+
+    /// Hadoop 3 starts without the queues whose policies do not go together, and so takes no job in them.
+    fn stop_impossible_queues(&mut self) {
+        let order = |offers: &Offers| offers.iter().rfind(|(key, _)| *key == "order").map(|(_, given)| given.clone());
+        let usual = order(&self.offered.general);
+        let is = |name: &str, policy: &str| {
+            let own = self.offered.queues.get(name).and_then(|(_, offers)| order(offers)).or(usual.clone());
+            own.filter(|given| given.value.eq_ignore_ascii_case(policy)).map(|given| given.source)
+        };
+        let mut stopped = Vec::new();
+        for name in self.offered.queues.keys().filter(|name| *name != "root" && !name.ends_with(TEMPLATE)) {
+            let parent = name.rsplit_once('.').map_or("root", |(parent, _)| parent);
+            let drf = is(name, "drf").filter(|_| is(parent, "drf").is_none());
+            stopped.extend(drf.map(|source| (name.clone(), source, "it is drf and its parent is not")));
+            let fifo = is(name, "fifo").filter(|_| self.parents.contains(name));
+            stopped.extend(fifo.map(|source| (name.clone(), source, "a parent cannot be fifo")));
+        }
+        for (name, source, why) in stopped {
+            self.properties.record.warn(&source, format_args!("Hadoop does not make the queue `{name}`, since {why}"));
+            self.offered.queues.entry(name).and_modify(|(_, offers)| {
+                offers.retain(|(key, _)| *key != "order");
+                offers.push(("stopped", Given { value: "true".into(), source }));
+            });
+        }
     }
 }
 

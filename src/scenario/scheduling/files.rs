@@ -10,7 +10,10 @@ use crate::io::xml::XmlFile;
 use crate::scenario::document::Node;
 use crate::scenario::form::Text;
 use crate::scenario::properties::Properties;
-use crate::scenario::section::Section;
+use crate::scenario::section::{Given, Section};
+
+/// It is not declared with the modelled properties, so that no workload file keeps it.
+const STATIC_GROUPS: &str = "hadoop.user.group.static.mapping.overrides";
 
 /// Fair for Capacity, and Capacity for Fair.
 pub(super) fn other_than(policy: &str) -> &'static str {
@@ -54,6 +57,17 @@ pub(super) fn read(section: &Section, policy: &str, properties: &mut Properties)
     }
     let general = own.general.into_iter().chain(carried.general).collect();
     Ok(Offered { general, users: own.users.into_iter().chain(carried.users).collect(), is_carried: true, ..carried })
+}
+
+/// Adds the users' groups, where Hadoop's files list them as `ana=eng,ops;bo=ops`.
+pub(super) fn add_groups(properties: &Properties, offered: &mut Offered) -> Result<()> {
+    let Some(Given { value, source }) = properties.peek_named(&[STATIC_GROUPS], &Text)? else { return Ok(()) };
+    let members = value.split(';').filter_map(|entry| entry.split_once('='));
+    for (user, groups) in members.filter(|(_, groups)| !groups.trim().is_empty()) {
+        let (_, offers) = offered.users.entry(user.trim().into()).or_insert((source.clone(), Vec::new()));
+        offers.push(("groups", Given { value: groups.trim().into(), source: source.clone() }));
+    }
+    Ok(())
 }
 
 fn has_queues(policy: &str) -> bool {

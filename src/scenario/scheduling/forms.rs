@@ -1,16 +1,22 @@
 //! The forms of value that only queues have: paths, capacities and amounts of resources.
 
+use std::collections::BTreeMap;
+
 use crate::hadoop::Resources;
 use crate::scenario::form::{Form, Number};
+use crate::scenario::properties::forms::Amount as WithUnit;
 use crate::units::Bytes;
 
-const MAX_DEPTH: usize = 32;
+pub(super) const MAX_DEPTH: usize = 32;
+const MIB: f64 = (1 << 20) as f64;
 
 /// The names from the root down to a queue. The root's is empty, and a parent's sorts before its children's.
 pub(super) type QueuePath = Vec<String>;
 
 /// The last part of the name of a template, which holds the settings of the queues that are made under its parent.
 pub(super) const TEMPLATE: &str = "*";
+/// The same for the parents that are made there. Their own templates lie below it.
+pub(super) const PARENT_TEMPLATE: &str = "**";
 
 /// `etl`, `dev.eng` or `root.dev.eng`.
 pub(super) struct QueueName;
@@ -46,47 +52,129 @@ pub(super) fn without_dots(name: &str) -> String {
     name.replace('.', "_dot_")
 }
 
-/// A queue's guarantee or maximum under Capacity.
+/// A queue's guarantee or maximum of one resource under Capacity.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Portion {
     PercentOfParent(f64),
-    Memory(Bytes),
+    /// MiB or vcores.
+    Absolute(f64),
     /// A weight among the siblings, for what the others leave.
     Weight(f64),
 }
 
-/// `40`, `10 GiB` or `2w`.
+/// The same of both resources. Without a portion of their own, vcores follow memory.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Portions {
+    pub memory: Portion,
+    pub vcores: Option<Portion>,
+}
+
+impl Portions {
+    pub const fn percent(percent: f64) -> Self {
+        Self { memory: Portion::PercentOfParent(percent), vcores: None }
+    }
+}
+
+/// `40`, `10 GiB`, `2w`, or a vector such as `[memory=10240,vcores=25%]`.
+#[derive(Clone, Copy)]
 pub(super) struct Capacity {
     pub takes_weights: bool,
-    /// Only a cluster with containers takes memory.
+    /// Only a cluster with containers takes absolute amounts.
     pub containers: bool,
 }
 
-impl Form for Capacity {
-    type Value = Portion;
-
-    fn parse(&self, text: &str) -> Result<Portion, String> {
-        if let Some(weight) = text.strip_suffix('w').filter(|_| self.takes_weights) {
-            return Number(0.0, 10_000.0).parse(weight.trim()).map(Portion::Weight);
-        }
-        match text.ends_with('B') {
-            false => Number(0.0, 100.0).parse(text).map(Portion::PercentOfParent),
-            true if self.containers => text.parse::<Bytes>().map(Portion::Memory).map_err(|error| error.to_string()),
-            true => Err(format!("`{text}` is memory, and this cluster has slots; give a percentage of the parent")),
+impl Capacity {
+    /// `unit` is the amount that a bare number counts.
+    fn part_of_vector(self, text: &str, unit: u64) -> Result<Portion, String> {
+        match text.strip_suffix('%') {
+            Some(percent) => Number(0.0, 100.0).parse(percent.trim()).map(Portion::PercentOfParent),
+            None if text.ends_with('w') => self.parse(text).map(|portions| portions.memory),
+            None if !self.containers => Err("this cluster has slots; give a percentage of the parent".into()),
+            None => Number(0.0, 1e15)
+                .parse(text)
+                .or_else(|_| WithUnit(unit, 0, u32::MAX).parse(text).map(f64::from))
+                .map(Portion::Absolute),
         }
     }
 
-    fn show(&self, portion: &Portion) -> String {
-        match portion {
-            Portion::PercentOfParent(percent) => Number(0.0, 100.0).show(percent),
-            Portion::Memory(memory) => memory.to_string(),
+    /// No task asks for a further kind of resource, so those are passed over.
+    fn vector(self, text: &str) -> Result<Portions, String> {
+        let parts = text.split(',').filter_map(|part| part.split_once('='));
+        let part = |names: &[&str], unit| {
+            let found = parts.clone().find(|(name, _)| names.contains(&name.trim()));
+            found.map(|(_, amount)| self.part_of_vector(amount.trim(), unit)).transpose()
+        };
+        let missing = "the value gives no amount of memory; write it like `[memory=10240,vcores=12]`";
+        let memory = part(&["memory", "memory-mb"], 1 << 20)?.ok_or(missing)?;
+        Ok(Portions { memory, vcores: part(&["vcores"], 1)? })
+    }
+}
+
+impl Form for Capacity {
+    type Value = Portions;
+
+    fn parse(&self, text: &str) -> Result<Portions, String> {
+        if let Some(vector) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            return self.vector(vector);
+        }
+        let memory = match text.strip_suffix('w').filter(|_| self.takes_weights) {
+            Some(weight) => Portion::Weight(Number(0.0, 10_000.0).parse(weight.trim())?),
+            None if !text.ends_with('B') => Portion::PercentOfParent(Number(0.0, 100.0).parse(text)?),
+            None if self.containers => {
+                Portion::Absolute(text.parse::<Bytes>().map_err(|error| error.to_string())?.0 as f64 / MIB)
+            }
+            None => {
+                return Err(format!("`{text}` is memory, and this cluster has slots; give a percentage of the parent"));
+            }
+        };
+        Ok(Portions { memory, vcores: None })
+    }
+
+    fn show(&self, portions: &Portions) -> String {
+        let in_vector = |portion| match portion {
+            Portion::PercentOfParent(percent) => format!("{percent}%"),
+            Portion::Absolute(amount) => amount.to_string(),
             Portion::Weight(weight) => format!("{weight}w"),
+        };
+        match (portions.memory, portions.vcores) {
+            (memory, Some(vcores)) => format!("[memory={},vcores={}]", in_vector(memory), in_vector(vcores)),
+            (Portion::PercentOfParent(percent), None) => Number(0.0, 100.0).show(&percent),
+            (Portion::Absolute(mib), None) => Bytes((mib * MIB) as u64).to_string(),
+            (weight, None) => in_vector(weight),
         }
     }
 
     fn describe(&self) -> String {
-        if self.takes_weights { "percent, size, weight" } else { "percent, size" }.into()
+        if self.takes_weights { "percent, size, weight, vector" } else { "percent, size, vector" }.into()
     }
+}
+
+/// A value for each of some names: `ana=2; bo=0.5`.
+pub(super) struct ByName<F>(pub F);
+
+impl<F: Form> Form for ByName<F> {
+    type Value = BTreeMap<String, F::Value>;
+
+    fn parse(&self, text: &str) -> Result<Self::Value, String> {
+        let entry = |entry: &str| {
+            let (name, value) = entry.split_once('=').ok_or("write it like `NAME=VALUE; NAME=VALUE`")?;
+            Ok((name.trim().into(), self.0.parse(value.trim())?))
+        };
+        text.split(';').filter(|entry| !entry.trim().is_empty()).map(entry).collect()
+    }
+
+    fn show(&self, values: &Self::Value) -> String {
+        values.iter().map(|(name, value)| format!("{name}={}", self.0.show(value))).collect::<Vec<_>>().join("; ")
+    }
+
+    fn describe(&self) -> String {
+        "`NAME=VALUE; …`".into()
+    }
+}
+
+/// The names in a list with commas.
+pub(super) fn listed(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.split(',').map(str::trim).filter(|name| !name.is_empty())
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -102,6 +190,11 @@ pub(super) struct Amount([Option<Part>; 2]);
 impl Amount {
     pub fn of_slots(count: Option<u32>) -> Self {
         Self([count.map(|count| Part::Count(count.into())), None])
+    }
+
+    /// Each part of this, or else of `other`.
+    pub fn or(self, other: Self) -> Self {
+        Self([0, 1].map(|part| self.0[part].or(other.0[part])))
     }
 
     /// What it comes to on a cluster of `total`, with `unset` for a part that is left out.

@@ -1,104 +1,69 @@
-//! Completes the tree of queues with those that placement makes, and checks that every job could run in its own.
+//! The whole tree of queues, with what each is given of the cluster and of each partition.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
-use super::capacities::Family;
-use super::forms::{QueueName, QueuePath};
+use super::Result;
+use super::capacities::{Allotment, Child, Family};
+use super::forms::{Portions, QueueName, QueuePath};
 use super::keys::{Carried, Setup};
-use super::placement::{Placer, asked_queue};
-use super::queues::{Queue, Queues};
-use super::rules::Rule;
-use super::{Placed, Result};
-use crate::conf::Source;
-use crate::hadoop::scheduler::{Lane, Order};
-use crate::hadoop::{ClusterSettings, JobConf, NodeGroup, Resources};
+use super::queues::Queue;
+use crate::error::InputError;
+use crate::hadoop::scheduler::{Lane, Order, Partition, QueueSettings};
+use crate::hadoop::{ClusterSettings, NodeGroup, NodeLabel, Resources};
 use crate::scenario::form::Form;
 use crate::scenario::record::Record;
-use crate::scenario::workload::Workload;
-use crate::units::{Bytes, QueueId};
-use crate::workload::Job;
+use crate::units::QueueId;
 
 /// The queues in order of path, which is the order of their `QueueId`s.
-struct Hierarchy {
-    paths: Vec<QueuePath>,
-    queues: Vec<Queue>,
-    children: Vec<Vec<usize>>,
-    /// What the whole cluster offers, by lane.
+pub(super) struct Hierarchy {
+    pub paths: Vec<QueuePath>,
+    pub queues: Vec<Queue>,
+    /// In Hadoop's order.
+    pub children: Vec<Vec<usize>>,
+    /// Under Capacity, one for each node label.
+    pub partitions: Vec<Partition>,
+    /// What the nodes outside those offer, by lane.
     total: [Resources; 2],
+    pub setup: Setup,
+}
+
+/// What some groups of nodes offer, by lane.
+pub(super) fn total(
+    cluster: &ClusterSettings,
     containers: bool,
-}
-
-pub(super) fn build(mut queues: Queues, jobs: &Workload, cluster: &ClusterSettings, record: &Record) -> Result<Placed> {
-    let (placer, mut chosen) = (Placer::new(&queues, record), HashMap::new());
-    let by_name = queues.placement.value.iter().any(Rule::reads_job_name);
-    let settings = |job: &Job| (job.queue.clone(), job.user.clone(), by_name.then(|| job.name.clone()));
-    let mut first_asked = BTreeMap::new();
-    for (job, _, source) in jobs.iter() {
-        if let Entry::Vacant(entry) = chosen.entry(settings(&job)) {
-            let path = placer.place(&job, source)?;
-            path.iter().for_each(|path| _ = first_asked.entry(path.clone()).or_insert(source));
-            entry.insert(path);
-        }
-    }
-    for (path, source) in first_asked {
-        for length in 1..=path.len() {
-            if !queues.declared.contains_key(&path[..length]) {
-                let template = queues.template_for(&path[..length]).cloned();
-                let made = template
-                    .unwrap_or_else(|| Queue::under(&queues.declared[&path[..length - 1]], &queues.usual, source));
-                queues.declared.insert(path[..length].to_vec(), made);
-            }
-        }
-    }
-    let mut tree = Hierarchy::new(std::mem::take(&mut queues.declared), cluster, queues.setup.containers);
-    tree.resolve_shares(record)?;
-    let has_carried = tree.queues.iter().any(|queue| queue.carried != Carried::default());
-    if queues.setup.is_capacity || has_carried {
-        tree.resolve_capacities(queues.setup, queues.max_applications)?;
-    }
-    if queues.setup.is_fair && has_carried {
-        tree.capacities_to_shares();
-    }
-
-    let (mut spread, mut checked, mut placed) = (tree.spread(), HashSet::new(), Vec::new());
-    for (job, conf, source) in jobs.iter() {
-        let index = match &chosen[&settings(&job)] {
-            Some(path) => tree.paths.partition_point(|other| other < path),
-            None => {
-                spread.next().ok_or_else(|| source.error(format_args!("no queue is open to job `{}`", job.name)))?
-            }
-        };
-        if checked.insert((index, std::ptr::from_ref(conf), job.reduces > 0)) {
-            tree.check_job(index, &job, conf, source)?;
-        }
-        placed.push(QueueId(index as u32));
-    }
-    drop(spread);
-    if !placed.is_empty() {
-        let is_spread = chosen.values().any(Option::is_none);
-        tree.warn_of_placement(&queues, jobs, &placed, is_spread, record);
-        tree.warn_of_limits(&queues, &placed, record);
-    }
-    let names = tree.paths.iter().map(|path| QueueName.show(path)).collect();
-    Ok((names, tree.queues.into_iter().map(|queue| queue.settings).collect(), placed))
-}
-
-fn total(cluster: &ClusterSettings, containers: bool) -> [Resources; 2] {
+    counts: impl Fn(&NodeGroup) -> bool,
+) -> [Resources; 2] {
     let offered = |group: &NodeGroup| match containers {
-        true => [
-            Resources { vcores: group.offered.vcores * u64::from(cluster.count_vcores), ..group.offered },
-            Resources::NONE,
-        ],
+        true => [cluster.counted(group.offered), Resources::NONE],
         false => [group.map_slots, group.reduce_slots].map(|slots| Resources::SLOT * slots.into()),
     };
-    [0, 1].map(|lane| {
-        cluster.groups.iter().fold(Resources::NONE, |sum, group| sum + offered(group)[lane] * group.count.into())
-    })
+    let groups = || cluster.groups.iter().filter(|group| counts(group));
+    [0, 1].map(|lane| groups().fold(Resources::NONE, |sum, group| sum + offered(group)[lane] * group.count.into()))
+}
+
+/// The cluster's labels, each once.
+fn labels_of(cluster: &ClusterSettings) -> Result<Vec<NodeLabel>> {
+    let mut labels: Vec<NodeLabel> = Vec::new();
+    for label in cluster.groups.iter().filter_map(|group| group.label.as_ref()) {
+        match labels.iter().find(|other| other.name == label.name) {
+            None => labels.push(label.clone()),
+            Some(other) if other == label => {}
+            Some(_) => {
+                let error = InputError::new(format_args!("the label `{}` is exclusive on only some nodes", label.name));
+                return Err(error.at("cluster.group.exclusive").remedy("give all its groups the same value"));
+            }
+        }
+    }
+    Ok(labels)
 }
 
 impl Hierarchy {
-    fn new(queues: BTreeMap<QueuePath, Queue>, cluster: &ClusterSettings, containers: bool) -> Self {
+    pub fn new(
+        queues: BTreeMap<QueuePath, Queue>,
+        (setup, max_applications): (Setup, Option<u32>),
+        cluster: &ClusterSettings,
+        record: &Record,
+    ) -> Result<Self> {
         let (paths, mut queues): (Vec<_>, Vec<_>) = queues.into_iter().unzip();
         let mut children = vec![Vec::new(); paths.len()];
         for (index, path) in paths.iter().enumerate().skip(1) {
@@ -106,19 +71,34 @@ impl Hierarchy {
             queues[index].settings.parent = Some(QueueId(parent as u32));
             children[parent].push(index);
         }
-        Self { paths, queues, children, total: total(cluster, containers), containers }
+        for siblings in &mut children {
+            siblings.sort_by_key(|&child| (!queues[child].is_declared, queues[child].position));
+        }
+        let total = total(cluster, setup.containers, |group| !setup.is_capacity || group.label.is_none());
+        let mut tree = Self { paths, queues, children, partitions: Vec::new(), total, setup };
+        tree.resolve_shares(record)?;
+        let has_carried = tree.queues.iter().any(|queue| queue.carried != Carried::default());
+        if setup.is_capacity || has_carried {
+            let labels = if setup.is_capacity { labels_of(cluster)? } else { Vec::new() };
+            tree.resolve_default_labels(&labels, record)?;
+            tree.resolve_capacities(labels, max_applications, cluster, record)?;
+        }
+        if setup.is_fair && has_carried {
+            tree.capacities_to_shares();
+        }
+        Ok(tree)
     }
 
-    fn name(&self, index: usize) -> String {
+    pub fn name(&self, index: usize) -> String {
         QueueName.show(&self.paths[index])
     }
 
-    fn is_leaf(&self, index: usize) -> bool {
+    pub fn is_leaf(&self, index: usize) -> bool {
         index > 0 && self.children[index].is_empty() && !self.queues[index].is_parent
     }
 
     /// A queue and those above it.
-    fn path(&self, index: usize) -> impl Iterator<Item = usize> {
+    pub fn path(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |&index| self.queues[index].settings.parent.map(QueueId::index))
     }
 
@@ -136,8 +116,14 @@ impl Hierarchy {
             queue.settings.min_user_share = queue.min_user_percent / 100.0;
             for lane in 0..2 {
                 let least = queue.min_share[lane].resolve(self.total[lane], 0);
-                let most = queue.max_share[lane].resolve(self.total[lane], u64::MAX);
-                if !least.fits_in(most) {
+                let mut most = queue.max_share[lane].resolve(self.total[lane], u64::MAX);
+                if !least.fits_in(most) && self.setup.has_yarn(3, 0) {
+                    record.warn(
+                        &queue.source,
+                        format_args!("the maximum of the queue `{name}` is raised to its minimum"),
+                    );
+                    most += least - most;
+                } else if !least.fits_in(most) {
                     record.warn(&queue.source, format_args!("the minimum of the queue `{name}` is cut to its maximum"));
                 }
                 (queue.settings.min_share[lane], queue.settings.max_share[lane]) = (least.within(most), most);
@@ -146,24 +132,82 @@ impl Hierarchy {
         Ok(())
     }
 
-    fn resolve_capacities(&mut self, setup: Setup, max_applications: Option<u32>) -> Result<()> {
-        self.queues[0].settings.max_applications = max_applications;
-        let memory = self.containers.then(|| Bytes(self.total[0].units.saturating_mul(1 << 20)));
-        for parent in 0..self.queues.len() {
-            let children = self.children[parent].iter().map(|&child| (self.name(child), &self.queues[child])).collect();
-            let above = (self.name(parent), &self.queues[parent].settings);
-            let family = Family { parent: above, children, memory, is_checked: setup.checks_capacities };
-            let parts = match setup.is_capacity && family.children.iter().any(|(_, queue)| queue.carried.share) {
-                true => family.divide_fairly(self.total[0].units),
-                false => family.divide()?,
+    fn resolve_default_labels(&mut self, labels: &[NodeLabel], record: &Record) -> Result<()> {
+        for queue in &mut self.queues {
+            let source = ["default_label", "label_capacity", "label_max_capacity"].map(|key| queue.place_of(key));
+            let Some(source) = source.into_iter().flatten().next().cloned().or(queue
+                .labels
+                .usual
+                .as_ref()
+                .map(|_| queue.source.clone()))
+            else {
+                continue;
             };
-            for (&child, [capacity, max_capacity]) in self.children[parent].iter().zip(parts) {
-                let (is_leaf, queue) = (self.is_leaf(child), &mut self.queues[child]);
-                (queue.settings.capacity, queue.settings.max_capacity) = (capacity, max_capacity);
-                let by_capacity = |all: u32| ((f64::from(all) * capacity + 1e-9) as u32).max(1);
-                let usual = max_applications.filter(|_| is_leaf && queue.is_declared).map(by_capacity);
-                queue.settings.max_applications = queue.max_applications.unwrap_or(usual);
+            if labels.is_empty() {
+                record.warn(&source, "a queue's node labels have no effect: no node has one; see cluster.group.label");
+            } else if let Some(usual) = &queue.labels.usual {
+                let index = labels.iter().position(|label| label.name == *usual);
+                let unknown =
+                    || source.error(format_args!("no node has the label `{usual}`")).remedy("set cluster.group.label");
+                queue.settings.default_partition = 1 + index.ok_or_else(unknown)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Each queue's part of the nodes of a label, or of those with none.
+    fn allot(&self, label: Option<&str>, total: Resources, record: &Record) -> Result<Vec<Allotment>> {
+        // A label that no queue has a capacity for is divided like the other nodes.
+        let own = label.filter(|label| self.queues.iter().any(|queue| queue.labels.has_capacity(label)));
+        let keys = if own.is_some() { ["label_capacity", "label_max_capacity"] } else { ["capacity", "max_capacity"] };
+        let child = |&index: &usize| {
+            let (name, queue) = (self.name(index), &self.queues[index]);
+            let Some(label) = own else {
+                return Child { name, queue, capacity: queue.capacity, max_capacity: queue.max_capacity };
+            };
+            let usual_maximum = Portions::percent(if queue.labels.has_capacity(label) { 100.0 } else { 0.0 });
+            let capacity = Some(queue.labels.capacity.get(label).copied().unwrap_or(Portions::percent(0.0)));
+            let max_capacity = queue.labels.max_capacity.get(label).copied().unwrap_or(usual_maximum);
+            Child { name, queue, capacity, max_capacity }
+        };
+        let mut allotments = vec![Allotment::WHOLE; self.queues.len()];
+        for (parent, children) in self.children.iter().enumerate().filter(|(_, children)| !children.is_empty()) {
+            let (name, above, setup) = (self.name(parent), allotments[parent], self.setup);
+            let family = Family { name, above, children: children.iter().map(child).collect(), total, keys, setup };
+            let is_fairs = setup.is_capacity && family.children.iter().any(|child| child.queue.carried.share);
+            let parts = if is_fairs && own.is_none() { family.divide_fairly() } else { family.divide(record)? };
+            children.iter().zip(parts).for_each(|(&child, allotment)| allotments[child] = allotment);
+        }
+        Ok(allotments)
+    }
+
+    fn resolve_capacities(
+        &mut self,
+        labels: Vec<NodeLabel>,
+        max_applications: Option<u32>,
+        cluster: &ClusterSettings,
+        record: &Record,
+    ) -> Result<()> {
+        let unlabelled = self.allot(None, self.total[0], record)?;
+        let labelled = labels.iter().map(|label| {
+            self.allot(Some(&label.name), total(cluster, true, |group| group.label.as_ref() == Some(label))[0], record)
+        });
+        let labelled = labelled.collect::<Result<Vec<_>>>()?;
+        self.queues[0].settings.max_applications = max_applications;
+        for index in 1..self.queues.len() {
+            let largest = labelled.iter().chain([&unlabelled]).flat_map(|all| all[index].guarantee).fold(0.0, f64::max);
+            let (is_leaf, queue) = (self.is_leaf(index), &mut self.queues[index]);
+            unlabelled[index].apply(&mut queue.settings);
+            if self.setup.is_capacity {
+                limit_applications(queue, max_applications.filter(|_| is_leaf), largest, self.setup);
+            }
+        }
+        for (label, allotments) in labels.into_iter().zip(labelled) {
+            let mut queues: Vec<QueueSettings> = self.queues.iter().map(|queue| queue.settings.clone()).collect();
+            for ((settings, queue), allotment) in queues.iter_mut().zip(&self.queues).zip(allotments) {
+                if queue.labels.allows(&label.name) { allotment } else { Allotment::default() }.apply(settings);
+            }
+            self.partitions.push(Partition { label, queues });
         }
         Ok(())
     }
@@ -180,7 +224,8 @@ impl Hierarchy {
                 settings.weight = settings.capacity * carried.len() as f64 / sum;
             }
         }
-        let lanes: &[Lane] = if self.containers { &[Lane::Containers] } else { &[Lane::MapSlots, Lane::ReduceSlots] };
+        let lanes: &[Lane] =
+            if self.setup.containers { &[Lane::Containers] } else { &[Lane::MapSlots, Lane::ReduceSlots] };
         for settings in self.queues.iter_mut().map(|queue| &mut queue.settings) {
             for &lane in lanes {
                 let (index, most) = (lane.index(), settings.maximum(lane, self.total[lane.index()]));
@@ -190,7 +235,7 @@ impl Hierarchy {
     }
 
     /// The open leaves, for ever, each as often as its capacity says. Steps of the golden ratio keep that even.
-    fn spread(&self) -> impl Iterator<Item = usize> {
+    pub fn spread(&self) -> impl Iterator<Item = usize> {
         let leaves = (0..self.queues.len()).filter(|&index| self.is_leaf(index) && !self.queues[index].stopped);
         let ends = leaves.scan(0.0, |end, index| {
             *end += self.queues[index].settings.capacity;
@@ -202,132 +247,22 @@ impl Hierarchy {
             Some(ends.get(ends.partition_point(|&(end, _)| end <= point))?.1)
         })
     }
+}
 
-    fn check_job(&self, leaf: usize, job: &Job, conf: &JobConf, source: &Source) -> Result<()> {
-        if !self.is_leaf(leaf) {
-            let (name, mut below) = (self.name(leaf), (leaf..self.queues.len()).filter(|&index| self.is_leaf(index)));
-            let declared = self.children[leaf].first().map_or(&self.queues[leaf], |&child| &self.queues[child]);
-            let cause = format!(
-                "job `{}` is placed in the queue `{name}`, which is not a leaf (see {})",
-                job.name, declared.source
-            );
-            let remedy =
-                below.next().map_or_else(|| "a leaf".into(), |leaf| format!("a leaf, such as `{}`", self.name(leaf)));
-            return Err(source.error(cause).remedy(format_args!("use {remedy}")));
-        }
-        for index in self.path(leaf) {
-            let queue = &self.queues[index];
-            let refuse = |keys: &[&str], cause: &str| {
-                let place = keys.iter().find_map(|key| queue.place_of(key)).unwrap_or(&queue.source);
-                Err(place.error(format_args!(
-                    "job `{}` can never run: the queue `{}` {cause}",
-                    job.name,
-                    self.name(index)
-                )))
-            };
-            if queue.stopped {
-                return refuse(&["stopped"], "is stopped");
-            }
-            if queue.settings.max_jobs == Some(0) {
-                return refuse(&["max_jobs"], "has a limit of 0 running jobs");
-            }
-            for (lane, need, key, what) in self.needs(job, conf) {
-                let maximum = queue.settings.maximum(lane, self.total[lane.index()]);
-                if !need.fits_in(maximum) {
-                    let cause = match lane {
-                        Lane::Containers if need.units > maximum.units => {
-                            format!("{} MiB, and {what} need {}", maximum.units, need.units)
-                        }
-                        Lane::Containers => format!("{} vcores, and {what} need {}", maximum.vcores, need.vcores),
-                        _ => format!("0 {what}"),
-                    };
-                    return refuse(&[key, "max_capacity"], &format!("has a maximum of {cause}"));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// The least that a job must hold at once to run each kind of task, with the key that limits it and its name.
-    fn needs(&self, job: &Job, conf: &JobConf) -> impl Iterator<Item = (Lane, Resources, &'static str, &'static str)> {
-        let with_master = |task: Resources| {
-            let both = task + conf.master_container;
-            if self.total[0].vcores == 0 { Resources { vcores: 0, ..both } } else { both }
-        };
-        let first = if conf.spark.is_some() { "its master and one executor" } else { "its master and one map" };
-        let needs = match self.containers {
-            true => [
-                (Lane::Containers, with_master(conf.map.container), "max_resources", first),
-                (Lane::Containers, with_master(conf.reduce.container), "max_resources", "its master and one reduce"),
-            ],
-            false => [
-                (Lane::MapSlots, Resources::SLOT, "max_maps", "map slots"),
-                (Lane::ReduceSlots, Resources::SLOT, "max_reduces", "reduce slots"),
-            ],
-        };
-        needs.into_iter().take(if job.reduces > 0 { 2 } else { 1 })
-    }
-
-    /// Says where the jobs went that name no queue, unless the user chose the rules or they went to `default`.
-    fn warn_of_placement(
-        &self,
-        queues: &Queues,
-        jobs: &Workload,
-        placed: &[QueueId],
-        is_spread: bool,
-        record: &Record,
-    ) {
-        let unnamed = || jobs.iter().zip(placed).filter(|((job, ..), _)| asked_queue(job).is_none());
-        let Some(((.., source), first)) = unnamed().find(|(_, queue)| self.name(queue.index()) != "default") else {
-            return;
-        };
-        let how = match unnamed().all(|(_, queue)| queue == first) {
-            _ if queues.placement.source.is_explicit() => return,
-            _ if is_spread => {
-                "are spread over the leaves in proportion to their capacities, as there is no `default`".into()
-            }
-            true => format!("go in the queue `{}`", self.name(first.index())),
-            false => "go in queues by their users".into(),
-        };
-        let (jobs, see) = match unnamed().any(|((job, ..), _)| job.queue.is_some()) {
-            true => ("jobs that name no queue, or `default`,", "name `root.default` to insist, or see"),
-            false => ("jobs that name no queue", "see workload.queue and"),
-        };
-        record.warn(source, format_args!("{jobs} {how}; {see} scheduler.placement"));
-    }
-
-    fn warn_of_limits(&self, queues: &Queues, placed: &[QueueId], record: &Record) {
-        let mut jobs = vec![0; self.queues.len()];
-        placed.iter().flat_map(|leaf| self.path(leaf.index())).for_each(|index| jobs[index] += 1);
-        let counted = || self.queues.iter().enumerate().map(|(index, queue)| (index, queue, jobs[index]));
-        let over = counted().filter_map(|(index, queue, jobs)| {
-            Some((index, queue, queue.settings.max_applications.filter(|&most| jobs > most)?))
-        });
-        if let Some((index, queue, most)) = over.min_by_key(|&(.., most)| most) {
-            let message = format!(
-                "the queue `{}` rejects a job, which fails, whenever it holds {most} that run or wait",
-                self.name(index)
-            );
-            record.warn(
-                &queue.source,
-                format_args!("{message}; scheduler.max_applications = \"unlimited\" lifts every such limit"),
-            );
-        }
-        // Under Capacity an empty queue still takes its part from the others.
-        for (index, queue, _) in
-            counted().filter(|&(_, queue, jobs)| jobs == 0 && queues.setup.is_fair && queue.source.is_explicit())
-        {
-            record.warn_no_effect(
-                &queue.source,
-                &format!("scheduler.queue.{}", self.name(index)),
-                "no job is placed in it",
-            );
-        }
-        let times_out =
-            |queue: &Queue| queue.settings.min_share_timeout.or(queue.settings.fair_share_timeout).is_some();
-        if queues.setup.is_fair && queues.setup.preemption && !self.queues.iter().any(times_out) {
-            let why = "no queue has a timeout; see scheduler.min_share_timeout and scheduler.fair_share_timeout";
-            record.warn_no_effect(&queues.preemption_source, "scheduler.preemption", why);
-        }
-    }
+/// A leaf takes its part of `all` the applications, by its `largest` capacity in any partition, and a user a part of
+/// that. Queues that are made share a parent over time, so only one with no capacity is held to its part.
+fn limit_applications(queue: &mut Queue, all: Option<u32>, largest: f64, setup: Setup) {
+    // Outside the legacy mode a weight may get only what rounding has left over.
+    let is_leftover = !setup.checks_capacities && all.is_some_and(|all| f64::from(all.max(10_000)) * largest < 1.0);
+    let is_shut = queue.capacity.is_some() && (largest == 0.0 || is_leftover);
+    let part = |all: u32| if is_shut { 0 } else { ((f64::from(all) * largest + 1e-9) as u32).max(1) };
+    let usual = all.filter(|_| queue.is_declared || is_shut).map(part);
+    let settings = &mut queue.settings;
+    settings.max_applications = queue.max_applications.unwrap_or(usual).filter(|_| !queue.is_managed);
+    let of_user = settings.user_limit_factor.map(|factor| factor * settings.min_user_share).filter(|&part| part < 1.0);
+    settings.max_user_applications = settings
+        .max_applications
+        .zip(of_user)
+        .filter(|_| all.is_some())
+        .map(|(most, part)| (f64::from(most) * part + 1e-9) as u32);
 }

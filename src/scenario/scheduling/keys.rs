@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::forms::{self, Amount, Portion, QueueName, ResourceAmount};
+use super::forms::{self, Amount, ByName, Portions, QueueName, ResourceAmount};
 use super::rules::Rules;
 use crate::conf::{Need, Source};
 use crate::hadoop::scheduler::{Order, QueueSettings};
 use crate::scenario::form::{
-    ANY_TIME, Choice, FILE, Naming, Number, Pluggable, SHARE, Switch, Text, Time, Whole, WordOr,
+    ANY_TIME, Choice, FILE, NAMES, Naming, Number, Pluggable, SHARE, Switch, Text, Time, Whole, WordOr,
 };
 use crate::scenario::job_settings::Priorities;
 use crate::scenario::key::{keys, needing};
+use crate::scenario::properties::Release;
 use crate::scenario::section::{Given, Section};
 
 const POLICIES: [&str; 4] = ["fifo", "fair", "capacity", "round-robin"];
@@ -75,10 +76,14 @@ keys! {
     }
 
     QUEUE_KEYS {
-        /// Such as `dev.eng`. `root` is above all, and `users.*` is a template.
+        /// Such as `dev.eng`. `root` is above all, and `users.*` is a [template](schedulers.md#queues-that-placement-makes).
         pub(super) QUEUE_NAME: QueueName = "name", QueueName, unset "required", needs [Jobs];
         /// It is no leaf, even with no children.
         pub(super) PARENT: Switch = "parent", Switch, default false, needs [Queues];
+        /// A template whose queues get their whole capacity while their parent has that left, and later ones none.
+        pub(super) MANAGED: Switch = "managed", Switch, unset "`false`", needs [Capacity];
+        /// Its place in Hadoop's list of siblings. The last go short where capacities exceed the parent's.
+        pub(super) POSITION: Whole = "position", COUNT, unset "by name", needs [Capacity];
         /// Among its siblings.
         pub(super) WEIGHT: Number = "weight", Number(0.0, 1e6), default 1.0, needs [Fair];
         /// Its minimum share.
@@ -93,13 +98,32 @@ keys! {
         pub(super) MIN_RESOURCES: ResourceAmount = "min_resources", ResourceAmount, default Amount::default(),
             needs [Fair, Containers];
         /// Its guarantee. Siblings add up to 100% of their parent's (with slots, at most), or all give weights (`"2w"`)
-        /// or, with containers, memory.
+        /// or, with containers, amounts: `"10 GiB"`, `"[memory=10240,vcores=12]"`.
         pub(super) CAPACITY: forms::Capacity = "capacity", forms::Capacity { takes_weights: true, containers: true },
             unset "an equal part of the rest", needs [Capacity];
-        /// Its maximum, of its parent's or, with containers, as memory.
+        /// Its maximum, of its parent's or, with containers, as amounts.
         pub(super) MAX_CAPACITY: forms::Capacity = "max_capacity",
-            forms::Capacity { takes_weights: false, containers: true }, default Portion::PercentOfParent(100.0),
+            forms::Capacity { takes_weights: false, containers: true }, default Portions::percent(100.0),
             needs [Capacity];
+        /// The node labels that its jobs may ask for: `"gpu, ssd"`, `"*"` or `"none"`.‡
+        pub(super) LABELS: Text = "labels", Text, unset "`*`", needs [Capacity, Containers];
+        /// That of a job that asks for none.‡
+        pub(super) DEFAULT_LABEL: Text = "default_label", Text, needs [Capacity, Containers];
+        /// Its `capacity` on the nodes of each label: `"gpu=40; ssd=2w"`.
+        pub(super) LABEL_CAPACITY: ByName<forms::Capacity> = "label_capacity",
+            ByName(forms::Capacity { takes_weights: true, containers: true }),
+            unset "0, or `capacity` if no queue has one", needs [Capacity, Containers];
+        /// Its `max_capacity` there.
+        pub(super) LABEL_MAX_CAPACITY: ByName<forms::Capacity> = "label_max_capacity",
+            ByName(forms::Capacity { takes_weights: false, containers: true }), unset "100",
+            needs [Capacity, Containers];
+        /// Of siblings that are both below their guarantees, or both not, the higher goes first.
+        pub(super) QUEUE_PRIORITY: Whole = "priority", COUNT, unset "0", needs [Capacity, Containers];
+        /// Multiplies some users' limits: `"ana=2; bo=0.5"`.‡
+        pub(super) USER_WEIGHTS: ByName<Number> = "user_weights", ByName(Number(0.0, 1e6)),
+            needs [Capacity, Containers];
+        /// A job that asks for a larger one is an input error.‡
+        pub(super) MAX_CONTAINER: ResourceAmount = "max_container", ResourceAmount, needs [Queues, Containers];
         /// A job that arrives while this many run or wait fails.
         pub(super) QUEUE_APPLICATIONS: WordOr<Whole> = "max_applications", APPLICATIONS,
             unset "a declared leaf's part of `scheduler.max_applications`", needs [Capacity, Containers];
@@ -117,6 +141,9 @@ keys! {
         pub(super) USER_NAME: Text = "name", Text, unset "required", needs [Jobs];
         /// The user's own limit.
         pub(super) USER_JOBS: WordOr<Whole> = "max_jobs", LIMIT, unset "`scheduler.user_max_jobs`", needs [Queues];
+        /// The user's groups, for placement. The first is the primary one.
+        pub(super) USER_GROUPS: Naming = "groups", NAMES, unset "those of `hadoop.user.group.static.mapping.overrides`",
+            needs [Queues];
     }
 }
 
@@ -128,10 +155,16 @@ pub(super) struct Setup {
     pub is_capacity: bool,
     pub containers: bool,
     pub preemption: bool,
-    /// Applications have priorities from Hadoop 2.8.
-    pub has_yarn_priorities: bool,
+    pub release: Release,
     /// Whether siblings' capacities must be of one kind and add up, as they need not outside Hadoop's legacy mode.
     pub checks_capacities: bool,
+}
+
+impl Setup {
+    /// Whether the cluster runs YARN of this release or a later one.
+    pub fn has_yarn(self, major: u32, minor: u32) -> bool {
+        self.containers && self.release.is_at_least(major, minor)
+    }
 }
 
 pub(super) const NO_FAIR_PRIORITIES: &str = "YARN's Fair scheduler has no priorities";
@@ -229,7 +262,7 @@ pub(super) fn disable_switches(section: &Section, policy: &str, containers: bool
 /// earlier one, so the broadest come last.
 pub(super) fn disable_queue_keys(section: &Section, setup: Setup, carried: Carried) {
     let has_queues = setup.is_fair || setup.is_capacity;
-    let needs = |need| needing(&[GENERAL_KEYS, SHARED_KEYS, QUEUE_KEYS], need);
+    let needs = |need| needing(&[GENERAL_KEYS, SHARED_KEYS, QUEUE_KEYS, USER_KEYS], need);
     let priorities = || vec![PRIORITIES.name()];
     let rules = [
         (!setup.preemption, needs(Need::Preemption), "preemption is off; see scheduler.preemption"),

@@ -5,15 +5,13 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Result;
-use super::rules::{APPLICATION, SPECIFIED, USER};
+use super::rules::{APPLICATION, DEFAULT, PRIMARY_GROUP, SECONDARY_GROUP, SPECIFIED, USER, needs_groups};
 use super::tuning::{MAPPING_FORMAT, MAPPING_JSON, MAPPING_JSON_FILE, MAPPINGS, MAPPINGS_OVERRIDE, NAME_MAPPINGS};
 use crate::conf::Source;
 use crate::io::decode;
 use crate::scenario::form::{Choice, Switch, Text};
 use crate::scenario::properties::{Properties, Property};
 use crate::scenario::section::Given;
-
-const NO_GROUPS: &str = "users have no groups here; place them by name";
 
 /// The rules to go before and after the one for a job's own choice.
 pub(super) fn read(properties: &Properties) -> Result<Option<Given<[Vec<String>; 2]>>> {
@@ -45,31 +43,35 @@ fn read_legacy(properties: &Properties, overrides: bool) -> Result<Option<Given<
             let (only, queue) = match mapping.split(':').map(str::trim).collect::<Vec<_>>()[..] {
                 [APPLICATION, queue] if by_name => (String::new(), queue),
                 [name, queue] if by_name => (format!("for-job:{name}:"), queue),
-                ["u", USER, queue] if !by_name && !needs_groups(queue) => (String::new(), queue),
-                ["u", user, queue] if !by_name && !needs_groups(queue) => (format!("for-user:{user}:"), queue),
-                ["u" | "g", _, _] if !by_name => {
-                    properties.record.warn_no_effect(&source, mapping, NO_GROUPS);
-                    continue;
-                }
+                ["u", USER, queue] if !by_name => (String::new(), queue),
+                ["u", user, queue] if !by_name => (format!("for-user:{user}:"), queue),
+                ["g", group, queue] if !by_name => (format!("for-group:{group}:"), queue),
                 _ => return Err(source.error(format_args!("{}: entry {number} is not like `{form}`", property.name()))),
             };
             if !queue.contains('%') {
                 rules.push(format!("{only}queue-or-refuse:{queue}"));
                 continue;
             }
+            let only = narrowed(only, queue);
             rules.push(format!("{only}queue-if-allowed:{queue}"));
             if overrides && !properties.release.is_at_least(3, 4) {
                 rules.push(format!("{only}specified-or-refuse"));
             }
-            rules.push(format!("{only}queue-if-declared:default"));
+            rules.extend(to_default(&only));
         }
         first.get_or_insert(source);
     }
     Ok(first.map(|source| Given { value: rules, source }))
 }
 
-fn needs_groups(queue: &str) -> bool {
-    queue.contains("%primary_group") || queue.contains("%secondary_group")
+/// Real users all have groups. So a rule that needs them is left out for a user whose groups the scenario lacks, and
+/// does not fall back.
+fn narrowed(only: String, queue: &str) -> String {
+    if needs_groups(queue) { only + "for-group:*:" } else { only }
+}
+
+fn to_default(only: &str) -> [String; 2] {
+    [format!("{only}queue-if-exists:{DEFAULT}"), format!("{only}reject")]
 }
 
 #[derive(Deserialize)]
@@ -137,77 +139,46 @@ fn read_json(properties: &Properties) -> Result<Option<Given<Vec<String>>>> {
         (None, None) => return Ok(None),
     };
     let JsonRules { rules } = parsed.map_err(|cause| source.error(format_args!("the mapping rules: {cause}")))?;
-    let mut translation = Translation { rules: Vec::new(), defaults: vec![(String::new(), "root.default".into())] };
-    for (rule, number) in rules.iter().zip(1..) {
-        let name = format!("mapping rule {number}");
-        match translation.add(rule) {
-            Ok(true) => {}
-            Ok(false) => properties.record.warn_no_effect(&source, &name, NO_GROUPS),
-            Err(cause) => return Err(source.error(format_args!("{name}: {cause}"))),
-        }
-    }
-    Ok(Some(Given { value: translation.rules, source }))
+    let translated = rules.iter().zip(1..).map(|(rule, number)| {
+        translate(rule).map_err(|cause| source.error(format_args!("mapping rule {number}: {cause}")))
+    });
+    Ok(Some(Given { value: translated.collect::<Result<Vec<_>>>()?.concat(), source }))
 }
 
-struct Translation {
-    rules: Vec<String>,
-    /// What `%default` has been set to so far, each with the condition under which it was.
-    defaults: Vec<(String, String)>,
-}
-
-impl Translation {
-    /// Says whether the rule could be added, which one about groups cannot.
-    fn add(&mut self, rule: &JsonRule) -> std::result::Result<bool, String> {
-        let texts = [&rule.parent_queue, &rule.custom_placement, &rule.value].into_iter().flatten();
-        if let Some(text) = texts.chain([&rule.matches]).find(|text| text.contains([',', ':'])) {
-            return Err(format!("`{text}` has a comma or a colon, which a name in a rule cannot have"));
-        }
-        let only = match (&rule.r#type, &*rule.matches) {
-            (Subject::Group, _) => return Ok(false),
-            (Subject::User, "*" | USER) | (Subject::Application, APPLICATION) => String::new(),
-            (Subject::User, user) => format!("for-user:{user}:"),
-            (Subject::Application, name) => format!("for-job:{name}:"),
-        };
-        let under = |leaf: &str| rule.parent_queue.as_ref().map_or(leaf.into(), |parent| format!("{parent}.{leaf}"));
-        let queue = match rule.policy {
-            Policy::Specified => SPECIFIED.into(),
-            Policy::User => under(USER),
-            Policy::ApplicationName => under(APPLICATION),
-            Policy::DefaultQueue => "%default".into(),
-            Policy::Custom => rule.custom_placement.clone().ok_or("it has no customPlacement")?,
-            Policy::Reject => {
-                self.rules.push(format!("{only}reject"));
-                return Ok(true);
-            }
-            Policy::SetDefaultQueue => {
-                self.defaults.push((only, rule.value.clone().ok_or("it has no value")?));
-                return Ok(true);
-            }
-            Policy::PrimaryGroup | Policy::SecondaryGroup | Policy::PrimaryGroupUser | Policy::SecondaryGroupUser => {
-                return Ok(false);
-            }
-        };
-        if needs_groups(&queue) {
-            return Ok(false);
-        }
-        self.place(&only, if rule.create.unwrap_or(true) { "queue-if-allowed" } else { "queue-if-declared" }, &queue);
-        match rule.fallback_result {
-            Some(Fallback::Reject) => self.rules.push(format!("{only}reject")),
-            Some(Fallback::PlaceDefault) => self.place(&only, "queue-or-refuse", "%default"),
-            Some(Fallback::Skip) | None => {}
-        }
-        Ok(true)
+fn translate(rule: &JsonRule) -> std::result::Result<Vec<String>, String> {
+    let texts = [&rule.parent_queue, &rule.custom_placement, &rule.value].into_iter().flatten();
+    if let Some(text) = texts.chain([&rule.matches]).find(|text| text.contains([',', ':'])) {
+        return Err(format!("`{text}` has a comma or a colon, which a name in a rule cannot have"));
     }
-
-    fn place(&mut self, only: &str, verb: &str, queue: &str) {
-        if !queue.contains("%default") {
-            return self.rules.push(format!("{only}{verb}:{queue}"));
+    let only = match (&rule.r#type, &*rule.matches) {
+        (Subject::User, "*" | USER) | (Subject::Application, APPLICATION) => String::new(),
+        (Subject::User, user) => format!("for-user:{user}:"),
+        (Subject::Group, group) => format!("for-group:{group}:"),
+        (Subject::Application, name) => format!("for-job:{name}:"),
+    };
+    let under = |parts: &[&str]| [rule.parent_queue.as_deref().as_slice(), parts].concat().join(".");
+    let queue = match rule.policy {
+        Policy::Specified => SPECIFIED.into(),
+        Policy::User => under(&[USER]),
+        Policy::PrimaryGroup => under(&[PRIMARY_GROUP]),
+        Policy::SecondaryGroup => under(&[SECONDARY_GROUP]),
+        Policy::PrimaryGroupUser => under(&[PRIMARY_GROUP, USER]),
+        Policy::SecondaryGroupUser => under(&[SECONDARY_GROUP, USER]),
+        Policy::ApplicationName => under(&[APPLICATION]),
+        Policy::DefaultQueue => DEFAULT.into(),
+        Policy::Custom => rule.custom_placement.clone().ok_or("it has no customPlacement")?,
+        Policy::Reject => return Ok(vec![format!("{only}reject")]),
+        Policy::SetDefaultQueue => {
+            return Ok(vec![format!("{only}set-default:{}", rule.value.as_ref().ok_or("it has no value")?)]);
         }
-        for (also, default) in self.defaults.iter().rev() {
-            self.rules.push(format!("{only}{also}{verb}:{}", queue.replace("%default", default)));
-            if also.is_empty() {
-                break;
-            }
-        }
+    };
+    let creates = rule.create.unwrap_or(true) && !matches!(rule.policy, Policy::DefaultQueue);
+    let (only, verb) = (narrowed(only, &queue), if creates { "queue-if-allowed" } else { "queue-if-exists" });
+    let mut rules = vec![format!("{only}{verb}:{queue}")];
+    match rule.fallback_result {
+        Some(Fallback::Reject) => rules.push(format!("{only}reject")),
+        Some(Fallback::PlaceDefault) => rules.extend(to_default(&only)),
+        Some(Fallback::Skip) | None => {}
     }
+    Ok(rules)
 }

@@ -6,7 +6,10 @@ use std::ops::Bound;
 use super::Result;
 use super::forms::{QueueName, QueuePath, without_dots};
 use super::queues::{Queue, Queues};
-use super::rules::{APPLICATION, Action, Condition, SPECIFIED, USER, Undeclared};
+use super::rules::{
+    ANY_GROUP, APPLICATION, Action, Condition, DEFAULT, PRIMARY_GROUP, Pattern, SECONDARY_GROUP, SPECIFIED, USER,
+    Undeclared,
+};
 use crate::conf::Source;
 use crate::scenario::form::Form;
 use crate::scenario::record::Record;
@@ -18,96 +21,207 @@ pub(super) fn asked_queue(job: &Job) -> Option<&str> {
     job.queue.as_deref().filter(|name| *name != "default")
 }
 
-/// Applies the rules to the declared queues.
+/// Applies the rules to jobs in turn, and makes the queues that they need.
 pub(super) struct Placer<'a> {
-    queues: &'a Queues,
+    queues: &'a mut Queues,
     /// Capacity knows a queue by the last part of its path, where no other has the same.
-    by_last_name: HashMap<&'a str, Option<&'a QueuePath>>,
+    by_last_name: HashMap<String, Option<QueuePath>>,
+    made: u32,
     record: &'a Record,
 }
 
 impl<'a> Placer<'a> {
-    pub fn new(queues: &'a Queues, record: &'a Record) -> Self {
-        let mut by_last_name = HashMap::new();
-        for (path, last) in queues.declared.keys().filter_map(|path| Some((path, path.last()?))) {
-            by_last_name.entry(last.as_str()).and_modify(|only| *only = None).or_insert(Some(path));
-        }
-        Self { queues, by_last_name, record }
+    pub fn new(queues: &'a mut Queues, record: &'a Record) -> Self {
+        let paths: Vec<_> = queues.declared.keys().cloned().collect();
+        let mut placer = Self { queues, by_last_name: HashMap::new(), made: 0, record };
+        paths.into_iter().for_each(|path| placer.learn_last_name(path));
+        placer
     }
 
-    fn declared(&self) -> &'a BTreeMap<QueuePath, Queue> {
+    fn learn_last_name(&mut self, path: QueuePath) {
+        if let Some(last) = path.last() {
+            self.by_last_name.entry(last.clone()).and_modify(|only| *only = None).or_insert(Some(path));
+        }
+    }
+
+    /// How many queues have been made. Until that changes, like jobs are placed alike.
+    pub fn made(&self) -> u32 {
+        self.made
+    }
+
+    /// The queues that are there now.
+    fn existing(&self) -> &BTreeMap<QueuePath, Queue> {
         &self.queues.declared
     }
 
-    /// Whether a queue is there before any job comes, as Fair's `default` always is.
+    /// Whether a queue is there before any job comes. Fair has its `default` until Hadoop 3.4, and a queue that is
+    /// stopped under Fair stands for one that Hadoop declines to make.
+    fn is_declared(&self, path: &[String]) -> bool {
+        let setup = self.queues.setup;
+        self.existing().get(path).is_some_and(|queue| queue.is_declared && !(setup.is_fair && queue.stopped))
+            || setup.is_fair && !setup.has_yarn(3, 4) && path == ["default"]
+    }
+
     fn exists(&self, path: &[String]) -> bool {
-        self.declared().contains_key(path) || self.queues.setup.is_fair && path == ["default"]
+        self.is_declared(path) || self.existing().get(path).is_some_and(|queue| !queue.is_declared)
     }
 
     fn is_leaf(&self, path: &[String]) -> bool {
         // A queue's first child comes straight after it.
-        let next = self.declared().range::<[String], _>((Bound::Excluded(path), Bound::Unbounded)).next();
-        let is_parent = path.is_empty() || self.declared().get(path).is_some_and(|queue| queue.is_parent);
+        let next = self.existing().range::<[String], _>((Bound::Excluded(path), Bound::Unbounded)).next();
+        let is_parent = path.is_empty() || self.existing().get(path).is_some_and(|queue| queue.is_parent);
         self.exists(path) && !is_parent && next.is_none_or(|(next, _)| !next.starts_with(path))
     }
 
-    /// The whole path that a name stands for. With `by_last_name`, it need not start at the root.
-    fn resolve(&self, path: QueuePath, by_last_name: bool) -> QueuePath {
+    /// The whole path that a name stands for, if any. Capacity's mappings know a first part only as the last name of
+    /// one queue. Elsewhere a name is first taken as a whole path.
+    fn resolve(&self, Pattern { path, is_rooted }: Pattern, undeclared: Undeclared) -> Option<QueuePath> {
         let flat = vec![without_dots(&path.join("."))];
-        if self.declared().contains_key(&path) {
-            return path;
-        } else if self.declared().contains_key(&flat) {
-            return flat;
-        }
-        match self.by_last_name.get(&*path[0]).filter(|_| by_last_name && !self.declared().contains_key(&path[..1])) {
-            Some(Some(start)) => [start, &path[1..]].concat(),
-            _ => path,
+        let by_last_name = || Some([self.by_last_name.get(path.first()?)?.as_deref()?, &path[1..]].concat());
+        match undeclared {
+            _ if !self.is_declared(&path) && self.is_declared(&flat) => Some(flat),
+            _ if is_rooted => Some(path),
+            Undeclared::FromTemplate | Undeclared::NextUnlessMade => by_last_name(),
+            // That rule is Capacity's, and keeps its short names under any policy.
+            _ if undeclared != Undeclared::Refuse && !self.queues.setup.is_capacity => Some(path),
+            _ if self.exists(&path[..1]) => Some(path),
+            _ => by_last_name().or(Some(path)),
         }
     }
 
-    /// A rule's path for one job, or `None` if it needs a queue that the job does not ask for.
-    fn fill(pattern: &QueuePath, job: &Job, source: &Source) -> Result<Option<QueuePath>> {
-        let mut parts = QueuePath::new();
-        for part in pattern {
-            parts.push(match (&**part, asked_queue(job)) {
-                (SPECIFIED, None) => return Ok(None),
-                (SPECIFIED, Some(name)) => {
-                    let path = QueueName.parse(name);
-                    parts.extend(path.map_err(|cause| source.error(format_args!("job `{}`: {cause}", job.name)))?);
-                    continue;
+    /// A rule's path for one job, or `None` if the job or its user lacks a part of it.
+    fn fill(&self, pattern: &Pattern, default: &Pattern, job: &Job, source: &Source) -> Result<Option<Pattern>> {
+        let mut filled = Pattern { path: QueuePath::new(), is_rooted: pattern.is_rooted };
+        let groups = self.queues.groups_of(&job.user).iter().map(|group| without_dots(group));
+        let one = |part: String| Pattern { path: vec![part], is_rooted: false };
+        for part in &pattern.path {
+            let has_queue = |group: &String| self.has_group_queue(&filled, group);
+            let more = match &**part {
+                SPECIFIED => {
+                    let asked = asked_queue(job).map(Pattern::parse).transpose();
+                    asked.map_err(|cause| source.error(format_args!("job `{}`: {cause}", job.name)))?
                 }
-                (USER, _) => without_dots(&job.user),
-                (APPLICATION, _) => without_dots(&job.name),
-                _ => part.clone(),
-            });
+                DEFAULT => Some(default.clone()),
+                USER => Some(one(without_dots(&job.user))),
+                APPLICATION => Some(one(without_dots(&job.name))),
+                PRIMARY_GROUP => groups.clone().next().map(one),
+                SECONDARY_GROUP => groups.clone().skip(1).find(has_queue).map(one),
+                ANY_GROUP => groups.clone().find(has_queue).map(one),
+                _ => Some(one(part.clone())),
+            };
+            let Some(more) = more else { return Ok(None) };
+            filled.is_rooted |= filled.path.is_empty() && more.is_rooted;
+            filled.path.extend(more.path);
         }
-        Ok(Some(parts))
+        Ok(Some(filled))
+    }
+
+    /// Capacity looks for it by its whole path or by its last name, and so finds none below a parent's short name.
+    fn has_group_queue(&self, above: &Pattern, group: &str) -> bool {
+        let path = [&above.path[..], &[group.into()]].concat();
+        match above.is_rooted {
+            _ if self.queues.setup.is_fair => self.is_declared(&path),
+            true => self.exists(&path),
+            false => above.path.is_empty() && self.by_last_name.get(group).is_some_and(Option::is_some),
+        }
+    }
+
+    /// Whether a mapping may name a queue that is not there: its parent, or one that makes parents too, makes queues.
+    fn is_creatable(&self, path: &[String]) -> bool {
+        let Some(length) = (0..path.len()).rev().take(2).find(|&length| self.exists(&path[..length])) else {
+            return false;
+        };
+        let is_made_parent = self.existing().get(&path[..length]).is_some_and(|it| !it.is_declared && it.is_parent);
+        let template = self.queues.template_for(&path[..=length], true);
+        is_made_parent || template.is_some_and(|template| length + 1 == path.len() || !template.is_managed)
     }
 
     fn accepts(&self, path: &[String], undeclared: Undeclared) -> bool {
         let parent = &path[..path.len().saturating_sub(1)];
         match undeclared {
             Undeclared::Create => true,
-            Undeclared::NextRule => self.exists(path),
-            Undeclared::Refuse => self.exists(path) || self.queues.template_for(path).is_some(),
-            Undeclared::FromTemplate if self.exists(path) => self.is_leaf(path),
-            Undeclared::FromTemplate => self.queues.template_for(path).is_some(),
+            Undeclared::NextRule => self.is_declared(path),
+            Undeclared::Refuse => self.existing().contains_key(path) || self.queues.template_for(path, true).is_some(),
+            Undeclared::FromTemplate if !self.exists(path) => self.is_creatable(path),
+            Undeclared::FromTemplate | Undeclared::NextUnlessMade => self.is_leaf(path),
             Undeclared::Nest => !self.is_leaf(parent),
-            Undeclared::NestInDeclared => self.exists(parent) && !self.is_leaf(parent),
+            Undeclared::NestInDeclared => self.is_declared(parent) && !self.is_leaf(parent),
         }
     }
 
-    /// A job's queue, or `None` if it is to be spread. `source` is where the job names its queue.
-    pub fn place(&self, job: &Job, source: &Source) -> Result<Option<QueuePath>> {
+    /// A job's queue, which is made if need be, or `None` if the job is to be spread. `source` is where the job names
+    /// its queue.
+    pub fn place(&mut self, job: &Job, source: &Source) -> Result<Option<QueuePath>> {
+        let Some((path, undeclared)) = self.choose(job, source)? else { return Ok(None) };
+        if !self.existing().contains_key(&path) {
+            self.check_new(&path, undeclared, job, source)?;
+        }
+        for length in 1..=path.len() {
+            if !self.existing().contains_key(&path[..length]) {
+                self.make(path[..length].to_vec(), length == path.len(), source);
+            }
+        }
+        Ok(Some(path))
+    }
+
+    fn check_new(&self, path: &[String], undeclared: Undeclared, job: &Job, source: &Source) -> Result<()> {
+        let length = (0..path.len()).rev().find(|&length| self.existing().contains_key(&path[..length])).unwrap_or(0);
+        let (above, queue) = (&path[..length], &self.existing()[&path[..length]]);
+        // A scenario's own entry may be for a parent whose children placement makes.
+        let is_hadoops = self.queues.setup.containers && !queue.source.is_explicit();
+        let why = match undeclared {
+            _ if self.is_leaf(above) && (is_hadoops || !queue.is_declared) => {
+                format!("`{}` is a leaf (see {})", QueueName.show(&above.to_vec()), queue.source)
+            }
+            Undeclared::FromTemplate if self.queues.template_for(path, true).is_none() => {
+                "no template reaches that deep".into()
+            }
+            _ => return Ok(()),
+        };
+        let name = QueueName.show(&path.to_vec());
+        let cause = format!("job `{}` is placed in the queue `{name}`, which cannot be made: {why}", job.name);
+        Err(source.error(cause).remedy("use another queue, or declare this one"))
+    }
+
+    fn make(&mut self, path: QueuePath, is_leaf: bool, source: &Source) {
+        let template = self.queues.template_for(&path, is_leaf).cloned();
+        if template.is_some() {
+            self.learn_last_name(path.clone());
+        }
+        let parent = &self.existing()[&path[..path.len() - 1]];
+        let mut queue = template.unwrap_or_else(|| Queue::under(parent, &self.queues.usual, source));
+        (queue.is_parent, queue.position) = (!is_leaf, Some(self.made));
+        self.made += 1;
+        self.queues.declared.insert(path, queue);
+    }
+
+    fn choose(&self, job: &Job, source: &Source) -> Result<Option<(QueuePath, Undeclared)>> {
+        let (rules, groups) = (&self.queues.placement, self.queues.groups_of(&job.user));
         let holds = |condition: &Condition| match condition {
             Condition::User(user) => *user == job.user,
+            Condition::Group(name) => groups.iter().any(|group| name == "*" || group == name),
             Condition::JobName(name) => *name == job.name,
         };
-        let mut refuses_unknown = false;
-        for rule in self.queues.placement.value.iter().filter(|rule| rule.conditions.iter().all(holds)) {
+        let (mut default, mut refuses_unknown) = (Pattern { path: vec!["default".into()], is_rooted: true }, false);
+        for rule in &rules.value {
+            if groups.is_empty() && rule.reads_groups() {
+                let message = "some users have no groups, so rules about groups pass their jobs on";
+                self.record.warn(&rules.source, format_args!("{message}; see scheduler.user.groups"));
+            }
             let (pattern, undeclared) = match &rule.action {
+                _ if !rule.conditions.iter().all(holds) => continue,
                 Action::Queue(pattern, undeclared) => (pattern, *undeclared),
+                Action::SetDefault(pattern) => {
+                    default = self.fill(pattern, &default, job, source)?.unwrap_or(default);
+                    continue;
+                }
                 Action::Spread => {
+                    // Capacity finds a `default` that was made for an earlier job.
+                    if let Some(Some(path)) = self.by_last_name.get("default")
+                        && self.existing().get(path).is_some_and(|queue| !queue.is_declared && !queue.is_parent)
+                    {
+                        return Ok(Some((path.clone(), Undeclared::Refuse)));
+                    }
                     // Spreading is for traces that know no queues. Hadoop refuses a `default` that does not exist.
                     if let Some(name) = job.queue.as_ref().filter(|_| refuses_unknown) {
                         self.report_undeclared(job, "asks for", name, Undeclared::Refuse, source)?;
@@ -117,22 +231,20 @@ impl<'a> Placer<'a> {
                 Action::Reject => break,
             };
             refuses_unknown |= undeclared == Undeclared::Refuse && !self.by_last_name.contains_key("default");
-            let Some(path) = Self::fill(pattern, job, source)? else { continue };
-            // These two rules are Capacity's, and keep its short names under any policy.
-            let is_of_capacity = matches!(undeclared, Undeclared::Refuse | Undeclared::FromTemplate);
-            let path = self.resolve(path, is_of_capacity || self.queues.setup.is_capacity);
-            let is_accepted = self.accepts(&path, undeclared);
-            let is_foreseen = self.exists(&path) || is_accepted && self.queues.template_for(&path).is_some();
-            if !is_foreseen && (*pattern == [SPECIFIED] || undeclared == Undeclared::Refuse) {
-                let verb = if *pattern == [SPECIFIED] { "asks for" } else { "is mapped to" };
+            let filled = self.fill(pattern, &default, job, source)?;
+            let Some(path) = filled.and_then(|filled| self.resolve(filled, undeclared)) else { continue };
+            let (is_accepted, is_asked) = (self.accepts(&path, undeclared), pattern.path == [SPECIFIED]);
+            let is_there = self.existing().contains_key(&path) || self.is_declared(&path);
+            let is_foreseen = is_there || is_accepted && self.queues.template_for(&path, true).is_some();
+            if !is_foreseen && (is_asked || undeclared == Undeclared::Refuse) {
+                let verb = if is_asked { "asks for" } else { "is mapped to" };
                 self.report_undeclared(job, verb, &QueueName.show(&path), undeclared, source)?;
             }
             if is_accepted {
-                return Ok(Some(path));
+                return Ok(Some((path, undeclared)));
             }
         }
-        let cause =
-            format!("the rules of placement at {} give job `{}` no queue", self.queues.placement.source, job.name);
+        let cause = format!("the rules of placement at {} give job `{}` no queue", rules.source, job.name);
         Err(source.error(cause).remedy("give the job a declared queue, or change scheduler.placement"))
     }
 
@@ -144,7 +256,7 @@ impl<'a> Placer<'a> {
         undeclared: Undeclared,
         source: &Source,
     ) -> Result<()> {
-        let first = self.declared().iter().find(|(path, _)| !path.is_empty());
+        let first = self.existing().iter().find(|(path, queue)| !path.is_empty() && queue.is_declared);
         let others =
             first.map_or_else(String::new, |(_, queue)| format!(" (the queues are declared at {})", queue.source));
         let warn = |outcome| {
@@ -155,9 +267,11 @@ impl<'a> Placer<'a> {
             Undeclared::Create | Undeclared::Nest | Undeclared::NestInDeclared => {
                 warn("it is made with the default settings")
             }
-            Undeclared::NextRule | Undeclared::FromTemplate => warn("the next rule of scheduler.placement applies"),
+            Undeclared::NextRule | Undeclared::FromTemplate | Undeclared::NextUnlessMade => {
+                warn("the next rule of scheduler.placement applies")
+            }
             Undeclared::Refuse => {
-                let leaves = self.declared().keys().filter(|path| self.is_leaf(path));
+                let leaves = self.existing().keys().filter(|path| self.is_leaf(path));
                 let names: Vec<String> = leaves.map(|path| QueueName.show(path)).collect();
                 let error = source.error(format_args!("job `{}` {verb} the unknown queue `{name}`{others}", job.name));
                 return Err(match nearest(name, names.iter().map(String::as_str)) {

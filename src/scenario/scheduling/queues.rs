@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Result;
-use super::forms::{Amount, Capacity, Portion, QueueName, QueuePath, TEMPLATE};
+use super::forms::{Amount, Capacity, PARENT_TEMPLATE, Portions, QueueName, QueuePath, TEMPLATE, listed};
 use super::keys::*;
 use super::rules::Rule;
 use crate::conf::{Rank, Source};
 use crate::hadoop::scheduler::{Order, QueueSettings};
-use crate::scenario::form::Form;
+use crate::scenario::form::{Form, Text};
 use crate::scenario::key::Key;
 use crate::scenario::record::Record;
 use crate::scenario::section::{Given, Section};
@@ -25,14 +25,53 @@ pub(super) struct Queue {
     pub settings: QueueSettings,
     pub min_share: [Amount; 2],
     pub max_share: [Amount; 2],
-    pub capacity: Option<Portion>,
-    pub max_capacity: Portion,
+    pub capacity: Option<Portions>,
+    pub max_capacity: Portions,
+    pub labels: Labels,
+    /// Its place among its siblings, where that is not by name. Queues that are made come last, in that order.
+    pub position: Option<u32>,
+    pub is_managed: bool,
+    pub max_container: Amount,
     pub min_user_percent: f64,
     pub max_applications: Option<Option<u32>>,
     pub stopped: bool,
     pub carried: Carried,
     /// Where the keys were given that later checks may blame.
     places: BTreeMap<&'static str, Source>,
+}
+
+pub(super) const NO_LABELS: &str = "none";
+
+/// What a queue has to do with node labels.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Labels {
+    /// Those that its jobs may ask for, unless that is all.
+    accessible: Option<Vec<String>>,
+    pub usual: Option<String>,
+    pub capacity: BTreeMap<String, Portions>,
+    pub max_capacity: BTreeMap<String, Portions>,
+}
+
+impl Labels {
+    pub fn allows(&self, label: &str) -> bool {
+        self.accessible.as_ref().is_none_or(|labels| labels.iter().any(|own| own == label))
+    }
+
+    pub fn has_capacity(&self, label: &str) -> bool {
+        self.capacity.contains_key(label) || self.max_capacity.contains_key(label)
+    }
+
+    fn read(&mut self, entry: &Section) -> Result<()> {
+        if let Some(list) = entry.read_optional(&LABELS)? {
+            let named = || listed(&list).filter(|label| *label != NO_LABELS).map(String::from).collect();
+            self.accessible = listed(&list).all(|label| label != "*").then(named);
+        }
+        let inherited = self.usual.take().filter(|label| self.allows(label));
+        self.usual = entry.read_optional(&DEFAULT_LABEL)?.or(inherited).filter(|label| !label.is_empty());
+        self.capacity = entry.read_optional(&LABEL_CAPACITY)?.unwrap_or_default();
+        self.max_capacity = entry.read_optional(&LABEL_MAX_CAPACITY)?.unwrap_or_default();
+        Ok(())
+    }
 }
 
 impl Queue {
@@ -44,11 +83,15 @@ impl Queue {
     /// A queue that has nothing of its own. It takes some settings from its parent and the others from `usual`.
     pub fn under(parent: &Self, usual: &Self, source: &Source) -> Self {
         let QueueSettings { order, max_jobs, .. } = usual.settings;
-        let settings = QueueSettings { order, max_jobs, weight: 1.0, default_priority: 0, ..parent.settings.clone() };
+        let settings =
+            QueueSettings { order, max_jobs, weight: 1.0, default_priority: 0, priority: 0, ..parent.settings.clone() };
+        let labels = Labels { capacity: BTreeMap::new(), max_capacity: BTreeMap::new(), ..parent.labels.clone() };
         let mut places = usual.places.clone();
-        places.extend(parent.places.get_key_value("stopped").map(|(&key, source)| (key, source.clone())));
-        let (min_user_percent, stopped) = (parent.min_user_percent, parent.stopped);
-        Self { source: source.clone(), settings, min_user_percent, stopped, places, ..usual.clone() }
+        for key in ["stopped", "labels", "max_container"] {
+            places.extend(parent.places.get(key).map(|source| (key, source.clone())));
+        }
+        let (source, &Self { min_user_percent, stopped, max_container, .. }) = (source.clone(), parent);
+        Self { source, settings, labels, min_user_percent, stopped, max_container, places, ..usual.clone() }
     }
 
     /// Reads the keys that `[scheduler]` sets for all queues, there or in an entry that lies `above` it.
@@ -83,6 +126,12 @@ impl Queue {
         let capacity = |takes_weights| Capacity { takes_weights, containers: setup.containers };
         self.capacity = entry.read_optional(&CAPACITY.with_form(capacity(true)))?;
         self.max_capacity = entry.read(&MAX_CAPACITY.with_form(capacity(false)))?;
+        self.labels.read(entry)?;
+        self.position = entry.read_optional(&POSITION)?;
+        self.is_managed = entry.read_optional(&MANAGED)?.unwrap_or(false);
+        self.max_container = entry.read_optional(&MAX_CONTAINER)?.unwrap_or_default().or(self.max_container);
+        self.settings.priority = entry.read_optional(&QUEUE_PRIORITY)?.unwrap_or(0);
+        self.settings.user_weights.extend(entry.read_optional(&USER_WEIGHTS)?.unwrap_or_default());
         self.settings.default_priority = entry.read_optional(&DEFAULT_PRIORITY)?.map_or(0, |number| number.0);
         self.max_applications = entry.read_optional(&QUEUE_APPLICATIONS)?;
         self.settings.preemptable = entry.read_optional(&PREEMPTABLE)?.unwrap_or(self.settings.preemptable);
@@ -103,17 +152,24 @@ impl Queue {
 /// All that is declared of queues and users.
 pub(super) struct Queues {
     pub setup: Setup,
-    /// The root, the declared queues and those above them.
+    /// The root, the declared queues and those above them. Placement adds the queues that it makes.
     pub declared: BTreeMap<QueuePath, Queue>,
-    /// For the queues that have one, the template of those that are made under them.
+    /// By their whole names, which end in `*` or `**`.
     pub templates: BTreeMap<QueuePath, Queue>,
     /// What a queue has that declares nothing.
     pub usual: Queue,
     pub placement: Given<Vec<Rule>>,
     pub max_applications: Option<u32>,
+    /// Whether users have no limit only because no queue is declared for Capacity.
+    pub lifts_user_limits: bool,
     pub preemption_source: Source,
     usual_user: Given<Option<u32>>,
-    users: BTreeMap<String, Given<Option<u32>>>,
+    users: BTreeMap<String, User>,
+}
+
+struct User {
+    max_jobs: Option<Given<Option<u32>>>,
+    groups: Vec<String>,
 }
 
 impl Queues {
@@ -153,12 +209,13 @@ impl Queues {
         let mut root = Queue { is_declared: true, max_share: Default::default(), ..usual.clone() };
         root.settings.max_jobs = None;
         let mut declared = BTreeMap::from([(QueuePath::new(), root)]);
-        let mut templates = BTreeMap::new();
+        let mut templates = BTreeMap::<QueuePath, Queue>::new();
         for (path, (entry, offers)) in entries {
             let carried = carried[&path];
             let mut queue = match path.split_last() {
                 Some((_, parent)) => {
-                    Queue { is_declared: true, ..Queue::under(&declared[parent], &usual, &entry.source) }
+                    let parent = declared.get(parent).unwrap_or_else(|| &templates[parent]);
+                    Queue { is_declared: true, ..Queue::under(parent, &usual, &entry.source) }
                 }
                 None => {
                     let keys = [
@@ -169,6 +226,8 @@ impl Queues {
                         "capacity",
                         "max_capacity",
                         "max_applications",
+                        "label_capacity",
+                        "label_max_capacity",
                     ];
                     entry.disable(&keys, "the root has the whole cluster");
                     declared[&path].clone()
@@ -179,6 +238,10 @@ impl Queues {
             }
             if setup.is_fifo {
                 entry.disable(&["priorities"], "fifo has no queues; see scheduler.priorities");
+            }
+            let template = path.split_last().filter(|(last, _)| [TEMPLATE, PARENT_TEMPLATE].contains(&last.as_str()));
+            if template.is_none() {
+                entry.disable(&["managed"], "it is for templates");
             }
             queue.carried = carried;
             disable_queue_keys(&entry, setup, carried);
@@ -194,15 +257,20 @@ impl Queues {
                 "capacity",
                 "max_capacity",
                 "stopped",
+                "labels",
+                "default_label",
+                "label_capacity",
+                "label_max_capacity",
+                "max_container",
             ];
             queue.note_places(&entry, &blamed);
             entry.finish()?;
-            match path.split_last().filter(|(last, _)| *last == TEMPLATE) {
+            match template {
                 Some((_, parent)) => {
                     declared.entry(parent.to_vec()).and_modify(|parent| parent.is_parent = true);
-                    templates.insert(parent.to_vec(), Queue { is_declared: false, ..queue })
+                    templates.insert(path.clone(), Queue { is_declared: false, ..queue })
                 }
-                None => declared.insert(path, queue),
+                None => declared.insert(path.clone(), queue),
             };
         }
         Ok(Self {
@@ -212,16 +280,27 @@ impl Queues {
             usual,
             placement,
             max_applications: max_applications.filter(|_| section.why_disabled("max_applications").is_none()),
+            lifts_user_limits: is_carried || !declares,
             preemption_source: section.source_of("preemption"),
             users: read_users(section, setup, offered.users, &usual_user)?,
             usual_user,
         })
     }
 
-    /// The template for a queue that is not declared. As in Hadoop, one reaches two levels down.
-    pub fn template_for(&self, path: &[String]) -> Option<&Queue> {
-        let mut above = (0..path.len()).rev().take(2).map(|length| &path[..length]);
-        self.templates.get(above.find(|above| self.declared.get(*above).is_some_and(|queue| queue.is_declared))?)
+    /// The template for a leaf or a parent that is not declared. Under Fair a leaf's also serves for a parent.
+    pub fn template_for(&self, path: &[String], is_leaf: bool) -> Option<&Queue> {
+        let is_declared = |length: &usize| self.declared.get(&path[..*length]).is_some_and(|queue| queue.is_declared);
+        let above = &path[..(0..path.len()).rev().find(is_declared)?];
+        let named = |last: &str| {
+            let between = vec![PARENT_TEMPLATE.to_owned(); path.len() - above.len() - 1];
+            self.templates.get(&[above, &between, &[last.to_owned()]].concat())
+        };
+        let of_leaf = || named(TEMPLATE).filter(|_| is_leaf || self.setup.is_fair);
+        named(PARENT_TEMPLATE).filter(|_| !is_leaf).or_else(of_leaf)
+    }
+
+    pub fn groups_of(&self, user: &str) -> &[String] {
+        self.users.get(user).map_or(&[], |user| &user.groups)
     }
 
     /// The limit on running jobs of each user of the workload that has one.
@@ -229,13 +308,13 @@ impl Queues {
         // Collecting would first hold a name for every job.
         let mut users = BTreeSet::new();
         users.extend(jobs.iter().map(|(job, ..)| job.user));
-        for (name, limit) in
-            self.users.iter().filter(|(name, limit)| limit.source.is_explicit() && !users.contains(*name))
-        {
+        let limits = self.users.iter().filter_map(|(name, user)| Some((name, user.max_jobs.as_ref()?)));
+        for (name, limit) in limits.filter(|(name, limit)| limit.source.is_explicit() && !users.contains(*name)) {
             record.warn_no_effect(&limit.source, &format!("scheduler.user.{name}"), "this user has no job");
         }
         let limited = users.iter().filter_map(|user| {
-            let Given { value, source } = self.users.get(user).unwrap_or(&self.usual_user);
+            let own = self.users.get(user).and_then(|user| user.max_jobs.as_ref());
+            let Given { value, source } = own.unwrap_or(&self.usual_user);
             Some(match (*value)? {
                 0 => Err(source.error(format_args!("the user `{user}` has jobs, and a limit of 0 running jobs"))),
                 limit => Ok((user.clone(), limit)),
@@ -250,7 +329,7 @@ fn hadoops_defaults(setup: Setup, source: &Source) -> Queue {
         order: if setup.is_fair { Order::Fair } else { Order::Fifo },
         priorities: match (setup.is_fair, setup.is_capacity) {
             (true, _) => !setup.containers,
-            (_, true) => setup.containers && setup.has_yarn_priorities,
+            (_, true) => setup.has_yarn(2, 8),
             _ => !(setup.is_fifo && setup.containers) || setup.preemption,
         },
         max_master_share: if setup.is_fair { 0.5 } else { 0.1 },
@@ -266,6 +345,10 @@ fn hadoops_defaults(setup: Setup, source: &Source) -> Queue {
         max_share: Default::default(),
         capacity: None,
         max_capacity: MAX_CAPACITY.default_value(),
+        labels: Labels::default(),
+        position: None,
+        is_managed: false,
+        max_container: Amount::default(),
         min_user_percent: MIN_USER_PERCENT.default_value(),
         max_applications: None,
         stopped: false,
@@ -359,15 +442,18 @@ fn read_users(
     setup: Setup,
     offered: BTreeMap<String, (Source, Offers)>,
     usual: &Given<Option<u32>>,
-) -> Result<BTreeMap<String, Given<Option<u32>>>> {
+) -> Result<BTreeMap<String, User>> {
     let mut users = BTreeMap::new();
     for (name, (entry, offers)) in named_entries(section, "user", &USER_NAME, offered)? {
         disable_queue_keys(&entry, setup, Carried::default());
         offer_all(&entry, offers);
-        if let Some(own) = entry.given(&USER_JOBS)?.filter(|own| own.source.rank >= usual.source.rank) {
-            entry.accept(&USER_JOBS, own.clone());
-            users.insert(name, own);
-        }
+        let max_jobs = entry.given(&USER_JOBS)?.filter(|own| own.source.rank >= usual.source.rank);
+        max_jobs.iter().for_each(|own| _ = entry.accept(&USER_JOBS, own.clone()));
+        let groups = match entry.has(USER_GROUPS.name()) {
+            true => entry.names(&USER_GROUPS)?,
+            false => listed(&entry.optional(USER_GROUPS.name(), Text)?.unwrap_or_default()).map(String::from).collect(),
+        };
+        users.insert(name, User { max_jobs, groups });
         entry.finish()?;
     }
     Ok(users)

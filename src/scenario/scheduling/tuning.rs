@@ -6,7 +6,7 @@ use crate::hadoop::Version;
 use crate::hadoop::scheduler::{CapacitySettings, FairSettings, LocalityDelay};
 use crate::scenario::form::Whole;
 use crate::scenario::properties::catalogue::MIN_MEMORY;
-use crate::scenario::properties::{Properties, Property};
+use crate::scenario::properties::{Properties, Property, follows_from};
 use crate::scenario::section::Given;
 use crate::units::SimTime;
 
@@ -61,6 +61,9 @@ pub(super) fn fair(properties: &Properties, preempts: bool) -> Result<FairTuning
         preemption_interval: SimTime::LIMIT,
         utilization_threshold: 0.0,
         wait_before_kill: SimTime::ZERO,
+        wait_before_next_check: SimTime::ZERO,
+        reservable_nodes: 1.0,
+        reservation_threshold: 0.0,
     };
     if properties.has_containers() {
         read_yarn_fair(properties, preempts, &mut settings)?;
@@ -87,6 +90,8 @@ fn read_yarn_fair(properties: &Properties, preempts: bool, settings: &mut FairSe
         let limit = if settings.dynamic_max_assign { None } else { properties.get(&FAIR_MAX_ASSIGN)? };
         settings.max_assign = [limit.unwrap_or(u32::MAX); 2];
     }
+    settings.reservable_nodes = properties.optional(&FAIR_RESERVABLE)?.unwrap_or(1.0);
+    settings.reservation_threshold = properties.optional(&FAIR_RESERVATION_THRESHOLD)?.unwrap_or(0.0);
     let levels = [&FAIR_NODE_THRESHOLD, &FAIR_RACK_THRESHOLD];
     let thresholds = [properties.get(levels[0])?, properties.get(levels[1])?];
     if thresholds.iter().all(|&threshold| threshold >= 0.0) {
@@ -105,13 +110,25 @@ fn read_yarn_fair(properties: &Properties, preempts: bool, settings: &mut FairSe
         };
         settings.utilization_threshold = properties.get(&FAIR_UTILIZATION)?;
         settings.wait_before_kill = millis(properties, &FAIR_KILL_WAIT)?;
+        settings.wait_before_next_check = SimTime::millis(properties.optional(&FAIR_RECHECK_WAIT)?.unwrap_or(0).into());
     }
     Ok(())
 }
 
-pub(super) fn capacity(properties: &Properties, preempts: bool) -> Result<CapacitySettings> {
+/// How often Capacity offers each node, if it does so on a clock of its own.
+pub(super) fn offer_interval(properties: &Properties) -> Result<Option<Given<SimTime>>> {
+    let is_usual = properties.has_containers() && properties.release.schedules_asynchronously();
+    if !properties.optional(&ASYNCHRONOUS)?.unwrap_or(is_usual) {
+        return Ok(None);
+    }
+    let Given { value, source } = properties.peek_or_default(&OFFER_INTERVAL)?;
+    Ok(Some(follows_from(SimTime::millis(value.into()), "asynchronous scheduling", &[&source])))
+}
+
+pub(super) fn capacity(properties: &Properties, preempts: bool, is_asynchronous: bool) -> Result<CapacitySettings> {
     let mut settings = CapacitySettings {
         step: 1,
+        limits_every_users_masters: false,
         max_priority: 0,
         node_locality_delay: None,
         rack_locality_delay: None,
@@ -130,8 +147,12 @@ pub(super) fn capacity(properties: &Properties, preempts: bool) -> Result<Capaci
         if settings.node_locality_delay.is_some() {
             settings.rack_locality_delay = properties.optional(&RACK_DELAY)?.flatten();
         }
-        settings.max_assign = properties.optional(&MAX_ASSIGN)?.flatten().unwrap_or(u32::MAX);
-        settings.max_remote_assign = properties.optional(&MAX_REMOTE_ASSIGN)?.unwrap_or(1);
+        if is_asynchronous {
+            settings.max_assign = 1;
+        } else {
+            settings.max_assign = properties.optional(&MAX_ASSIGN)?.flatten().unwrap_or(u32::MAX);
+            settings.max_remote_assign = properties.optional(&MAX_REMOTE_ASSIGN)?.unwrap_or(1);
+        }
     }
     if preempts {
         settings.preemption_interval = millis(properties, &ROUND_INTERVAL)?;

@@ -1,6 +1,7 @@
 //! Holds back the jobs that are over a limit on running jobs or on ApplicationMasters.
 //!
-//! The waiting jobs of one user in one queue form a *line*. Only the head of a line is ever looked at: it is *parked*
+//! The waiting jobs of one user in one queue form a *line*, one for each partition of their ApplicationMasters.
+//! Only the head of a line is ever looked at: it is *parked*
 //! on one limit that stops it, and is looked at again when that limit eases. So waiting jobs cost nothing.
 
 use serde::{Deserialize, Serialize};
@@ -9,26 +10,27 @@ use smallvec::SmallVec;
 use super::tree::Tree;
 use crate::engine::state::{Map, Set, Step, Table};
 use crate::hadoop::resources::Resources;
+use crate::hadoop::scheduler::classes::PartitionId;
 use crate::hadoop::scheduler::settings::ROOT;
 use crate::hadoop::scheduler::settings::part_of;
-use crate::hadoop::scheduler::{ClusterView, JobView, Lane, MasterState, PolicySetup};
+use crate::hadoop::scheduler::{JobView, Lane, MasterState, PolicySetup};
 use crate::units::{JobId, QueueId, SimTime, UserId};
 
 /// Every queue may run one ApplicationMaster, so many queues could fill the cluster with them. They stop at this part
 /// of it.
 const MOST_FOR_MASTERS: f64 = 0.75;
 
-type Line = (QueueId, UserId);
+type Line = (QueueId, UserId, PartitionId);
 /// It starts with the tier of the job's priority.
 type Turn = (u32, SimTime, JobId);
 const FIRST_TURN: Turn = (0, SimTime::ZERO, JobId(0));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Limit {
-    /// On the jobs and ApplicationMasters in and below a queue.
-    Queue(QueueId),
+    /// On the jobs and ApplicationMasters in and below a queue. Only the latter are counted by partition.
+    Queue(QueueId, PartitionId),
     /// On one user's ApplicationMasters in one leaf.
-    UserInQueue(QueueId, UserId),
+    UserInQueue(QueueId, UserId, PartitionId),
     /// On one user's jobs.
     User(UserId),
 }
@@ -39,8 +41,8 @@ pub(super) struct Gate {
     lines: Set<(Line, Turn)>,
     parked: Set<(Limit, Turn)>,
     heads: Map<Line, (Limit, Turn)>,
-    /// The ApplicationMasters of the admitted jobs, whether or not they have a container yet.
-    masters: Table<Resources>,
+    /// The ApplicationMasters of the admitted jobs, whether or not they have a container yet, by partition and queue.
+    masters: Box<[Table<Resources>]>,
     line_masters: Map<Line, Resources>,
     user_jobs: Table<u32>,
     user_max_jobs: Vec<Option<u32>>,
@@ -50,14 +52,19 @@ pub(super) struct Gate {
 crate::rewindable!(Gate { waiting, lines, parked, heads, masters, line_masters, user_jobs }
     constant { user_max_jobs, cluster_master_share });
 
-/// The limits that a job counts against.
-pub(super) fn limits_on(tree: &Tree, job: &JobView) -> SmallVec<[Limit; 6]> {
-    let of_user = [Limit::UserInQueue(job.queue, job.user), Limit::User(job.user)];
-    of_user.into_iter().chain(tree.path(job.queue).map(Limit::Queue)).collect()
+/// The limits that a job counts against, and so may ease. There is a tree for each partition.
+pub(super) fn limits_on(trees: &[Tree], job: &JobView) -> SmallVec<[Limit; 6]> {
+    let in_each = |queue| (0..trees.len() as PartitionId).map(move |partition| Limit::Queue(queue, partition));
+    let of_user = [Limit::UserInQueue(job.queue, job.user, job.partitions[2]), Limit::User(job.user)];
+    of_user.into_iter().chain(trees[0].path(job.queue).flat_map(in_each)).collect()
+}
+
+fn line_of(job: &JobView) -> Line {
+    (job.queue, job.user, job.partitions[2])
 }
 
 fn place_of(tree: &Tree, job: &JobView) -> (Line, Turn) {
-    ((job.queue, job.user), (tree.tier(job), job.submitted, job.id))
+    (line_of(job), (tree.tier(job), job.submitted, job.id))
 }
 
 impl Gate {
@@ -73,7 +80,9 @@ impl Gate {
             lines: Set::default(),
             parked: Set::default(),
             heads: Map::default(),
-            masters: vec![Resources::NONE; setup.settings.queues.len()].into(),
+            masters: (0..=setup.settings.partitions.len())
+                .map(|_| vec![Resources::NONE; setup.settings.queues.len()].into())
+                .collect(),
             line_masters: Map::default(),
             user_jobs: vec![0; users].into(),
             user_max_jobs,
@@ -87,7 +96,7 @@ impl Gate {
         self.waiting.insert(step, job.id, *job);
         self.lines.insert(step, (line, turn));
         if self.heads.get(&line).is_none_or(|&(_, head)| turn < head) {
-            self.park(step, line, Limit::Queue(job.queue));
+            self.park(step, line, Limit::Queue(job.queue, job.partitions[2]));
         }
     }
 
@@ -102,20 +111,24 @@ impl Gate {
         let was_admitted = !self.waiting.contains_key(&job.id);
         match was_admitted {
             true => self.count(step, tree, job, false),
-            false => self.dismiss(step, tree, job, Limit::Queue(job.queue)),
+            false => self.dismiss(step, tree, job, Limit::Queue(job.queue, job.partitions[2])),
         }
         was_admitted
     }
 
     /// The users of a leaf whose jobs all wait here.
     pub fn users_who_only_wait(&self, leaf: QueueId) -> impl Iterator<Item = UserId> {
-        let lines = self.heads.range((leaf, UserId(0))..=(leaf, UserId(u32::MAX))).map(|(line, _)| line);
-        lines.filter(|line| !self.line_masters.contains_key(line)).map(|&(_, user)| user)
+        let lines = self.heads.range((leaf, UserId(0), 0)..=(leaf, UserId(u32::MAX), 0)).map(|(line, _)| line);
+        lines.filter(|line| !self.line_masters.contains_key(line)).map(|&(_, user, _)| user)
+    }
+
+    pub fn has_masters(&self, queue: QueueId, partition: PartitionId) -> bool {
+        self.masters[usize::from(partition)][queue.index()] != Resources::NONE
     }
 
     /// The limits on the ApplicationMasters of a leaf's users that hold a job back.
     pub fn binding_user_limits(&self, leaf: QueueId) -> impl Iterator<Item = Limit> {
-        let [first, last] = [0, u32::MAX].map(|user| (Limit::UserInQueue(leaf, UserId(user)), FIRST_TURN));
+        let [first, last] = [0, u32::MAX].map(|user| (Limit::UserInQueue(leaf, UserId(user), 0), FIRST_TURN));
         self.parked.range(first..last).map(|&(limit, _)| limit)
     }
 
@@ -132,21 +145,21 @@ impl Gate {
     pub fn admit(
         &mut self,
         step: Step,
-        tree: &Tree,
-        cluster: &ClusterView,
+        trees: &[Tree],
         eased: &[Limit],
         for_masters: impl Fn(&Self, Limit) -> Resources,
     ) -> Option<JobView> {
+        let tree = &trees[0];
         loop {
-            let stops = |limit, job: &JobView| self.stops(tree, cluster, limit, job, |limit| for_masters(self, limit));
+            let stops = |limit, job: &JobView| self.stops(trees, limit, job, |limit| for_masters(self, limit));
             let first_on =
                 |&limit: &Limit| self.parked.range((limit, FIRST_TURN)..).next().filter(|(on, _)| *on == limit);
             let freed =
                 eased.iter().filter_map(first_on).filter(|(limit, turn)| !stops(*limit, &self.waiting[&turn.2]));
             let &(limit, turn) = freed.min_by_key(|(_, turn)| turn)?;
             let job = self.waiting[&turn.2];
-            if let Some(other) = limits_on(tree, &job).into_iter().find(|&other| stops(other, &job)) {
-                self.park(step, (job.queue, job.user), other);
+            if let Some(other) = limits_on(trees, &job).into_iter().find(|&other| stops(other, &job)) {
+                self.park(step, line_of(&job), other);
             } else {
                 self.dismiss(step, tree, &job, limit);
                 self.count(step, tree, &job, true);
@@ -156,14 +169,7 @@ impl Gate {
     }
 
     /// A limit stops a job only while another counts against it or against its leaf, so the end of that one will ease it.
-    fn stops(
-        &self,
-        tree: &Tree,
-        cluster: &ClusterView,
-        limit: Limit,
-        job: &JobView,
-        for_masters: impl Fn(Limit) -> Resources,
-    ) -> bool {
+    fn stops(&self, trees: &[Tree], limit: Limit, job: &JobView, for_masters: impl Fn(Limit) -> Resources) -> bool {
         let exceeds = |held: Resources, bound: &dyn Fn() -> Resources| {
             held != Resources::NONE && !(held + job.master_size).fits_in(bound())
         };
@@ -171,15 +177,17 @@ impl Gate {
             Limit::User(user) => {
                 self.user_max_jobs[user.index()].is_some_and(|most| self.user_jobs[user.index()] >= most)
             }
-            Limit::UserInQueue(queue, user) => {
+            Limit::UserInQueue(queue, user, partition) => {
                 // As in Hadoop, only the first ApplicationMaster of the whole leaf may pass its user's limit.
-                let held = self.line_masters.get(&(queue, user)).copied().unwrap_or_default();
-                self.masters[queue.index()] != Resources::NONE && !(held + job.master_size).fits_in(for_masters(limit))
+                let held = self.line_masters.get(&(queue, user, partition)).copied().unwrap_or_default();
+                self.has_masters(queue, partition) && !(held + job.master_size).fits_in(for_masters(limit))
             }
-            Limit::Queue(queue) => {
+            Limit::Queue(_, partition) if partition != job.partitions[2] => false,
+            Limit::Queue(queue, partition) => {
+                let tree = &trees[usize::from(partition)];
                 let bound = || {
                     let own = match queue {
-                        ROOT => part_of(cluster.capacity(Lane::Containers), self.cluster_master_share),
+                        ROOT => part_of(tree.capacity(Lane::Containers), self.cluster_master_share),
                         _ if tree.is_leaf(queue) => for_masters(limit),
                         _ => Resources::UNLIMITED,
                     };
@@ -187,7 +195,7 @@ impl Gate {
                     own.within(tree.maximum(Lane::Containers, queue) - tree.largest_task(queue))
                 };
                 tree.settings(queue).max_jobs.is_some_and(|most| tree.jobs(queue) >= most)
-                    || exceeds(self.masters[queue.index()], &bound)
+                    || exceeds(self.masters[usize::from(partition)][queue.index()], &bound)
             }
         }
     }
@@ -218,8 +226,8 @@ impl Gate {
         }
         let change =
             |held: &mut Resources| *held = if starts { *held + job.master_size } else { *held - job.master_size };
-        tree.path(job.queue).for_each(|queue| change(self.masters.get_mut(step, queue.index())));
-        let line = (job.queue, job.user);
+        let (masters, line) = (&mut self.masters[usize::from(job.partitions[2])], line_of(job));
+        tree.path(job.queue).for_each(|queue| change(masters.get_mut(step, queue.index())));
         change(self.line_masters.get_or_default(step, line));
         if self.line_masters[&line] == Resources::NONE {
             self.line_masters.remove(step, &line);

@@ -3,13 +3,13 @@
 //! FIFO and round-robin keep their jobs in a `job_order`. Fair and Capacity keep a `tree` of queues in order of `rank`,
 //! behind a `gate` that holds back the jobs over a limit. Those that preempt work out `shares` and choose `victims`.
 //!
-//! - If the job whose turn it is asks for a container that fits on no node, each node that could hold it keeps its free room
-//!   until one has enough. FIFO does this only with preemption. It lapses while some job's reduces wait for a map and none
-//!   of its maps runs.
-//! - Preemption frees such a container on one node. It never kills an ApplicationMaster.
+//! - Under YARN, Fair and Capacity reserve nodes by Hadoop's rules. FIFO keeps free room only with preemption: if the job
+//!   whose turn it is asks for a container that fits on no node, on each node that could hold it.
+//! - Preemption never kills an ApplicationMaster.
 //! - Under Fair and Capacity, a job that has once lost all its running maps, or all its reduces, keeps the oldest of each
 //!   from then on. Freed room can go back to the victim, which would otherwise never end a task.
-//! - Each leaf may always run one master. Beyond that, masters leave room for a task below every maximum, and hold at most
+//! - Each leaf may run one master, under Fair perhaps only once no task runs.
+//!   Beyond that, masters leave room for a task below every maximum, and hold at most
 //!   three quarters of the cluster unless a queue's `max_master_share` is higher. Under FIFO and round-robin they hold half.
 //! - A queue or user that runs no task is given one, even if lost nodes have shrunk its limit below that.
 //!

@@ -35,6 +35,14 @@ pub(super) fn dominant(amount: Resources, total: Resources) -> f64 {
     by_vcores.max(amount.units as f64)
 }
 
+/// Where a Capacity queue stands by its use of its guarantee: those below it, then those above, then those with none.
+/// Within each of these, a higher priority goes first.
+#[inline]
+pub(super) fn standing(used: f64, guarantee: f64, priority: u32) -> (u32, u64) {
+    let side = if guarantee > 0.0 { u32::from(used >= guarantee) } else { 2 };
+    (side << 30 | (u32::MAX >> 2).saturating_sub(priority), ratio(used, if side == 2 { 1.0 } else { guarantee }))
+}
+
 #[inline]
 fn by_weight(order: Order, held: Resources, weight: f64, total: Resources) -> [u64; 2] {
     match order {
@@ -87,9 +95,10 @@ impl Rank {
 
     /// A Capacity queue, by its use over its guarantee. Of equals, the larger goes first.
     #[inline]
-    pub fn of_capacity_queue(queue: QueueId, capacity: f64, held: Resources, total: Resources) -> Self {
-        let ratios = [ratio(dominant(held, total), capacity), ratio(1.0, capacity)];
-        Self { ratios, ..Self::of_only_child(queue) }
+    pub fn of_capacity_queue(queue: QueueId, settings: &QueueSettings, held: Resources, total: Resources) -> Self {
+        let capacity = settings.vcore_capacities.map_or(settings.capacity, |[vcores, _]| vcores.max(settings.capacity));
+        let (tier, used) = standing(dominant(held, total), capacity * total.units as f64, settings.priority);
+        Self { tier, ratios: [used, ratio(1.0, capacity)], ..Self::of_only_child(queue) }
     }
 }
 
@@ -125,8 +134,10 @@ mod tests {
 
     #[test]
     fn capacity_serves_the_emptiest_queue_and_of_equals_the_larger() {
-        let rank =
-            |(capacity, units)| Rank::of_capacity_queue(QueueId(0), capacity, Resources { units, vcores: 0 }, TOTAL);
+        let rank = |(capacity, units)| {
+            let settings = QueueSettings { capacity, ..QueueSettings::default() };
+            Rank::of_capacity_queue(QueueId(0), &settings, Resources { units, vcores: 0 }, TOTAL)
+        };
         assert!([(0.75, 0), (0.25, 0), (0.75, 2), (0.25, 1), (0.0, 0)].map(rank).is_sorted_by(|a, b| a < b));
     }
 }

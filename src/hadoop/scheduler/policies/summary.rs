@@ -12,7 +12,10 @@ pub(super) struct QueueSummary {
     pub children: u32,
     /// Part by part, of the containers that its jobs will ever ask for.
     pub smallest: Resources,
+    pub smallest_task: Resources,
     pub largest_task: Resources,
+    /// In a leaf.
+    pub largest_master: Resources,
     /// In a leaf and in the root, whether all its jobs' ApplicationMasters are of one size.
     pub masters_alike: bool,
 }
@@ -24,6 +27,8 @@ pub(super) fn summaries(setup: &PolicySetup) -> Vec<QueueSummary> {
         QueueSummary {
             children: 0,
             smallest: Resources::UNLIMITED,
+            smallest_task: Resources::UNLIMITED,
+            largest_master: Resources::NONE,
             largest_task: Resources::NONE,
             masters_alike: true
         };
@@ -37,8 +42,10 @@ pub(super) fn summaries(setup: &PolicySetup) -> Vec<QueueSummary> {
         }
         let summary = &mut summaries[job.queue.index()];
         summary.smallest = summary.smallest.within(master);
+        summary.largest_master += master - summary.largest_master;
         for (_, size) in job.task_sizes(setup.cluster_settings) {
             summary.smallest = summary.smallest.within(size);
+            summary.smallest_task = summary.smallest_task.within(size);
             summary.largest_task += size - summary.largest_task;
         }
     }

@@ -1,11 +1,11 @@
 //! Chooses the tasks to preempt, so that what they free is of use to a starved request.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::tree::Tree;
-use crate::engine::state::{Map, Set};
+use crate::engine::state::{Map, Set, Step};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::{Container, ContainerId, JobView, Lane, Request, RequestKind, Review};
 use crate::units::{HostId, JobId, QueueId, SimTime};
@@ -114,17 +114,6 @@ impl<'a> Victims<'a> {
         }
     }
 
-    /// Takes the oldest container of each component of some jobs off the candidates.
-    fn shield_oldest(&mut self, jobs: impl Fn(JobId) -> bool) {
-        let mut oldest = BTreeMap::new();
-        let tasks = self.candidates.iter().enumerate().filter_map(|(index, candidate)| Some((index, (*candidate)?.1)));
-        for (index, task) in tasks.filter(|(_, task)| jobs(task.job)) {
-            let known = oldest.entry((task.job, task.kind)).or_insert((task.id, index));
-            *known = (task.id, index).min(*known);
-        }
-        oldest.into_values().for_each(|(_, index)| self.candidates[index] = None);
-    }
-
     fn use_spare(&mut self, node: HostId, size: Resources, most: u64) -> u64 {
         let count = self.spare[node.index()].holds(size).min(most);
         self.spare[node.index()] -= size * count;
@@ -177,7 +166,10 @@ impl Claims {
     }
 
     pub fn settle(self, review: &Review, tree: &Tree, warnings: &Warnings, mut victims: Victims) -> Vec<ContainerId> {
-        victims.shield_oldest(|job| warnings.stripped.contains(&job));
+        let shielded = warnings.shielded(review);
+        for candidate in &mut victims.candidates {
+            candidate.take_if(|(_, task)| shielded.contains(&task.id));
+        }
         for (full, amount) in self.below {
             victims.take(amount, |job| tree.path(job.queue).any(|queue| queue == full));
         }
@@ -208,26 +200,53 @@ impl Warnings {
         self.deadlines.values().min().copied()
     }
 
+    pub fn deadline(&self, task: ContainerId) -> Option<SimTime> {
+        self.deadlines.get(&task).copied()
+    }
+
+    pub fn warn(&mut self, step: Step, task: ContainerId, deadline: SimTime) {
+        self.deadlines.insert(step, task, deadline);
+    }
+
+    /// Drops some warnings, by task and deadline, and gives their tasks.
+    pub fn forget(&mut self, step: Step, picks: impl Fn(ContainerId, SimTime) -> bool) -> Vec<ContainerId> {
+        let tasks: Vec<_> =
+            self.deadlines.iter().filter(|(task, time)| picks(**task, **time)).map(|(task, _)| *task).collect();
+        tasks.iter().for_each(|task| _ = self.deadlines.remove(step, task));
+        tasks
+    }
+
+    /// The oldest container of each component of the jobs that have been stripped.
+    pub fn shielded(&self, review: &Review) -> BTreeSet<ContainerId> {
+        let mut oldest = BTreeMap::new();
+        let tasks = review.containers().take_while(|_| !self.stripped.is_empty());
+        for task in tasks.filter(|task| self.stripped.contains(&task.job)) {
+            let known = oldest.entry((task.job, task.kind)).or_insert(task.id);
+            *known = task.id.min(*known);
+        }
+        oldest.into_values().collect()
+    }
+
     /// Warns the chosen tasks, kills those that were warned `wait` ago, and lets all others off.
     pub fn serve(&mut self, review: &mut Review, mut chosen: Vec<ContainerId>, wait: SimTime) {
         let (step, now) = (review.step(), review.now());
         chosen.sort_unstable();
-        let spared: Vec<_> =
-            self.deadlines.keys().filter(|task| chosen.binary_search(task).is_err()).copied().collect();
-        for task in spared {
-            self.deadlines.remove(step, &task);
-        }
-        let mut killed = Vec::new();
-        for task in chosen {
-            match self.deadlines.get(&task).copied() {
-                Some(deadline) if deadline > now => {}
-                None if wait > SimTime::ZERO => self.deadlines.insert(step, task, now + wait),
-                _ => {
-                    self.deadlines.remove(step, &task);
-                    killed.extend(review.container(task).map(|task| (task.job, task.kind)));
-                    review.preempt(task);
-                }
+        self.forget(step, |task, _| chosen.binary_search(&task).is_err());
+        for &task in &chosen {
+            if !self.has(task) {
+                self.warn(step, task, now + wait);
             }
+        }
+        chosen.retain(|task| self.deadlines[task] <= now);
+        self.kill(review, chosen);
+    }
+
+    pub fn kill(&mut self, review: &mut Review, tasks: Vec<ContainerId>) {
+        let mut killed = Vec::new();
+        for task in tasks {
+            self.deadlines.remove(review.step(), &task);
+            killed.extend(review.container(task).map(|task| (task.job, task.kind)));
+            review.preempt(task);
         }
         self.note_stripped(review, killed);
     }

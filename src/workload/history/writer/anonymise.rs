@@ -11,7 +11,7 @@ use std::ops::Bound::{Excluded, Unbounded};
 
 use crate::conf::gate::is_plain;
 use crate::conf::properties::catalogue::QUEUE;
-use crate::conf::properties::{is_of_schedulers, modelled};
+use crate::conf::properties::{may_hold_names, modelled};
 use crate::workload::history::{Host, RecordedJob};
 use crate::{Error, Result};
 
@@ -68,7 +68,7 @@ impl Anonymiser {
 /// Any other property may hold a name: in a list of queues, a class, a variable or its own name.
 fn may_stay(name: &str, value: &str) -> bool {
     let is_nameless = is_plain(value) || value.starts_with("org.apache.");
-    modelled(name).is_some_and(|property| is_nameless || !is_of_schedulers(property) && !value.contains("${"))
+    modelled(name).is_some_and(|property| is_nameless || !may_hold_names(property) && !value.contains("${"))
 }
 
 fn temporary(source: io::Error) -> Error {

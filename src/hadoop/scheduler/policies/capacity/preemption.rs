@@ -6,98 +6,76 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Capacity;
+use super::ideal::Round;
 use crate::hadoop::resources::Resources;
-use crate::hadoop::scheduler::policies::rank::dominant;
-use crate::hadoop::scheduler::policies::shares::Claimant;
-use crate::hadoop::scheduler::policies::victims::{Budget, Claims, Victims, tick_from};
-use crate::hadoop::scheduler::settings::ROOT;
-use crate::hadoop::scheduler::{Container, ContainerId, JobView, Lane, Review};
-use crate::units::QueueId;
+use crate::hadoop::scheduler::policies::rank::Rank;
+use crate::hadoop::scheduler::policies::victims::tick_from;
+use crate::hadoop::scheduler::settings::part_of;
+use crate::hadoop::scheduler::{ContainerId, JobView, Lane, Review};
+use crate::units::HostId;
 
 const LANE: Lane = Lane::Containers;
 
 impl Capacity {
+    /// A task dies when it is chosen again after its warning has run out. A warning is forgotten after twice its time.
     pub(super) fn preempt(&mut self, review: &mut Review) {
-        let chosen = self.choose(review);
-        self.warnings.serve(review, chosen, self.settings.wait_before_kill);
-        let next = self.warnings.first_deadline();
-        self.review
-            .set(review.step(), next.map(|time| tick_from(time, review.now(), self.settings.preemption_interval)));
-    }
-
-    fn choose(&self, review: &Review) -> Vec<ContainerId> {
-        let total = review.cluster().capacity(LANE);
-        let ideals = self.ideal_sizes(total);
-        let (budgets, mut claims) = (self.budgets(&ideals, total), Claims::default());
-        for &(leaf, ideal) in ideals.iter().filter(|_| !budgets.is_empty()) {
-            if let Some(request) =
-                self.users.jobs_of(&self.tree, LANE, leaf, total).find_map(|job| review.job(job)?.next(LANE))
-            {
-                claims.add(
-                    &self.tree,
-                    LANE,
-                    leaf,
-                    request,
-                    (ideal - self.tree.load(LANE, leaf).held).holds(request.size),
-                );
+        let (step, now) = (review.step(), review.now());
+        let (interval, wait) = (self.settings.preemption_interval, self.settings.wait_before_kill);
+        self.warnings.forget(step, |_, deadline| deadline + wait + interval < now);
+        let (mut due, mut deadlines) = (Vec::new(), Vec::new());
+        for task in self.choose(review) {
+            match self.warnings.deadline(task) {
+                Some(deadline) if deadline <= now => due.push(task),
+                Some(deadline) => deadlines.push(deadline),
+                None => {
+                    self.warnings.warn(step, task, now + wait);
+                    deadlines.push(now + wait);
+                }
             }
         }
-        if claims.is_empty() {
+        self.warnings.kill(review, due);
+        self.review.set(step, deadlines.into_iter().min().map(|time| tick_from(time, now, interval)));
+    }
+
+    /// A leaf gives up what it has borrowed, and then what its last job has: reservations, which end at once, maps and
+    /// reduces, the newest first.
+    fn choose(&self, review: &mut Review) -> Vec<ContainerId> {
+        let mut allowed = part_of(review.cluster().capacity(LANE), self.settings.preemption_per_round);
+        let mut excesses = BTreeMap::new();
+        for (partition, (tree, users)) in (0..).zip(self.trees.iter().zip(&self.users)) {
+            let round = Round { tree, users, settings: &self.settings, allowed, stops_at_guarantee: self.is_hadoop_3 };
+            excesses.extend(round.excesses().into_iter().map(|(leaf, excess)| ((leaf, partition), excess)));
+        }
+        if excesses.is_empty() {
             return Vec::new();
         }
-        let order = |job: &JobView, task: &Container| {
-            (!self.warnings.has(task.id), Reverse((job.submitted, job.id)), task.kind, Reverse(task.id))
+        let tree = &self.trees[0];
+        let place = |job: &JobView, node: HostId| {
+            let key = (job.queue, review.partition(node));
+            let rank =
+                || Rank::of_job(tree.settings(job.queue), job, tree.tier(job), job.held(LANE), 1.0, tree.total(LANE));
+            excesses.contains_key(&key).then(|| (key, job.partitions[..2].contains(&key.1), Reverse(rank())))
         };
-        claims.settle(
-            review,
-            &self.tree,
-            &self.warnings,
-            Victims::new(review, LANE, |leaf| budgets.get(&leaf).copied(), order),
-        )
-    }
-
-    /// The cluster divided in proportion to the guarantees, with no leaf getting more than it can use or less than
-    /// what cannot be taken from it.
-    fn ideal_sizes(&self, total: Resources) -> Vec<(QueueId, Resources)> {
-        let mut claimants = BTreeMap::new();
-        self.gather(ROOT, total, &mut claimants);
-        self.tree.divide(total, |queue| claimants[&queue])
-    }
-
-    fn gather(&self, queue: QueueId, total: Resources, claimants: &mut BTreeMap<QueueId, Claimant>) -> Claimant {
-        let (settings, held) = (self.tree.settings(queue), self.tree.load(LANE, queue).held);
-        let mut claimant = Claimant { weight: settings.capacity, floor: Resources::NONE, ceiling: Resources::NONE };
-        if self.tree.is_leaf(queue) {
-            claimant.floor = if settings.preemptable { Resources::NONE } else { held };
-            claimant.ceiling = held + self.users.wanted_below_ceiling(&self.tree, queue, total);
+        let shielded = self.warnings.shielded(review);
+        let running = review.containers().filter(|task| !shielded.contains(&task.id)).filter_map(|task| {
+            Some((place(review.job(task.job)?, task.node)?, Some((task.kind, Reverse(task.id))), task.node, task.size))
+        });
+        let reserved = review.reservations.nodes().filter_map(|node| {
+            let reservation = review.reservations.on(node)?;
+            Some((place(review.job(reservation.job)?, node)?, None, node, reservation.size))
+        });
+        let (mut candidates, mut chosen) = (running.chain(reserved).collect::<Vec<_>>(), Vec::new());
+        candidates.sort_unstable();
+        for ((key, ..), task, node, size) in candidates {
+            let Some(excess) = excesses.get_mut(&key).filter(|excess| **excess != Resources::NONE) else { continue };
+            if task.is_none() {
+                review.rebooked.push((node, None));
+            }
+            if size.fits_in(allowed) {
+                (*excess, allowed) = (*excess - size, allowed - size);
+                chosen.extend(task.map(|(_, Reverse(id))| id));
+            }
         }
-        for child in self.tree.active_children(queue) {
-            let child = self.gather(child, total, claimants);
-            claimant.floor += child.floor;
-            claimant.ceiling += child.ceiling;
-        }
-        claimant.ceiling = claimant.ceiling.within(self.tree.maximum(LANE, queue));
-        claimants.insert(queue, claimant);
-        claimant
-    }
-
-    /// What each leaf that is well above its guarantee gives up in this round.
-    fn budgets(&self, ideals: &[(QueueId, Resources)], total: Resources) -> BTreeMap<QueueId, Budget> {
-        let surplus = |&(leaf, ideal): &(QueueId, Resources)| {
-            let (queue, held) = (self.tree.settings(leaf), self.tree.load(LANE, leaf).held);
-            let tolerated = queue.capacity * total.units as f64 * (1.0 + self.settings.ignored_over_capacity);
-            let yields = queue.preemptable && dominant(held, total) > tolerated && !held.fits_in(ideal);
-            yields.then_some((leaf, held - ideal))
-        };
-        let surpluses: Vec<_> = ideals.iter().filter_map(surplus).collect();
-        let in_all: f64 = surpluses.iter().map(|&(_, surplus)| dominant(surplus, total)).sum();
-        let within_round = (self.settings.preemption_per_round * total.units as f64 / in_all).min(1.0);
-        let part =
-            |amount: u64| (amount as f64 * within_round * self.settings.natural_termination - 1e-9).ceil() as u64;
-        let budget = |surplus: Resources| Budget {
-            surplus,
-            quota: Resources { units: part(surplus.units), vcores: part(surplus.vcores) },
-        };
-        surpluses.into_iter().map(|(leaf, surplus)| (leaf, budget(surplus))).collect()
+        chosen
     }
 }

@@ -5,24 +5,48 @@ use std::collections::BinaryHeap;
 
 use serde::{Deserialize, Serialize};
 
-use super::rules::{user_ceiling, user_part};
+use super::limits::UserLimits;
 use crate::engine::state::{Map, SmallSet, Step, Table};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::policies::load::Load;
 use crate::hadoop::scheduler::policies::rank::{Rank, dominant};
 use crate::hadoop::scheduler::policies::tree::Tree;
 use crate::hadoop::scheduler::settings::part_of;
-use crate::hadoop::scheduler::{ClusterView, JobView, Lane};
+use crate::hadoop::scheduler::{JobView, Lane};
 use crate::units::{JobId, QueueId, UserId};
 
 type Member = (QueueId, UserId);
 
+/// Weights are summed as whole numbers of this part, so that adding and taking away leaves no error behind.
+const WEIGHT_UNIT: f64 = 1e-6;
+
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Account {
     load: Load,
+    /// The part of what it holds that is only reserved.
+    reserved: Resources,
     /// The rank of the user's first job that asks for something.
     first: Option<Rank>,
     filed: Option<Rank>,
+}
+
+impl Account {
+    /// YARN serves a user who is at the limit, and so lets one container overshoot. MRv1 does not. A user who is above
+    /// it only by what is reserved may trade that for containers.
+    #[inline]
+    fn is_served(&self, lane: Lane, limit: f64, total: Resources) -> bool {
+        let held = dominant(self.load.held - self.reserved, total);
+        held < limit || (held == limit && lane == Lane::Containers) || !self.load.runs_tasks(self.reserved)
+    }
+}
+
+/// The users of a leaf that ask for something.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+struct Askers {
+    count: u32,
+    weight: u64,
+    /// Kept only where the users divide the leaf.
+    held: Resources,
 }
 
 /// Everything is kept for each lane.
@@ -33,45 +57,46 @@ pub(super) struct Users {
     jobs: [SmallSet<(Member, Rank)>; 2],
     /// The users that ask and are below their ceiling, by their first job.
     ready: [SmallSet<(QueueId, Rank, UserId)>; 2],
-    /// How many users ask in each leaf.
-    asking: [Table<u32>; 2],
-    step: u64,
+    askers: [Table<Askers>; 2],
+    limits: UserLimits,
 }
 
-crate::rewindable!(Users { accounts, jobs, ready, asking } constant { step });
-
-/// YARN serves a user who is at the limit, and so lets one container overshoot. MRv1 does not.
-#[inline]
-fn is_served(lane: Lane, load: &Load, limit: f64, total: Resources) -> bool {
-    let held = dominant(load.held, total);
-    held < limit || (held == limit && lane == Lane::Containers) || !load.runs_tasks()
-}
+crate::rewindable!(Users { accounts, jobs, ready, askers, limits });
 
 impl Users {
-    pub fn new(tree: &Tree, step: u64) -> Self {
-        let asking = [(); 2].map(|()| vec![0; tree.len()].into());
-        Self { accounts: Default::default(), jobs: Default::default(), ready: Default::default(), asking, step }
+    pub fn new(tree: &Tree, limits: UserLimits) -> Self {
+        let askers = [(); 2].map(|()| vec![Askers::default(); tree.len()].into());
+        Self { accounts: Default::default(), jobs: Default::default(), ready: Default::default(), askers, limits }
     }
 
     pub fn held(&self, lane: Lane, leaf: QueueId, user: UserId) -> Resources {
         self.accounts[lane.index()].get(&(leaf, user)).map(|account| account.load.held).unwrap_or_default()
     }
 
-    /// How many users have an admitted job in a leaf that asks for a container.
-    pub fn asking(&self, leaf: QueueId) -> u32 {
-        self.asking[Lane::Containers.index()][leaf.index()]
+    pub fn has_reserved(&self, leaf: QueueId, user: UserId) -> bool {
+        self.accounts[0].get(&(leaf, user)).is_some_and(|account| account.reserved != Resources::NONE)
     }
 
-    /// Replaces a job's load, and gives the change in its leaf's ready users.
+    /// How many users have an admitted job in a leaf that asks for a container.
+    pub fn asking(&self, leaf: QueueId) -> u32 {
+        self.askers[Lane::Containers.index()][leaf.index()].count
+    }
+
+    pub fn weight(&self, leaf: QueueId, user: UserId) -> f64 {
+        self.limits.weight((leaf, user)).unwrap_or(1.0)
+    }
+
+    /// Replaces a job's load, and gives the change in its leaf's ready users. Where what it holds is `reserved`, that
+    /// is all that changes.
     #[inline]
     pub fn refile(
         &mut self,
         step: Step,
         tree: &Tree,
-        cluster: &ClusterView,
         lane: Lane,
         job: &JobView,
         loads: &[Load; 2],
+        reserved: bool,
     ) -> i32 {
         let (member, queue, jobs) = ((job.queue, job.user), tree.settings(job.queue), &mut self.jobs[lane.index()]);
         let rank = |load: &Load| {
@@ -79,18 +104,25 @@ impl Users {
         };
         let (before, after) = (rank(&loads[0]), rank(&loads[1]));
         let account = self.accounts[lane.index()].get_or_default(step, member);
+        let (asked, held) = (account.first.is_some(), account.load.held);
         account.load.shift(loads);
+        if reserved {
+            account.reserved.shift(loads[0].held, loads[1].held);
+        }
         if before != after {
             jobs.replace(step, before.map(|rank| (member, rank)), after.map(|rank| (member, rank)));
             let first = jobs.iter_from((member, Rank::default())).next().filter(|(of, _)| *of == member);
-            if first.is_some() != account.first.is_some() {
-                let asking = self.asking[lane.index()].get_mut(step, job.queue.index());
-                *asking = if first.is_some() { *asking + 1 } else { *asking - 1 };
-            }
             account.first = first.map(|&(_, rank)| rank);
         }
-        let total = cluster.capacity(lane);
-        let is_ready = is_served(lane, &account.load, user_ceiling(queue, total.units, self.step), total);
+        let asks = account.first.is_some();
+        if asks != asked || UserLimits::divides(queue) {
+            let askers = self.askers[lane.index()].get_mut(step, job.queue.index());
+            let weight = (self.limits.weight(member).unwrap_or(1.0) / WEIGHT_UNIT).round() as u64;
+            askers.count = askers.count + u32::from(asks) - u32::from(asked);
+            askers.weight = askers.weight + weight * u64::from(asks) - weight * u64::from(asked);
+            askers.held.shift(held * asked.into(), account.load.held * asks.into());
+        }
+        let is_ready = account.is_served(lane, self.limits.ceiling(lane, member), tree.capacity(lane));
         let readied = file(step, &mut self.ready[lane.index()], member, account, is_ready);
         if account.load == Load::default() {
             self.accounts[lane.index()].remove(step, &member);
@@ -99,12 +131,11 @@ impl Users {
     }
 
     /// Applies the ceilings of the cluster as it is now, and gives the changes in the leaves' ready users.
-    pub fn resize(&mut self, step: Step, tree: &Tree, cluster: &ClusterView, lane: Lane) -> Vec<(QueueId, i32)> {
-        let (total, accounts) = (cluster.capacity(lane), &mut self.accounts[lane.index()]);
-        let mut changes = Vec::new();
+    pub fn resize(&mut self, step: Step, tree: &Tree, lane: Lane) -> Vec<(QueueId, i32)> {
+        self.limits.resize(step, tree, lane);
+        let (accounts, mut changes) = (&mut self.accounts[lane.index()], Vec::new());
         for (member, mut account) in accounts.iter().map(|(&member, &account)| (member, account)).collect::<Vec<_>>() {
-            let is_ready =
-                is_served(lane, &account.load, user_ceiling(tree.settings(member.0), total.units, self.step), total);
+            let is_ready = account.is_served(lane, self.limits.ceiling(lane, member), tree.capacity(lane));
             let readied = file(step, &mut self.ready[lane.index()], member, &mut account, is_ready);
             if readied != 0 {
                 accounts.insert(step, member, account);
@@ -114,37 +145,59 @@ impl Users {
         changes
     }
 
-    /// Each user's part of a leaf, if the users that ask must share it.
+    /// Each user's part of a leaf. Where the users do not divide it, that is just ahead of all that it holds.
     #[inline]
-    fn part(&self, tree: &Tree, lane: Lane, leaf: QueueId, total: Resources) -> Option<f64> {
-        let (queue, asking) = (tree.settings(leaf), self.asking[lane.index()][leaf.index()]);
-        let used = || dominant(tree.load(lane, leaf).held, total);
-        (asking > 1 && queue.min_user_share < 1.0).then(|| user_part(queue, total.units, self.step, used(), asking))
+    fn part(&self, tree: &Tree, lane: Lane, leaf: QueueId) -> f64 {
+        let Askers { weight, held, .. } = self.askers[lane.index()][leaf.index()];
+        let held = if UserLimits::divides(tree.settings(leaf)) { held } else { Resources::NONE };
+        self.limits.part(tree, lane, leaf, weight as f64 * WEIGHT_UNIT, held)
+    }
+
+    /// That part, if it can hold a user back.
+    #[inline]
+    fn binding_part(&self, tree: &Tree, lane: Lane, leaf: QueueId) -> Option<f64> {
+        let (queue, count) = (tree.settings(leaf), self.askers[lane.index()][leaf.index()].count);
+        (count > 1 && queue.min_user_share < 1.0 || !queue.user_weights.is_empty()).then(|| self.part(tree, lane, leaf))
     }
 
     /// What a user of a leaf can count on holding under YARN, as things stand.
-    pub fn lasting_limit(&self, tree: &Tree, leaf: QueueId, total: Resources) -> f64 {
-        let ceiling = user_ceiling(tree.settings(leaf), total.units, self.step);
-        self.part(tree, Lane::Containers, leaf, total).map_or(ceiling, |part| part.min(ceiling))
+    pub fn limit(&self, tree: &Tree, leaf: QueueId, user: UserId) -> f64 {
+        let part = self.binding_part(tree, Lane::Containers, leaf).unwrap_or(f64::INFINITY);
+        self.limits.of(Lane::Containers, (leaf, user), part)
     }
 
-    /// What a leaf's users ask for under YARN that their ceiling would let them have.
-    pub fn wanted_below_ceiling(&self, tree: &Tree, leaf: QueueId, total: Resources) -> Resources {
-        let ceiling = user_ceiling(tree.settings(leaf), total.units, self.step) + self.step as f64;
-        let ceiling = part_of(total, (ceiling / total.units.max(1) as f64).min(1.0));
-        let accounts = self.accounts[0].range((leaf, UserId(0))..=(leaf, UserId(u32::MAX))).map(|(_, account)| account);
-        accounts.fold(Resources::NONE, |sum, Account { load, .. }| match load.runs_tasks() {
-            true => sum + load.wanted.within(ceiling - load.held),
-            false => sum + load.wanted.within(ceiling + (tree.largest_task(leaf) - ceiling)),
-        })
+    /// What a leaf's users ask for under YARN that their limits would let them have, with and without what they have
+    /// reserved.
+    pub fn pending(&self, tree: &Tree, leaf: QueueId) -> [Resources; 2] {
+        let (lane, mut sums) = (Lane::Containers, [Resources::NONE; 2]);
+        let (part, total) = (self.part(tree, lane, leaf), tree.capacity(lane));
+        for (&member, Account { load, reserved, .. }) in
+            self.accounts[0].range((leaf, UserId(0))..=(leaf, UserId(u32::MAX)))
+        {
+            let left = part_of(total, self.limits.of(lane, member, part) / total.units.max(1) as f64) - load.held;
+            sums = [sums[0] + load.wanted.within(left), sums[1] + (load.wanted - *reserved).within(left)];
+        }
+        sums
+    }
+
+    /// All the jobs of a leaf that ask for a container, whatever their users hold.
+    pub fn all_jobs_of(&self, leaf: QueueId) -> impl Iterator<Item = (UserId, Rank)> {
+        let from_first = self.jobs[Lane::Containers.index()].iter_from(((leaf, UserId(0)), Rank::default()));
+        from_first.take_while(move |((of, _), _)| *of == leaf).map(|&((_, user), rank)| (user, rank))
     }
 
     /// The jobs of a leaf that ask for something and whose user is within the limit, in order.
     #[inline]
-    pub fn jobs_of(&self, tree: &Tree, lane: Lane, leaf: QueueId, total: Resources) -> impl Iterator<Item = JobId> {
-        let part = self.part(tree, lane, leaf, total);
+    pub fn jobs_of(&self, tree: &Tree, lane: Lane, leaf: QueueId) -> impl Iterator<Item = JobId> {
+        let (part, total) = (self.binding_part(tree, lane, leaf), tree.capacity(lane));
         let is_within = move |user| {
-            part.is_none_or(|part| is_served(lane, &self.accounts[lane.index()][&(leaf, user)].load, part, total))
+            part.is_none_or(|part| {
+                self.accounts[lane.index()][&(leaf, user)].is_served(
+                    lane,
+                    self.limits.of(lane, (leaf, user), part),
+                    total,
+                )
+            })
         };
         let ready = self.ready[lane.index()].iter_from((leaf, Rank::default(), UserId(0)));
         let ready = ready.take_while(move |(of, ..)| *of == leaf).map(|&(_, rank, user)| (rank, user));

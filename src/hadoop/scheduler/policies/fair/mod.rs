@@ -2,38 +2,43 @@
 //!
 //! **Delay scheduling.** A job starts from the locality of its last map and relaxes one level after each delay. Under MRv1
 //! the delays are times, 1.5 heartbeats by default, and a pool whose timeout for preemption has run out does not wait. Under
-//! YARN they are missed offers, and off by default.
+//! YARN they are parts of one round of heartbeats, which count from the job's last grant, and off by default.
 //!
 //! | | MRv1 | Hadoop 2 | Hadoop 3 |
 //! |---|---|---|---|
 //! | Checked every | 15 s | 5 s | 0.5 s |
-//! | Below its minimum for `min_share_timeout`, a leaf claims up to | its minimum | its minimum | its minimum |
-//! | Below the threshold of its fair share for `fair_share_timeout`, up to | its share | its share | the threshold |
+//! | Who is starved | A leaf | A leaf | A job |
+//! | Below the threshold of its fair share for `fair_share_timeout`, it claims up to | its share | its share | the threshold |
 //! | Only if the cluster's use is above | | 0.8 | 0.8 |
-//! | A victim dies after | 0 s | 15 s | 15 s |
+//! | A victim dies after | 0 s | 15 s, unless the claim lapses | 15 s |
 //!
-//! Victims are the newest tasks of leaves above their share, maps before reduces, and no leaf is pushed below its share. A
-//! task is spared if the claim lapses while it waits. A new YARN job first claims only its master, so its maps wait for a
-//! second timeout.
+//! A leaf that is below its minimum for `min_share_timeout` claims too. Victims are the newest tasks of those above their
+//! share, and none is pushed below it.
 
 mod levels;
+mod offers;
 mod rules;
+mod shares;
 mod starvation;
+mod starved_jobs;
+
+use std::slice;
 
 use serde::{Deserialize, Serialize};
 
 use self::levels::Levels;
+use self::shares::Shares;
 use self::starvation::Starvation;
+use self::starved_jobs::StarvedJobs;
 use super::gate::{Gate, Limit, limits_on};
-use super::leaf::try_jobs;
 use super::load::Load;
 use super::rank::Rank;
 use super::tree::Tree;
-use crate::engine::state::{Cell, SmallSet, Step};
+use crate::engine::state::{Cell, Set, SmallSet, Step};
 use crate::hadoop::resources::Resources;
-use crate::hadoop::scheduler::settings::part_of;
 use crate::hadoop::scheduler::{
-    Admission, Choice, ClusterView, FairSettings, JobView, Lane, Offer, Order, Patience, Policy, PolicySetup, Review,
+    Admission, Choice, ClusterView, FairSettings, JobView, Lane, Offer, Order, Policy, PolicySetup, Request,
+    RequestKind, Review,
 };
 use crate::hadoop::settings::Version;
 use crate::units::{JobId, QueueId, SimTime};
@@ -42,42 +47,70 @@ use crate::units::{JobId, QueueId, SimTime};
 pub(super) struct Fair {
     tree: Tree,
     gate: Gate,
-    /// For each lane, the admitted jobs of each leaf that ask for something and are not parked.
+    /// For each lane, the admitted jobs of each leaf that ask for something and are not parked. Under YARN the
+    /// second has those that ask for an ApplicationMaster.
     asking: [SmallSet<(QueueId, Rank)>; 2],
+    /// Under YARN, the admitted jobs of the fifo leaves.
+    fifo_jobs: Set<(QueueId, SimTime, JobId)>,
     levels: Levels,
     starvation: Starvation,
+    starved: StarvedJobs,
     /// The most leaves that have been active since the jobs at the gate were last all looked at.
     most_active: Cell<u32>,
     settings: FairSettings,
+    heartbeat: SimTime,
     preempts: bool,
-    /// Hadoop 3 claims only up to the threshold of a fair share, and earlier releases the whole share.
-    claims_whole_share: bool,
+    /// Hadoop 3 preempts and reserves for starved jobs, and leaves one alone for this long after it has.
+    starves_jobs: bool,
+    time_between_looks: SimTime,
+    largest_unreserved: Resources,
 }
 
-crate::rewindable!(Fair { tree, gate, asking, levels, starvation, most_active }
-    constant { settings, preempts, claims_whole_share });
+crate::rewindable!(Fair { tree, gate, asking, fifo_jobs, levels, starvation, starved, most_active }
+    constant { settings, heartbeat, preempts, starves_jobs, time_between_looks, largest_unreserved });
 
 impl Fair {
     pub fn new(setup: &PolicySetup) -> Self {
-        let tree = Tree::new(setup);
+        let (tree, cluster) = (Tree::new(setup, 0), setup.cluster_settings);
+        let settings = setup.settings.fair.expect("a scenario that is loaded for Fair has its settings");
         Self {
             gate: Gate::new(setup),
             asking: Default::default(),
+            fifo_jobs: Set::default(),
+            starved: StarvedJobs::default(),
             levels: Levels::new(&tree),
             tree,
             starvation: Starvation::default(),
             most_active: Cell::default(),
-            settings: setup.settings.fair.expect("a scenario that is loaded for Fair has its settings"),
+            settings,
+            heartbeat: cluster.heartbeat,
             preempts: setup.settings.preemption,
-            claims_whole_share: !setup.cluster.uses_containers || setup.cluster_settings.version < Version::Hadoop3,
+            starves_jobs: setup.cluster.uses_containers && cluster.version >= Version::Hadoop3,
+            time_between_looks: settings.wait_before_kill + cluster.heartbeat * 4 + settings.wait_before_next_check,
+            largest_unreserved: setup.settings.reservations.map(|rules| rules.largest_unreserved).unwrap_or_default(),
         }
     }
 
     /// The jobs of a leaf that ask for something, in order.
     #[inline]
     fn jobs_of(&self, lane: Lane, leaf: QueueId) -> impl Iterator<Item = JobId> {
-        let from_first = self.asking[lane.index()].iter_from((leaf, Rank::default()));
-        from_first.take_while(move |(queue, _)| *queue == leaf).map(|(_, rank)| JobId(rank.id))
+        self.askers_of(lane, leaf, lane == Lane::Containers)
+    }
+
+    #[inline]
+    fn askers_of(&self, lane: Lane, leaf: QueueId, with_masters: bool) -> impl Iterator<Item = JobId> {
+        let mut tasks = self.ranks_in(lane.index(), leaf).peekable();
+        let mut masters = with_masters.then(|| self.ranks_in(1, leaf).peekable());
+        std::iter::from_fn(move || {
+            let master = masters.as_mut().and_then(|all| all.next_if(|it| tasks.peek().is_none_or(|task| it < task)));
+            master.or_else(|| tasks.next()).map(|rank| JobId(rank.id))
+        })
+    }
+
+    #[inline]
+    fn ranks_in(&self, index: usize, leaf: QueueId) -> impl Iterator<Item = &Rank> {
+        let from_first = self.asking[index].iter_from((leaf, Rank::default()));
+        from_first.take_while(move |(queue, _)| *queue == leaf).map(|(_, rank)| rank)
     }
 
     /// Moves an admitted job of `leaf` from one view of it to the next.
@@ -88,21 +121,38 @@ impl Fair {
         for &lane in cluster.lanes() {
             let loads = [Load::of(views[0], lane), Load::of(views[1], lane)];
             if (toggles && lane == Lane::MapSlots) || loads[0] != loads[1] {
-                self.refile_in(step, lane, leaf, views, &loads);
+                self.refile_in(step, now, lane, leaf, views, &loads);
             }
         }
         if !toggles {
-            self.schedule_review(step, now);
+            self.schedule_review(step, now, cluster);
         }
     }
 
-    fn refile_in(&mut self, step: Step, lane: Lane, leaf: QueueId, views: [Option<&JobView>; 2], loads: &[Load; 2]) {
+    fn refile_in(
+        &mut self,
+        step: Step,
+        now: SimTime,
+        lane: Lane,
+        leaf: QueueId,
+        views: [Option<&JobView>; 2],
+        loads: &[Load; 2],
+    ) {
         let (before, after) = (self.entry(lane, views[0], &loads[0]), self.entry(lane, views[1], &loads[1]));
-        self.asking[lane.index()].replace(step, before, after);
+        let [from, to] = [0, 1].map(|at| if loads[at].task_askers == 0 { 1 } else { lane.index() });
+        if from == to {
+            self.asking[to].replace(step, before, after);
+        } else {
+            self.asking[from].replace(step, before, None);
+            self.asking[to].replace(step, None, after);
+        }
         let asked = self.tree.load(lane, leaf).asks();
         self.tree.shift(step, lane, leaf, loads, i32::from(after.is_some()) - i32::from(before.is_some()));
         if self.preempts && asked != self.tree.load(lane, leaf).asks() {
-            self.starvation.watch(step, &self.tree, lane, leaf);
+            let has_timeout = self.starvation.watch(step, &self.tree, lane, leaf);
+            if has_timeout && self.starves_jobs {
+                self.starved.watch(step, now, leaf, !asked);
+            }
         }
     }
 
@@ -116,8 +166,11 @@ impl Fair {
         Some((job.queue, Rank::of_job(queue, job, self.tree.tier(job), load.held, weight, self.tree.total(lane))))
     }
 
-    fn count_job(&mut self, step: Step, cluster: &ClusterView, leaf: QueueId, starts: bool) {
-        let toggled = self.tree.count_job(step, leaf, starts);
+    fn count_job(&mut self, step: Step, cluster: &ClusterView, job: &JobView, starts: bool) {
+        let (leaf, toggled) = (job.queue, self.tree.count_job(step, job.queue, starts));
+        if cluster.uses_containers && self.tree.settings(leaf).order == Order::Fifo {
+            self.fifo_jobs.set(step, (leaf, job.submitted, job.id), starts);
+        }
         if toggled > 0 && cluster.uses_containers {
             self.levels.toggle(step, &self.tree, cluster, leaf, toggled, starts);
             self.most_active.set(step, self.tree.active_leaves().max(*self.most_active));
@@ -126,12 +179,13 @@ impl Fair {
 
     fn admit(&mut self, step: Step, now: SimTime, cluster: &ClusterView, eased: &[Limit]) {
         loop {
+            let shares = Shares { tree: &self.tree, levels: &self.levels };
             let for_masters = |_: &Gate, limit| match limit {
-                Limit::Queue(leaf) => master_limit(&self.tree, &self.levels, leaf),
+                Limit::Queue(leaf, _) => shares.gate_limit(leaf),
                 _ => Resources::UNLIMITED,
             };
-            let Some(job) = self.gate.admit(step, &self.tree, cluster, eased, for_masters) else { return };
-            self.count_job(step, cluster, job.queue, true);
+            let Some(job) = self.gate.admit(step, slice::from_ref(&self.tree), eased, for_masters) else { return };
+            self.count_job(step, cluster, &job, true);
             self.refile(step, now, cluster, job.queue, [None, Some(&job)]);
         }
     }
@@ -145,20 +199,10 @@ impl Fair {
     }
 }
 
-fn master_limit(tree: &Tree, levels: &Levels, leaf: QueueId) -> Resources {
-    let queue = tree.settings(leaf);
-    let limit = part_of(levels.share(tree, leaf), queue.max_master_share);
-    match queue.order {
-        _ if queue.max_master_share >= 1.0 => Resources::UNLIMITED,
-        Order::Drf => limit,
-        Order::Fair | Order::Fifo => Resources { units: limit.units, ..Resources::UNLIMITED },
-    }
-}
-
 impl Policy for Fair {
     fn submit(&mut self, step: Step, now: SimTime, cluster: &ClusterView, job: &JobView) -> Admission {
         self.gate.enter(step, &self.tree, job);
-        self.admit(step, now, cluster, &limits_on(&self.tree, job));
+        self.admit(step, now, cluster, &limits_on(slice::from_ref(&self.tree), job));
         Admission::Accepted
     }
 
@@ -171,9 +215,10 @@ impl Policy for Fair {
     fn finish(&mut self, step: Step, now: SimTime, cluster: &ClusterView, job: &JobView) {
         if self.gate.leave(step, &self.tree, job) {
             self.refile(step, now, cluster, job.queue, [Some(job), None]);
-            self.count_job(step, cluster, job.queue, false);
+            self.count_job(step, cluster, job, false);
+            self.starved.forget(step, job);
         }
-        self.admit(step, now, cluster, &limits_on(&self.tree, job));
+        self.admit(step, now, cluster, &limits_on(slice::from_ref(&self.tree), job));
         // One of many leaves falling idle hardly moves the shares, so wait until a sixteenth of them have.
         if self.tree.active_leaves() < *self.most_active - *self.most_active / 16 {
             self.admit_anywhere(step, now, cluster);
@@ -185,14 +230,12 @@ impl Policy for Fair {
         if rules::has_had_enough(&self.settings, lane, offer.granted(), offer.granted_amount(), offer.free()) {
             return None;
         }
-        self.tree.offer(lane, |leaf, headroom| {
-            let is_starved = lane == Lane::MapSlots && self.starvation.is_overdue(lane, leaf);
-            let patience = |offer: &Offer, job: &JobView| match is_starved {
-                true => Patience::NONE,
-                false => rules::patience(self.settings.locality_delay, job.last_locality, offer.cluster().nodes()),
-            };
-            try_jobs(offer, (&self.tree, leaf, headroom), self.jobs_of(lane, leaf), patience)
-        })
+        self.choose_job(offer)
+    }
+
+    fn honours(&self, cluster: &ClusterView, job: &JobView, request: Request) -> bool {
+        self.tree.path(job.queue).all(|queue| request.size.fits_in(self.tree.below_maximum(Lane::Containers, queue)))
+            && (request.kind != RequestKind::Master || self.shares().may_start_master(cluster, job))
     }
 
     fn next_review(&self) -> Option<SimTime> {
@@ -203,18 +246,22 @@ impl Policy for Fair {
         self.review_starvation(review);
     }
 
+    fn resize_partition(&mut self, step: Step, _: u8, node: [Resources; 2], joins: bool) {
+        self.tree.resize(step, node, joins);
+    }
+
     fn resize(&mut self, step: Step, now: SimTime, cluster: &ClusterView) {
         if cluster.uses_containers {
             self.levels.resize(step, &self.tree, cluster);
             self.admit_anywhere(step, now, cluster);
         }
-        self.schedule_review(step, now);
+        self.schedule_review(step, now, cluster);
     }
 
-    fn headroom(&self, cluster: &ClusterView, job: &JobView) -> Resources {
+    fn headroom(&self, _: &ClusterView, job: &JobView) -> Resources {
         let (tree, lane) = (&self.tree, Lane::Containers);
         let below_share = self.levels.share(tree, job.queue) - tree.load(lane, job.queue).held;
-        below_share.within(tree.headroom(cluster, lane, job.queue))
+        below_share.within(tree.headroom(lane, job.queue))
     }
 
     fn master_share(&self) -> f64 {

@@ -16,19 +16,15 @@ pub(super) fn job_weight(priority: Option<Priority>, demand: Option<u64>) -> f64
 
 /// A job starts from the level of its last map, and relaxes one level after each delay.
 #[inline]
-pub(super) fn patience(delay: LocalityDelay, last: Locality, nodes: u32) -> Patience {
+pub(super) fn patience(delay: LocalityDelay, last: Locality, heartbeat: SimTime) -> Patience {
     let applies = [last == Locality::NodeLocal, last != Locality::OffRack];
-    let (rack_local, off_rack) = match delay {
-        LocalityDelay::Times(times) => {
-            let delay = |level: usize| if applies[level] { times[level] } else { SimTime::ZERO };
-            (Wait::Time(delay(0)), Wait::Time(delay(0) + delay(1)))
-        }
-        LocalityDelay::Offers(parts) => {
-            let delay = |level: usize| if applies[level] { (parts[level] * f64::from(nodes)) as u64 } else { 0 };
-            (Wait::Offers(delay(0)), Wait::Offers(delay(0) + delay(1)))
-        }
+    let (times, counts_from_grant) = match delay {
+        LocalityDelay::Times(times) => (times, false),
+        // YARN counts the heartbeats of full nodes too, so a part of the nodes is that part of one round.
+        LocalityDelay::Offers(parts) => (parts.map(|part| heartbeat.scale(part.min(1.0))), true),
     };
-    Patience::new(rack_local, off_rack)
+    let delay = |level: usize| if applies[level] { times[level] } else { SimTime::ZERO };
+    Patience { counts_from_grant, ..Patience::new(Wait::Time(delay(0)), Wait::Time(delay(0) + delay(1))) }
 }
 
 /// Whether a heartbeat that has had `count` grants, of `given` in all, gets no more.
@@ -65,12 +61,12 @@ mod tests {
     #[test]
     fn a_job_waits_only_for_the_levels_that_its_last_map_reached() {
         let waits = |last| {
-            let patience = patience(LocalityDelay::Offers([0.5, 0.25]), last, 40);
+            let patience = patience(LocalityDelay::Offers([0.5, 0.25]), last, SimTime::secs(40));
             [patience.rack_local, patience.off_rack]
         };
-        assert_eq!(waits(Locality::NodeLocal), [20, 30].map(Wait::Offers));
-        assert_eq!(waits(Locality::RackLocal), [0, 10].map(Wait::Offers));
-        assert_eq!(waits(Locality::OffRack), [0, 0].map(Wait::Offers));
+        assert_eq!(waits(Locality::NodeLocal), [20, 30].map(SimTime::secs).map(Wait::Time));
+        assert_eq!(waits(Locality::RackLocal), [0, 10].map(SimTime::secs).map(Wait::Time));
+        assert_eq!(waits(Locality::OffRack), [0, 0].map(SimTime::secs).map(Wait::Time));
     }
 
     #[test]

@@ -1,4 +1,5 @@
 //! The Fair scheduler's preemption, for leaves that stay below their minimum share or far below their fair share.
+//! Hadoop 3 shares only the clocks with it; see `starved_jobs`.
 //!
 //! Hadoop looks on two clocks for ever. Here a review is scheduled on the same clocks, but only after a change while a
 //! leaf that has a timeout asks for something, or for when a timeout or a warning runs out.
@@ -37,8 +38,8 @@ pub(super) struct Starvation {
     /// The leaves that have a timeout and ask for something.
     watched: Map<(Lane, QueueId), Timeouts>,
     /// Those that have been starved for their timeout. Every offer asks, and there are mostly none.
-    overdue: Set<(Lane, QueueId)>,
-    warnings: Warnings,
+    pub overdue: Set<(Lane, QueueId)>,
+    pub warnings: Warnings,
     review: Cell<Option<SimTime>>,
 }
 
@@ -55,12 +56,12 @@ impl Starvation {
         self.overdue.contains(&(lane, leaf))
     }
 
-    /// Call it when a leaf starts or stops asking.
-    pub fn watch(&mut self, step: Step, tree: &Tree, lane: Lane, leaf: QueueId) {
+    /// Call it when a leaf starts or stops asking. Says whether it has a timeout.
+    pub fn watch(&mut self, step: Step, tree: &Tree, lane: Lane, leaf: QueueId) -> bool {
         let queue = tree.settings(leaf);
         let has_minimum = queue.min_share_timeout.is_some() && queue.min_share[lane.index()] != Resources::NONE;
         if !has_minimum && queue.fair_share_timeout.is_none() {
-            return;
+            return false;
         }
         if !tree.load(lane, leaf).asks() {
             self.watched.remove(step, &(lane, leaf));
@@ -68,13 +69,17 @@ impl Starvation {
         } else {
             self.watched.insert(step, (lane, leaf), Timeouts::default());
         }
+        true
     }
 }
 
 impl Fair {
     /// Call it after any change.
     #[inline]
-    pub(super) fn schedule_review(&mut self, step: Step, now: SimTime) {
+    pub(super) fn schedule_review(&mut self, step: Step, now: SimTime, cluster: &ClusterView) {
+        if self.preempts && self.starves_jobs {
+            self.starved.note_use(step, now, self.is_busy(cluster, Lane::Containers));
+        }
         if self.starvation.watched.is_empty() {
             return;
         }
@@ -87,6 +92,10 @@ impl Fair {
     }
 
     pub(super) fn review_starvation(&mut self, review: &mut Review) {
+        if self.starves_jobs {
+            let next = self.review_jobs(review);
+            return self.starvation.review.set(review.step(), next);
+        }
         let (step, now, interval) = (review.step(), review.now(), self.settings.preemption_interval);
         let (is_check, mut chosen) = (now.0.is_multiple_of(interval.0), Vec::new());
         for &lane in review.cluster().lanes() {
@@ -172,11 +181,11 @@ impl Fair {
             minimum.vcores = 0;
         }
         let to_threshold = short_of(part_of(share, queue.fair_share_threshold));
-        let for_fair_share = if to_threshold > 0 && self.claims_whole_share { short_of(share) } else { to_threshold };
+        let for_fair_share = if to_threshold > 0 { short_of(share) } else { 0 };
         [short_of(minimum), for_fair_share]
     }
 
-    fn is_busy(&self, cluster: &ClusterView, lane: Lane) -> bool {
+    pub(super) fn is_busy(&self, cluster: &ClusterView, lane: Lane) -> bool {
         let total = cluster.capacity(lane);
         dominant(cluster.held(lane), total) > self.settings.utilization_threshold * total.units as f64
     }

@@ -1,0 +1,198 @@
+//! The kinds of room that requests need on a node. There are few, so a set of them is one word.
+
+use serde::{Deserialize, Serialize};
+
+use super::node_sets::set_bits;
+use super::settings::SchedulerSettings;
+use crate::hadoop::jobs::{Jobs, Submission};
+use crate::hadoop::resources::{Lane, Resources};
+use crate::hadoop::settings::{ClusterSettings, NodeGroup};
+use crate::units::JobId;
+
+/// The number of a kind of room.
+pub(super) type Class = usize;
+
+/// The number of the nodes that have one label. Those with none are 0.
+pub(super) type PartitionId = u8;
+
+/// Stands for all the partitions that are not exclusive.
+const LENDERS: PartitionId = PartitionId::MAX;
+
+/// Where a job's two components and its ApplicationMaster run.
+pub(super) type JobPartitions = [PartitionId; 3];
+
+/// A set of classes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Classes(pub u64);
+
+impl Classes {
+    pub const ALL: Self = Self(u64::MAX);
+    const MOST: usize = u64::BITS as usize;
+
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = Class> {
+        set_bits(self.0)
+    }
+
+    #[inline]
+    pub fn has(self, class: Class) -> bool {
+        self.0 >> class & 1 == 1
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+struct Room {
+    lane: Lane,
+    free: Resources,
+    partition: PartitionId,
+    /// What the node must offer when it is empty, where not every node does.
+    whole: Resources,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct ClassTable {
+    rooms: Vec<Room>,
+    by_lane: [Classes; 3],
+    /// For each class, that of the nodes that could be reserved for it, or else itself.
+    reservable: Vec<u8>,
+    /// For each class, that of the nodes that could be lent to it, or else itself.
+    lent: Vec<u8>,
+    /// Empty where no node has a label.
+    job_partitions: Vec<JobPartitions>,
+    largest_task: Resources,
+}
+
+/// Whether the sizes of container, each counted once for each partition that it may run in, are too many to schedule.
+pub(crate) fn has_too_many_classes(jobs: &Jobs, cluster: &ClusterSettings, settings: &SchedulerSettings) -> bool {
+    !settings.partitions.is_empty()
+        && (settings.partitions.len() >= LENDERS.into()
+            || ClassTable::new(jobs, cluster, settings).len() > Classes::MOST)
+}
+
+impl ClassTable {
+    pub fn new(jobs: &Jobs, cluster: &ClusterSettings, settings: &SchedulerSettings) -> Self {
+        let mut table = Self {
+            rooms: Vec::new(),
+            by_lane: Default::default(),
+            reservable: Vec::new(),
+            lent: Vec::new(),
+            job_partitions: Vec::new(),
+            largest_task: Resources::NONE,
+        };
+        jobs.iter().for_each(|job| table.add_job(&job, cluster, settings));
+        let asked = table.len();
+        if settings.partitions.iter().any(|partition| !partition.label.is_exclusive) {
+            for class in 0..asked {
+                if let room @ Room { partition: 0, .. } = table.rooms[class] {
+                    table.lent[class] = table.add(Room { partition: LENDERS, ..room });
+                }
+            }
+        }
+        if let Some(rules) = settings.reservations {
+            for class in 0..asked {
+                let room = table.rooms[class];
+                let fits_all = cluster.groups.iter().all(|group| room.free.fits_in(group.offered));
+                let whole = if fits_all { Resources::NONE } else { room.free };
+                let open = Room { free: rules.least_free.within(room.free), whole, ..room };
+                let is_large = room.free != open.free && !room.free.fits_in(rules.largest_unreserved);
+                if is_large && (table.len() < Classes::MOST || table.rooms.contains(&open)) {
+                    table.reservable[class] = table.add(open);
+                }
+            }
+        }
+        for (class, room) in table.rooms.iter().enumerate().take(Classes::MOST) {
+            table.by_lane[room.lane as usize].0 |= 1 << class;
+        }
+        table
+    }
+
+    fn add_job(&mut self, job: &Submission, cluster: &ClusterSettings, settings: &SchedulerSettings) {
+        let mut partitions = JobPartitions::default();
+        if !settings.partitions.is_empty() {
+            partitions = job.labels().each_ref().map(|it| settings.partition_of(job.queue, it.as_deref()) as u8);
+            self.job_partitions.push(partitions);
+        }
+        let room = |lane, free, partition| Room { lane, free, partition, whole: Resources::NONE };
+        for (lane, size) in job.task_sizes(cluster) {
+            self.largest_task += size - self.largest_task;
+            self.add(room(lane, size, partitions[0]));
+            if partitions[1] != partitions[0] {
+                self.add(room(lane, size, partitions[1]));
+            }
+        }
+        if let Some(size) = job.master_size(cluster) {
+            self.add(room(Lane::Containers, size, partitions[2]));
+        }
+    }
+
+    fn add(&mut self, room: Room) -> u8 {
+        let class = self.rooms.iter().position(|other| *other == room).unwrap_or(self.len());
+        if class == self.len() {
+            self.rooms.push(room);
+            self.reservable.push(class as u8);
+            self.lent.push(class as u8);
+        }
+        class as u8
+    }
+
+    pub fn len(&self) -> usize {
+        self.rooms.len()
+    }
+
+    #[inline]
+    pub fn of(&self, lane: Lane, free: Resources, partition: PartitionId) -> Class {
+        let room = Room { lane, free, partition, whole: Resources::NONE };
+        self.rooms.iter().position(|other| *other == room).expect("every job's sizes are classes")
+    }
+
+    #[inline]
+    pub fn lane(&self, class: Class) -> Lane {
+        self.rooms[class].lane
+    }
+
+    #[inline]
+    pub fn size(&self, class: Class) -> Resources {
+        self.rooms[class].free
+    }
+
+    #[inline]
+    pub fn in_lane(&self, lane: Lane) -> Classes {
+        self.by_lane[lane as usize]
+    }
+
+    #[inline]
+    pub fn reservable(&self, class: Class) -> Class {
+        self.reservable[class].into()
+    }
+
+    #[inline]
+    pub fn lent(&self, class: Class) -> Class {
+        self.lent[class].into()
+    }
+
+    pub fn is_lent(&self, class: Class) -> bool {
+        self.rooms[class].partition == LENDERS
+    }
+
+    /// For each class, those whose nodes are worth an offer while it is asked for.
+    pub fn offered_for(&self) -> Vec<Classes> {
+        (0..self.len()).map(|class| Classes(1 << class | 1 << self.reservable(class) | 1 << self.lent(class))).collect()
+    }
+
+    /// The classes that a node of a group can ever have room for.
+    pub fn of_node(&self, group: &NodeGroup, partition: PartitionId) -> Classes {
+        let lends = group.label.as_ref().is_some_and(|label| partition > 0 && !label.is_exclusive);
+        let suits = |room: &Room| {
+            (room.partition == partition || room.partition == LENDERS && lends) && room.whole.fits_in(group.offered)
+        };
+        Classes(self.rooms.iter().rev().fold(0, |bits, room| bits << 1 | u64::from(suits(room))))
+    }
+
+    pub fn partitions_of(&self, job: JobId) -> JobPartitions {
+        self.job_partitions.get(job.index()).copied().unwrap_or_default()
+    }
+
+    pub fn largest_task(&self) -> Resources {
+        self.largest_task
+    }
+}
