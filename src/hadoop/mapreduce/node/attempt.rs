@@ -21,7 +21,7 @@ use crate::units::{Bytes, SimTime};
 /// Each stride at disks without a queue is this many times the last.
 const STRIDE_GROWTH: u64 = 4;
 /// A long reduce that reports its progress takes at least so many strides.
-const REPORTS_OF_A_REDUCE: u64 = 8;
+const REPORTS_OF_A_REDUCE: u64 = 12;
 /// An attempt's last step is taken as done this long before its end, unless cores are short.
 const SURE_END: SimTime = SimTime::secs(1);
 
@@ -60,6 +60,8 @@ pub(super) struct State {
     /// How many steps were last taken as one.
     stride: u16,
     nominal_done: SimTime,
+    /// How far that is ahead of where single steps would on average be during the stride.
+    nominal_lead: SimTime,
     streams: HdfsStreams,
     pub shuffle: Option<Key>,
     replay: Replay,
@@ -160,7 +162,7 @@ impl Running<'_, '_> {
             let to = if from + 1 == count { count } else { (from + self.next_stride(stage)).min(count) };
             let state = &mut *self.state;
             (state.stage, state.step) = if to == count { (state.stage + 1, 0) } else { (state.stage, to as u16) };
-            self.start_step(&stage.part([from, to], count));
+            self.start_stride(&stage.part([from, to], count), to - from);
             let now = self.on.cx.now();
             if self.state.streams.feed(&mut self.on, now).is_err() {
                 return Some(Status::Failed);
@@ -212,10 +214,12 @@ impl Running<'_, '_> {
         } else {
             state.waits = Waits::Timer(on.cx.set_timer(not_before, TaskEvent::Resume { attempt: on.key }));
         }
-        let kept_up = if state.waits == Waits::Hdfs { state.streams.kept_up() } else { 1.0 };
-        let finished = kept_up * state.nominal_done.0 as f64 / on.work.nominal.0.max(1) as f64;
-        let share = if on.work.fetch.is_some() { (1.0 + 2.0 * finished) / 3.0 } else { finished };
-        on.report(share, end);
+        let (done, at) = match state.waits {
+            Waits::Hdfs => (state.nominal_done.scale(state.streams.kept_up()), end),
+            _ => (state.nominal_done - state.nominal_lead, (end - state.nominal_lead).max(now)),
+        };
+        let finished = done.0 as f64 / on.work.nominal.0.max(1) as f64;
+        on.report(if on.work.fetch.is_some() { (1.0 + 2.0 * finished) / 3.0 } else { finished }, at);
         true
     }
 
@@ -235,7 +239,7 @@ impl Running<'_, '_> {
         is_near && on.cluster.outages.keeps(on.work.node, now, end)
     }
 
-    fn start_step(&mut self, step: &Stage) {
+    fn start_stride(&mut self, step: &Stage, steps: u64) {
         let Self { on, state, .. } = self;
         let (now, ahead) = (on.cx.now(), on.progress.not_before - on.cx.now());
         state.computing = Default::default();
@@ -248,7 +252,9 @@ impl Running<'_, '_> {
         on.progress.not_before = on.use_local_disks(step.local_read, step.local_written).max(now + least) + ahead;
         state.streams.extend(step, on.work);
         if on.work.reports {
-            state.nominal_done += step.nominal(on.cluster.node(on.work.node));
+            let nominal = step.nominal(on.cluster.node(on.work.node));
+            state.nominal_done += nominal;
+            state.nominal_lead = nominal.portion(steps - 1, 2 * steps);
         }
     }
 }
