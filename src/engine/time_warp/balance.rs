@@ -18,11 +18,13 @@ const RUN_PER_MOVE: u32 = 30;
 const LONGEST_STRETCH: u32 = 8;
 /// A difference in the share of time spent waiting that is worth a move.
 const IMBALANCE: f64 = 0.12;
-/// Workers that together are busy for less than this many, in two windows running, gather. It is more than one because
-/// a worker that is alone logs and posts nothing.
+/// Workers that together are busy for less than this many gather. It is more than one because a worker that is alone
+/// logs and posts nothing.
 const LEAST_BUSY: f64 = 1.26;
 /// So do workers that spend more than this share of their time in stalls, or in any wait if they outnumber the cores.
 const MOST_STALLED: f64 = 0.37;
+/// Either must hold for two windows running, and one more for so many workers, since a pause of any one stalls them all.
+const WORKERS_PER_IDLE_WINDOW: usize = 8;
 /// The windows after which gathered LPs spread again. The wait doubles each time that they soon gather again.
 const PATIENCE: std::ops::RangeInclusive<u32> = 2..=32;
 
@@ -152,7 +154,7 @@ impl Balancer {
     fn judge(&mut self, busy: Vec<f64>, stalled: f64) -> Option<Move> {
         let is_idle = busy.len() > 1 && (busy.iter().sum::<f64>() < LEAST_BUSY || stalled > MOST_STALLED);
         (self.windows, self.idle_windows) = (self.windows + 1, if is_idle { self.idle_windows + 1 } else { 0 });
-        if self.idle_windows == 2 {
+        if self.idle_windows as usize == 2 + busy.len() / WORKERS_PER_IDLE_WINDOW {
             let is_soon = self.windows == self.idle_windows;
             self.patience = if is_soon { (self.patience * 2).min(*PATIENCE.end()) } else { *PATIENCE.start() };
             return Some(Move::Gather);
