@@ -73,6 +73,16 @@ fn a_flow_leaves_to_others_what_its_bottleneck_does_not_let_it_use() {
     assert!((local / (1e8 / (GIGABIT * 7.0 / 8.0)) - 1.0).abs() < 0.03, "{local} s");
 }
 
+/// The first flow has half of its sender's link for 6 s, and then an eleventh of its receiver's.
+#[test]
+fn a_flow_in_a_steady_crowd_is_slowed_by_a_later_crowd_on_another_link() {
+    let early = [8, 16].map(|dst| (0, dst, 1_000_000_000, 0.0));
+    let flows = early.into_iter().chain((17..27).map(|src| (src, 8, 1_000_000_000, 6.0)));
+    let scenario = with_flows(32, "hosts_per_rack = 8, uplink = '10 Gbit/s'", flows);
+    let first = finishes(&run_on(&scenario, &Engine::Sequential))[0];
+    assert!((first / 61.0 - 1.0).abs() < 0.03, "{first} s");
+}
+
 #[test]
 fn smaller_slices_are_more_exact() {
     let error = |slice| {

@@ -34,6 +34,8 @@ use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
 const VISITING: u32 = 1 << 31;
 /// A leg that is this many times as fast as the rest of a timed flow's path is not likely to become its bottleneck.
 const SAFE_MARGIN: f64 = 1.5;
+/// A slice that took this many times as long as it would alone has met competition.
+const HINDERED: f64 = 1.1;
 
 #[derive(Debug, Clone, Copy, Hash, Serialize, Deserialize)]
 pub(crate) enum FlowEvent {
@@ -418,7 +420,10 @@ impl<T: Copy> FlowNetwork<T> {
         } else {
             let pace = (end - progress.began).0 as f32 / bytes.0 as f32;
             let change = (std::mem::replace(&mut progress.last_pace, pace) / pace - 1.0).abs();
-            progress.slice = route.cut.next(route.bytes - progress.delivered, bytes, change.into());
+            let unhindered = time_at(network.ceiling.0 / 1e9, bytes).max(progress.not_before - progress.began);
+            let stays_fine = route.cut.is_timed && end - progress.began > unhindered.scale(HINDERED);
+            let last = if stays_fine { Bytes::ZERO } else { bytes };
+            progress.slice = route.cut.next(route.bytes - progress.delivered, last, change.into());
             self.schedule_slice(network, transfer, at, disks, cx);
         }
         (!aborted).then_some(delivery)

@@ -7,8 +7,9 @@
 //! | Any other task's | 16 times `network.slice`, and at most half the transfer |
 //! | A task's of up to two slices, and a gathered fetch | All of it |
 //!
-//! Slices grow while their rate holds, so a transfer that meets nothing, or a steady crowd, costs few events whatever its
-//! size. They shrink when the rate moves.
+//! Slices grow while their rate holds, so a transfer that meets nothing costs few events whatever its size. They shrink
+//! when the rate moves. A timed flow that competes keeps the finest even in a steady crowd, since a link that paces a
+//! slice cannot hold it back for a crowd that comes later.
 
 use serde::{Deserialize, Serialize};
 
