@@ -27,6 +27,15 @@ fn an_exclusive_partition_runs_only_what_asks_for_it() {
 }
 
 #[test]
+fn maps_and_the_master_may_each_ask_for_a_label() {
+    let held = |whose| {
+        let job = format!("{MAPS}, hadoop.mapreduce.{whose}.node-label-expression = 'fast'");
+        split(&labelled(true).job("job", &job).run(), "job", 50.0)
+    };
+    assert_eq!(["map", "job.am"].map(held), [[0, 32], [48, 0]]);
+}
+
+#[test]
 fn queues_have_capacities_of_their_own_in_a_partition() {
     let case = labelled(true).with("scheduler.user_limit_factor=9 @a.capacity=90 @b.capacity=10");
     let case = case.with("@a.label_capacity=fast=25 @b.label_capacity=fast=75 @b.default_label=fast");

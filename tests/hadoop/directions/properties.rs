@@ -123,12 +123,13 @@ const CASES: &[Case] = &[
 ];
 
 /// The Fair and Capacity schedulers' own properties, apart from their files, have their cases in `tests/schedulers`.
-const OF_POLICIES: [&str; 8] = [
+const OF_POLICIES: [&str; 9] = [
     "mapred.fairscheduler.",
     "yarn.scheduler.fair.",
     "mapred.queue.names",
     "yarn.scheduler.capacity.",
     "yarn.scheduler.queue-placement-rules.",
+    "yarn.scheduler.reservation-threshold.",
     "yarn.cluster.max-application-priority",
     "yarn.resourcemanager.scheduler.monitor.",
     "yarn.resourcemanager.monitor.capacity.",
@@ -137,6 +138,8 @@ const OF_POLICIES: [&str; 8] = [
 #[test]
 fn every_modelled_property_moves_a_result_as_in_hadoop() {
     let names = modelled_properties().map(|property| property.names[0]).filter(|name| !name.starts_with("spark."));
+    // A job's node labels have their cases in `tests/schedulers` too.
+    let names = names.filter(|name| !name.ends_with(".node-label-expression"));
     let own =
         names.filter(|name| name.ends_with(".file") || !OF_POLICIES.iter().any(|prefix| name.starts_with(prefix)));
     let missing: Vec<_> = own.filter(|name| CASES.iter().all(|case| name_of(case) != *name)).collect();
