@@ -129,6 +129,13 @@ fn tables_that_are_named_like_parts_are_each_read() {
 }
 
 #[test]
+fn logs_whose_names_differ_only_after_a_dot_are_each_read() {
+    let (first, second) = (sample(), small("app-2", &[]).end(26.0));
+    let trace = folder(&[("eventlog.monday", first.as_bytes()), ("eventlog.tuesday", second.as_bytes())]);
+    assert_eq!(without_notice(trace).len(), 2);
+}
+
+#[test]
 fn a_log_that_is_cut_anywhere_is_kept_as_unfinished() {
     let packed = gzip(EXAMPLE);
     for (name, content) in [("plain", EXAMPLE.as_bytes()), ("gzip", &packed)].into_iter().chain(CODECS) {

@@ -8,6 +8,9 @@
 
 use std::path::{Path, PathBuf};
 
+/// What packing or saving adds to `eventlog`. With any other ending, it is the name of a whole log.
+const ENDINGS: [&str; 10] = ["gz", "zst", "zstd", "lz4", "lzf", "snappy", "json", "jsonl", "txt", "log"];
+
 /// A file's place in a log of several.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::workload::history) struct Part {
@@ -22,9 +25,10 @@ impl Part {
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?;
         let stem = name.split('.').next()?;
+        let is_ending = |ending: &str| ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending));
         let (application, number) = match stem.strip_prefix("events_") {
             Some(rest) => rest.split_once('_').and_then(|(number, app)| Some((app, number.parse().ok()?)))?,
-            None if stem == "eventlog" => ("", u64::MAX),
+            None if stem == "eventlog" && name.split('.').skip(1).all(is_ending) => ("", u64::MAX),
             None => ("", stem.strip_prefix("eventlog-").filter(|it| it.contains("--"))?.replace('-', "").parse().ok()?),
         };
         let log = (path.parent()?.to_owned(), application.to_owned());
