@@ -96,6 +96,13 @@ pub(super) fn read(properties: &Properties, bounds: &Bounds) -> Result<Configure
     conf.master_attempts = attempts.map_or(bounds.master_attempts, |attempts| attempts.min(bounds.master_attempts));
     conf.spark = Some(Arc::new(read_rest(properties)?));
     let obstacle = obstacle.map(|(sizing, cause)| Obstacle { source: sizing.source(properties), cause });
+    // This is no error yet, since each application may give its executors more cores than the scenario does.
+    let (cores, task_cores) = (properties.get(&EXECUTOR_CORES)?, properties.get(&TASK_CORES)?);
+    let too_wide = (task_cores > cores).then(|| Obstacle {
+        source: properties.source_of(&TASK_CORES).cloned(),
+        cause: format!("{} ({task_cores}) is above {} ({cores})", TASK_CORES.name(), EXECUTOR_CORES.name()),
+    });
+    let obstacle = too_wide.or(obstacle);
     // A scheduler that counts vcores has made this an obstacle.
     let most = bounds.cluster.groups.iter().map(|group| group.offered.vcores).max().unwrap_or_default();
     let caution = properties.source_of(&EXECUTOR_CORES).filter(|_| executor.vcores > most).map(|source| {
@@ -123,12 +130,8 @@ fn refusal<const N: usize>(places: [Option<&Source>; N], cause: String) -> Input
 
 fn read_rest(properties: &Properties) -> Result<SparkConf> {
     let (cores, task_cores) = (properties.get(&EXECUTOR_CORES)?, properties.get(&TASK_CORES)?);
-    if task_cores > cores {
-        let cause = format!("{} ({task_cores}) is above {} ({cores})", TASK_CORES.name(), EXECUTOR_CORES.name());
-        return Err(refusal([properties.source_of(&TASK_CORES)], cause));
-    }
     let (executors, dynamic) = read_allocation(properties)?;
-    let (slots, heap) = (cores / task_cores, properties.get(&EXECUTOR_MEMORY)?);
+    let (slots, heap) = ((cores / task_cores).max(1), properties.get(&EXECUTOR_MEMORY)?);
     let execution = (heap - RESERVED).scale(properties.get(&MEMORY_FRACTION)?) + off_heap(properties)?;
     let speculation = || -> Result<_> {
         Ok(Speculation {
@@ -175,7 +178,9 @@ fn read_allocation(properties: &Properties) -> Result<(u32, Option<DynamicAlloca
     let first = properties.optional(&INITIAL_EXECUTORS)?.into_iter().chain(instances).fold(fewest, u32::max);
     if first > most {
         let cause = format!("{} ({most}) is below the {first} executors that it starts with", MOST_EXECUTORS.name());
-        return Err(refusal([properties.source_of(&MOST_EXECUTORS)], cause));
+        let names = [INSTANCES.name(), INITIAL_EXECUTORS.name(), MIN_EXECUTORS.name()].join(", ");
+        let error = refusal([properties.source_of(&MOST_EXECUTORS)], cause);
+        return Err(error.remedy(format_args!("that is the largest of {names}, so lower it too")));
     }
     let backlog_timeout = properties.get(&BACKLOG_TIMEOUT)?;
     let dynamic = DynamicAllocation {

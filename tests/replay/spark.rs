@@ -158,6 +158,20 @@ fn dynamic_allocation_may_be_turned_on_and_off() {
 }
 
 #[test]
+fn a_bound_on_dynamic_allocation_takes_no_nodes_from_fixed_executors() {
+    assert_span(&folder(query()), &["spark.dynamicAllocation.maxExecutors=1"], 59.0);
+}
+
+#[test]
+fn a_task_may_take_all_the_cores_of_a_logged_executor() {
+    let only = stage(0, 2, &[], SCAN);
+    let mut log = Log::new("app", 1, 2, &[]);
+    log.start_job(0, 12.0, std::slice::from_ref(&only));
+    log.run_stage(&only, 12.0, (0..2).map(|index| Task::new(index, 0, 12.0, 17.0))).end_job(0, 17.0);
+    assert_span(&folder(log.end(18.0)), &["spark.task.cpus=2"], 10.0);
+}
+
+#[test]
 fn a_prediction_outside_what_was_validated_says_so() {
     let sandbox = folder(query());
     for flags in [&[][..], &["spark.executor.instances=6"], &["spark.executor.instances=1"]] {

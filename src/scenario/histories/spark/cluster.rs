@@ -18,7 +18,8 @@ use crate::conf::properties::catalogue::{
 };
 use crate::conf::properties::schedulers::MASTER_PERCENT;
 use crate::conf::properties::spark::{
-    EXECUTOR_CORES, EXECUTOR_MEMORY, EXECUTOR_OVERHEAD, INSTANCES, MAX_EXECUTORS, MOST_EXECUTORS,
+    DYNAMIC, EXECUTOR_CORES, EXECUTOR_MEMORY, EXECUTOR_OVERHEAD, EXECUTOR_OVERHEAD_FACTOR, INITIAL_EXECUTORS,
+    INSTANCES, MAX_EXECUTORS, MIN_EXECUTORS, MOST_EXECUTORS, OFF_HEAP, OFF_HEAP_SIZE, PYTHON_MEMORY,
 };
 use crate::conf::{Rank, Source};
 use crate::hadoop::Resources;
@@ -102,17 +103,23 @@ impl Applications {
     fn nodes_for_executors(&self, node: Resources, properties: &Properties, overridden: &Overridden) -> Result<u64> {
         let (step, mut nodes) = (memory_step(properties)?, 1);
         let asked = |property| properties.peek(property).map(|it| it.filter(|_| overridden.has(property.name())));
-        let asked = [asked(&INSTANCES)?, asked(&MOST_EXECUTORS)?].into_iter().flatten().map(|it| it.value);
-        let asked = asked.filter(|&count| count <= MAX_EXECUTORS).max();
+        let instances = asked(&INSTANCES)?.map(|it| it.value);
         for imported in &self.0 {
             let (unlisted, source) = (Record::default(), Source::new(Rank::Entry, "the log"));
             let own = imported.own.iter().filter(|(name, _)| !overridden.has(name));
             let own: Vec<_> = own.map(|(name, value)| (*name, value.as_str())).collect();
-            let Ok([executor, _]) = spark_conf::requests(&properties.with_recorded(&own, &source, &unlisted)) else {
-                continue;
+            let in_force = properties.with_recorded(&own, &source, &unlisted);
+            let Ok([executor, _]) = spark_conf::requests(&in_force) else { continue };
+            let executors = if in_force.peek_or_default(&DYNAMIC).is_ok_and(|it| it.value) {
+                let most = asked(&MOST_EXECUTORS)?.map(|it| it.value).filter(|&count| count <= MAX_EXECUTORS);
+                let first = [asked(&MIN_EXECUTORS)?, asked(&INITIAL_EXECUTORS)?];
+                let first = first.into_iter().flatten().map(|it| it.value).chain(instances);
+                first.fold(most.unwrap_or(imported.logged.executors), u32::max)
+            } else {
+                instances.unwrap_or(imported.logged.executors)
             };
             let on_node = (node.units / executor.units.next_multiple_of(step)).min(node.vcores / executor.vcores);
-            nodes = nodes.max(u64::from(asked.unwrap_or(imported.logged.executors)).div_ceil(on_node.max(1)));
+            nodes = nodes.max(u64::from(executors).div_ceil(on_node.max(1)));
         }
         Ok(nodes)
     }
@@ -164,8 +171,10 @@ impl Histories {
         if !is_sized && needs.hosts > 0 {
             let room = Resources { units: node.units.saturating_sub(needs.masters_on_node), ..node };
             let mut nodes = shown(needs.hosts, "hosts");
+            let numbers = [INSTANCES.name(), MOST_EXECUTORS.name(), MIN_EXECUTORS.name(), INITIAL_EXECUTORS.name()];
             let sizes = [EXECUTOR_CORES.name(), EXECUTOR_MEMORY.name(), EXECUTOR_OVERHEAD.name()];
-            if [INSTANCES.name(), MOST_EXECUTORS.name()].iter().chain(&sizes).any(|name| self.overridden.has(name)) {
+            let extras = [EXECUTOR_OVERHEAD_FACTOR.name(), PYTHON_MEMORY.name(), OFF_HEAP.name(), OFF_HEAP_SIZE.name()];
+            if numbers.iter().chain(&sizes).chain(&extras).any(|name| self.overridden.has(name)) {
                 let fewest = if self.applications.len() > 1 { needs.hosts } else { 1 };
                 let needed = self.applications.nodes_for_executors(room, properties, &self.overridden)?;
                 nodes = shown(needed.max(fewest), "hosts, as many as hold these executors");
