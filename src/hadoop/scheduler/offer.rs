@@ -194,12 +194,13 @@ impl Offer<'_> {
     ) -> Result<Choice, Refusal> {
         let state = self.state(job);
         let (request, next) = self.request(&state.view).ok_or(Refusal::NothingWanted)?;
-        let has_places = next.is_some_and(|next| state.backlog.places(next.request).is_some());
+        let places = next.and_then(|next| state.backlog.places(next.request));
+        let (has_places, is_particular) = (places.is_some(), places.is_some_and(|places| places.is_complete()));
         let mut patience = patience;
         if !request.size.fits_in(self.free()) {
             match reserving {
                 Reserving::Anywhere if self.is_reservable_for(&state.view, next) => {}
-                Reserving::NodeLocal if has_places && self.is_reservable_for(&state.view, next) => {
+                Reserving::NodeLocal if is_particular && self.is_reservable_for(&state.view, next) => {
                     patience = Patience::new(Wait::FOR_EVER, Wait::FOR_EVER)
                 }
                 _ => {
