@@ -41,7 +41,7 @@ crate::rewindable!(Lp { interval_end, role });
 #[derive(Serialize, Deserialize)]
 pub(super) enum Role {
     Site(Box<Site>),
-    Master(Masters),
+    Master(Box<Masters>),
     Scheduler(Box<Scheduler>),
 }
 
@@ -187,7 +187,7 @@ impl Model for ClusterModel<'_> {
             lp if lp.index() < cluster.site_count() => {
                 (Role::Site(Box::new(Site::new(cluster, SiteId(lp.0)))), first_end)
             }
-            lp if lp < cluster.scheduler_lp() => (Role::Master(Masters::default()), SimTime::MAX),
+            lp if lp < cluster.scheduler_lp() => (Role::Master(Box::default()), SimTime::MAX),
             _ => (
                 Role::Scheduler(Box::new(Scheduler::start(cluster, &self.scenario.scheduler, &self.policy, cx))),
                 first_end,

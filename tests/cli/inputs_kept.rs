@@ -103,8 +103,9 @@ fn a_file_is_written_again_where_that_loses_nothing() {
 }
 
 /// These read only what Howdah keeps for itself, or the system's own figures.
-const OPEN_FILES_THEMSELVES: [&str; 13] = [
+const OPEN_FILES_THEMSELVES: [&str; 14] = [
     "engine/stats.rs",
+    "engine/stopwatch.rs",
     "io/inputs.rs",
     "io/output.rs",
     "results/writer.rs",

@@ -42,7 +42,7 @@ impl Watcher for Log {
 /// A sandbox with the results of a few thousand events in `unbroken`, and their scenario.
 fn prepared() -> (Sandbox, Loaded) {
     let sandbox = Sandbox::new();
-    let rows = (0..6).map(|job| format!("job{job}\t{}\t60\t1e9\t1e9\t5e8\n", 60 * job));
+    let rows = (0..24).map(|job| format!("job{job}\t{}\t60\t1e9\t1e9\t5e8\n", 60 * job));
     sandbox.write("day.tsv", rows.collect::<String>());
     sandbox.succeeds("run small.toml --out unbroken --record tasks,flows,links,stages");
     let loaded = scenario::load(&sandbox.path("small.toml"), &Overrides::default()).unwrap();
@@ -146,7 +146,7 @@ fn drivers_and_executors_are_saved_whole() {
          hadoop = { 'spark.dynamicAllocation.enabled' = true, 'spark.speculation' = true }
          workload.job = [{ name = 'a', input = '1 GiB', shuffle = '1 GiB', reduces = 2 }]
          workload.spark = [{ stage = [{ input = '4 GiB', tasks = 300, shuffle = '1 GiB', task_time = '2 s' },
-                                      { tasks = 500, output = '1 GiB', task_time = '3 s' }] }]",
+                                      { tasks = 1000, output = '1 GiB', task_time = '3 s' }] }]",
     );
 }
 
