@@ -63,7 +63,9 @@ fn finished_maps_run_again_soon_after_reduces_fail_to_fetch_them() {
 #[test]
 fn transfers_that_a_loss_breaks_are_finished_from_elsewhere() {
     let job = "job.input=512MiB job.shuffle=512MiB job.output=512MiB job.reduces=3 dfs.blocksize=32m";
-    let flags = format!("cluster.nodes=6 network.host_link=100Mbit/s {job} failures.node_expiry=10s");
+    // A slice that is under way runs to its end, so each transfer must have several.
+    let flags =
+        format!("cluster.nodes=6 network.host_link=100Mbit/s network.slice=256KiB {job} failures.node_expiry=10s");
     let unharmed = run_job(&flags);
     for kind in [FlowKind::HdfsRead, FlowKind::Shuffle, FlowKind::HdfsWrite] {
         let flow = unharmed.flows(kind).next().unwrap();

@@ -51,10 +51,13 @@ impl<H: Copy, L: Ord + Copy, M: Copy, R: Ord + Copy> HeapTable<H, L, M, R> {
     }
 }
 
+/// A row's index, and how to undo a change to it.
+type RowUndo<H, L, M, R> = (u32, Undo<H, L, M, R>);
+
 /// Logs each change to one row. Read the row by dereferencing.
 pub(crate) struct RowMut<'a, H, L, M, R> {
     row: &'a mut HeapRow<H, L, M, R>,
-    log: &'a mut Log<(u32, Undo<H, L, M, R>)>,
+    log: &'a mut Log<RowUndo<H, L, M, R>>,
     step: Step,
     index: u32,
     is_head_logged: bool,

@@ -49,8 +49,9 @@ struct Disk {
     free_at: SimTime,
     front_free_at: SimTime,
     scheduled: SimTime,
-    /// The bulk requests since it last had none.
+    /// The bulk requests that may still share it, and when those that came after the first are all done.
     bulks: u32,
+    shared_until: SimTime,
 }
 
 impl Disk {
@@ -71,9 +72,12 @@ impl Disk {
     fn queue(&mut self, now: SimTime, service: SimTime, is_bulk: bool, turn: SimTime) -> SimTime {
         let (bulk, mut start) = (self.bulk(now), self.next_start(now, turn));
         if is_bulk {
-            let others = if bulk == SimTime::ZERO { 0 } else { self.bulks };
+            let others = if self.shared_until > now { self.bulks } else { u32::from(bulk > SimTime::ZERO) };
             start = self.front_free_at.max(now) + bulk.min(service.scale(others.into()));
             self.bulks = others.saturating_add(1);
+            if others > 0 {
+                self.shared_until = self.shared_until.max(start + service);
+            }
         } else {
             self.front_free_at = start + service;
         }

@@ -99,16 +99,20 @@ impl Links {
     }
 }
 
-/// Asks a leg's disks for a slice, and says when they are done.
+/// Asks a leg's disks for a slice that is served `ahead` of its time, and says when they are done. A cache has room at a
+/// time of its own, however early it is asked.
 #[inline]
 pub(super) fn use_disks<E, F>(
     leg: &Leg,
-    bytes: Bytes,
-    seeks: u32,
+    (bytes, seeks): (Bytes, u32),
+    ahead: SimTime,
     disks: &mut impl Disks,
     cx: &Context<E, F>,
 ) -> SimTime {
-    leg.disks().iter().fold(cx.now(), |done, &disk| done.max(disks.request(cx.step(), cx.now(), disk, bytes, seeks)))
+    leg.disks().iter().fold(cx.now(), |done, &disk| {
+        let served = disks.request(cx.step(), cx.now(), disk, bytes, seeks);
+        done.max(if disk.is_cache() { served - ahead } else { served })
+    })
 }
 
 /// How long `bytes` take at a `level`.

@@ -299,7 +299,7 @@ impl<T: Copy> FlowNetwork<T> {
         }
         let bytes = progress.slice;
         let (seeks, least) = route.needs(progress.delivered, bytes);
-        let not_before = use_disks(home, bytes, seeks, disks, cx).max(now + least);
+        let not_before = use_disks(home, (bytes, seeks), progress.ahead, disks, cx).max(now + least);
         let at_home = time_at(room.least_level(), bytes).max(not_before - now);
         let expected = at_home.max(SimTime((progress.pace_elsewhere * bytes.0 as f32) as u64));
         let tags = self.links.serve(home, room, bytes, expected, cx);
@@ -307,7 +307,7 @@ impl<T: Copy> FlowNetwork<T> {
         // A slice that is over before a reply can come waits for one only as often as its bytes would add up to one
         // that is not, or if it needs a disk.
         let (fastest, mut legs_awaited) = (time_at(ceiling, bytes), 0);
-        let is_brief = fastest < lag * 2 && (mix(now.0, transfer.0.into()) >> 32) * (lag * 2).0 >> 32 >= fastest.0;
+        let is_brief = fastest < lag * 2 && ((mix(now.0, transfer.0.into()) >> 32) * (lag * 2).0) >> 32 >= fastest.0;
         for &(site, leg) in &route.legs[1..] {
             let reply = match is_timed {
                 true => Reply::WhenServed,
@@ -363,7 +363,7 @@ impl<T: Copy> FlowNetwork<T> {
             self.links.make_room(leg, owner_of(caller.site, caller.transfer, reply == Reply::WhenServed), cx),
             cx.now(),
         );
-        let disks_done = use_disks(leg, bytes, seeks, disks, cx);
+        let disks_done = use_disks(leg, (bytes, seeks), SimTime::ZERO, disks, cx);
         let (on_links, otherwise) = (time_at(room.least_level(), bytes), expected.max(disks_done - now));
         let tags = self.links.serve(leg, room, bytes, on_links.max(otherwise), cx);
         caller.not_before = caller.not_before.max(disks_done - SimTime(caller.lag.into()));

@@ -65,6 +65,9 @@ impl Daemons {
     }
 }
 
+/// The host, start and end of a job's last ApplicationMaster.
+type LastMaster = (String, SimTime, SimTime);
+
 /// What is gathered while the jobs are read.
 #[derive(Default)]
 pub(crate) struct Evidence {
@@ -74,8 +77,7 @@ pub(crate) struct Evidence {
     knows: [bool; 3],
     nodes: HashMap<String, u32>,
     slots: [Loads<u32>; 2],
-    /// Each with its last ApplicationMaster's host, start and end.
-    tenants: Vec<(Tenant, Option<(String, SimTime, SimTime)>)>,
+    tenants: Vec<(Tenant, Option<LastMaster>)>,
     /// How long after another map's end on its host each map started there whose input was elsewhere.
     remote_waits: Vec<f64>,
 }

@@ -68,7 +68,7 @@ const CASES: &[Case] = &[
     ("job.setup_time=20s", Time, UP, &[MAPS]),
     ("job.commit_time=20s", Time, UP, &[MAPS, YARN]),
     ("job.record_size=10B", LocalWrites, UP, &[SORT]),
-    ("job.record_framing=10B", LocalWrites, DOWN, &[SORT, "hadoop.version=3 job.record_size=12B"]),
+    ("job.record_framing=10B", LocalWrites, DOWN, &[SORT, "hadoop.version=3 job.record_size=12B dfs.blocksize=48m"]),
     ("job.combine=0.5", Shuffled, DOWN, &[SORT]),
     ("job.combine_exponent=0.5", LocalWrites, UP, &[SORT, "job.combine=0.5"]),
     ("job.recombine=0.5", Shuffled, DOWN, &[SORT, "job.combine=0.5"]),
