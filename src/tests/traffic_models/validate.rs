@@ -72,7 +72,7 @@ fn models_fitted_to_the_full_hadoop_model_match_it_on_other_seeds_and_the_contro
     let cases: [(&[&str], &[&str], u32); 3] = [
         (&[TERASORT], &[sort], 400),
         (&[MAP_ONLY], &[scan], 400),
-        (&[TERASORT, MAP_ONLY, TERASORT, MAP_ONLY, TERASORT], &[sort, scan, sort, scan, sort], 60),
+        (&[TERASORT, MAP_ONLY, TERASORT, MAP_ONLY, TERASORT], &[sort, scan, sort, scan, sort], 150),
     ];
     for (jobs, models, count) in cases {
         let real = other_runs(folder, "job", jobs, count);
