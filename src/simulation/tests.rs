@@ -140,8 +140,8 @@ fn a_service_shares_queues_with_mapreduce_is_preempted_and_agrees_on_all_engines
     // Two queues have 20 GiB each, of which the service's ApplicationMaster takes 2.
     assert_eq!([held_at(29), held_at(110), held_at(399), held_at(400)], [36, 18, 36, 0]);
     assert!(jobs.len() == 2 && jobs.iter().all(|job| job.status == Status::Succeeded), "{jobs:?}");
-    // Nothing is preempted within a queue, so the job in the service's own waits for the end of the service.
-    assert!(jobs[0].finish < LIFETIME && jobs[1].start > Some(LIFETIME), "{jobs:?}");
+    // Hadoop 3 preempts within a queue too, so the job in the service's own need not wait for its end.
+    assert!(jobs.iter().all(|job| job.finish < LIFETIME), "{jobs:?}");
 
     let dealt = (0..model.lp_count() as u32).map(|lp| lp % 3).collect();
     let reckless = TimeWarp::new(3).with_assignment(dealt).with_fixed_lead(100).interleaved(1);

@@ -127,8 +127,10 @@ fn is_legacy(properties: &Properties) -> Result<bool> {
 /// A capacity and a maximum. In the legacy mode Hadoop passes over a maximum unless both are absolute or neither is.
 fn capacities(properties: &Properties, start: &str) -> Result<Offers> {
     let mut offers = gather(properties, start, &[OF_CHILD])?;
-    if let Some((_, given)) = offers.iter().find(|(_, it)| it.value.starts_with('[') && !it.value.contains("memory")) {
-        let error = given.source.error("a queue's capacity gives no amount of memory");
+    if let Some((key, given)) = offers.iter().find(|(_, it)| it.value.starts_with('[') && !it.value.contains("memory"))
+    {
+        let ending = if *key == "capacity" { "capacity" } else { "maximum-capacity" };
+        let error = given.source.error(format_args!("{start}{ending}: the value gives no amount of memory"));
         return Err(error.remedy("write it like `[memory=10240,vcores=12]`, or give a percentage"));
     }
     if let [(_, capacity), (_, most)] = &offers[..]

@@ -59,6 +59,10 @@ pub fn compare(case: &Case, answer: &Answer, folder: &Path, tally: &mut Tally) -
         *count += 1;
         kept.pop();
     }
+    // A job that only Howdah runs may make a queue that misleads the later ones.
+    if kept.iter().zip(&outcomes).any(|(asked, real)| is_lost(asked, real)) && case.load(folder, &kept).is_err() {
+        (kept, outcomes) = kept.into_iter().zip(outcomes).filter(|(asked, real)| !is_lost(asked, real)).unzip();
+    }
     if kept.is_empty() {
         return Vec::new();
     }
@@ -94,14 +98,18 @@ fn is_howdahs_spelling(scenario: &Scenario, application: &Application, outcome: 
     REASONS[..2].contains(&&*outcome.rejection) && queue.ends_with(&application.queue)
 }
 
+/// Capacity rejects a job that names a new queue under its parent's short name.
+fn is_lost(asked: &Application, real: &Outcome) -> bool {
+    real.queue.is_none() && asked.queue.contains('.') && !asked.queue.starts_with("root.")
+}
+
 fn placement(case: &Case, ran: &Ran, (asked, real): (&Application, &Outcome), tally: &mut Tally) -> Option<String> {
     let (record, name) = (ran.job(&asked.name), &asked.name);
     let queue = ran.scenario.jobs.get(record.job).queue.index();
     let own = format!("root.{}", ran.scenario.scheduler.queue_names[queue]);
     let (Some(real_queue), Some(real_limits)) = (&real.queue, real.limits) else {
         // Hadoop lets only a mapping put a job in a managed queue, and yet a history names the queue itself.
-        // Under a parent's short name Capacity makes the queue, and then does not find it.
-        let is_short = asked.queue.contains('.') && !asked.queue.starts_with("root.") && own.ends_with(&asked.queue);
+        let is_short = is_lost(asked, real) && own.ends_with(&asked.queue);
         let is_tolerated = real.rejection == REASONS[2] || is_short && ran.scenario.scheduler.policy == "capacity";
         *if is_tolerated { &mut tally.tolerated } else { &mut tally.rejected } += 1;
         return (record.status != Status::Failed && !is_tolerated).then(|| format!("rejection: {name} runs in {own}"));
