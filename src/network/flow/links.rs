@@ -14,7 +14,7 @@ use crate::units::{Bytes, SimTime, SiteId};
 /// A slice is paced on a link if it needs less than this share of what it could have there.
 const PACED_BELOW: f64 = 0.9;
 /// A paced slice runs this much faster than it is expected to need, so that it has left when the next one comes.
-const HASTE: f64 = 1.1;
+const HASTE: f64 = 1.15;
 
 /// Where a slice ends on each link of a leg.
 pub(super) type Tags = [Tag; LINKS_PER_LEG];
