@@ -46,6 +46,9 @@ as_root=()
 
 run_class() {
     build
+    # The jars lack HDFS's web pages, and its daemons do not start without their folders.
+    mkdir -p "$built"/pages/webapps/{hdfs,datanode,static}
+    classpath+=:$built/pages
     exec "${as_root[@]}" unshare --net --uts sh -c 'hostname localhost && ip link set lo up && exec "$@"' sh \
         java "${brief[@]}" --add-opens java.base/java.lang=ALL-UNNAMED -cp "$classpath" "howdah.reference.$1" "${@:2}"
 }

@@ -95,10 +95,10 @@ impl Feed<'_> {
     fn link(&mut self, link: LinkId, end: SimTime, total: f64, packets: [u64; 2]) -> Result<()> {
         let (graph, (start, before, earlier)) = (self.model.cluster.network.graph(), self.kept.carried[link.index()]);
         let facts = graph.links()[link.index()];
-        // Rounding may put a byte too many in a full interval. It goes in the next instead.
+        // Rounding may put a few bytes too many in a full interval. They go in the next instead.
         let capacity = (facts.rate.0 * (end - start).as_secs_f64()) as u64;
         let bytes = (total.round() as u64).saturating_sub(before);
-        let bytes = if bytes == capacity + 1 { capacity } else { bytes };
+        let bytes = if (capacity..capacity.saturating_add(8)).contains(&bytes) { capacity } else { bytes };
         self.kept.carried[link.index()] = (end, before + bytes, packets);
         let [drops, marks] = [0, 1].map(|count| packets[count] - earlier[count]);
         if bytes == 0 && packets == earlier {

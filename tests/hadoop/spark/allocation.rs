@@ -69,7 +69,10 @@ fn a_task_with_more_to_fetch_from_a_preempted_executor_fails_unless_a_service_ha
         let job = ran.job("a");
         assert!(job.status == Status::Succeeded && job.tasks.killed > 0, "{job:?}");
         // All of the stage's tasks were running, and each is killed with its executor or fails its next fetch.
-        assert_eq!(job.tasks.failed, if fails { 14 - job.tasks.killed } else { 0 });
+        let firsts = || ran.records.tasks.iter().filter(|task| task.stage == Some(1) && task.attempt == 0);
+        let [killed, failed] =
+            [Status::Killed, Status::Failed].map(|end| firsts().filter(|task| task.status == end).count());
+        assert_eq!((failed, job.tasks.failed > 0), (if fails { 14 - killed } else { 0 }, fails));
     }
 }
 
