@@ -34,6 +34,8 @@ use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
 const VISITING: u32 = 1 << 31;
 /// A leg that is this many times as fast as the rest of a timed flow's path is not likely to become its bottleneck.
 const SAFE_MARGIN: f64 = 1.5;
+/// A task's slices are longer, so the rates that they meet at first say less about the rest.
+const SAFE_MARGIN_OF_TASKS: f64 = 2.0;
 /// A slice that took this many times as long as it would alone has met competition.
 const HINDERED: f64 = 1.1;
 
@@ -368,7 +370,7 @@ impl<T: Copy> FlowNetwork<T> {
         let tags = self.links.serve(leg, room, bytes, on_links.max(otherwise), cx);
         caller.not_before = caller.not_before.max(disks_done - SimTime(caller.lag.into()));
         let is_unhindered = on_links <= time_at(network.ceiling.0 / 1e9, bytes);
-        let has_room = is_unhindered || on_links <= otherwise;
+        let has_room = is_unhindered || on_links.scale(SAFE_MARGIN_OF_TASKS) <= otherwise;
         match reply {
             Reply::Never => {}
             Reply::SoonestSafe if has_room => caller.reply(now + on_links, on_links.max(disks_done - now), cx),

@@ -31,6 +31,11 @@ impl Part {
             None if stem == "eventlog" && name.split('.').skip(1).all(is_ending) => ("", u64::MAX),
             None => ("", stem.strip_prefix("eventlog-").filter(|it| it.contains("--"))?.replace('-', "").parse().ok()?),
         };
+        // Spark's ids have digits and its parts no such ending, so `events_4_executors.json` is a name that a user gave.
+        let is_id = application.is_empty() || application.contains(|letter: char| letter.is_ascii_digit());
+        if !is_id && name.contains(".json") {
+            return None;
+        }
         let log = (path.parent()?.to_owned(), application.to_owned());
         Some(Self { log, number, is_compact: name.ends_with(".compact") })
     }
@@ -52,4 +57,15 @@ pub(super) fn in_order<T>(mut parts: Vec<(Part, T)>) -> (Vec<T>, bool) {
         |((part, _), due): (&(Part, T), u64)| part.is_compact || !part.log.1.is_empty() && part.number != due;
     let has_gaps = parts.iter().zip(1..).any(is_amiss);
     (parts.into_iter().map(|(_, file)| file).collect(), has_gaps)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn logs_that_a_user_numbered_are_not_parts_of_one() {
+        let is_part = |name: &str| Part::of(&Path::new("logs").join(name)).is_some();
+        assert_eq!(["events_4_executors.json", "events_4_local-17.json"].map(is_part), [false, true]);
+    }
 }
