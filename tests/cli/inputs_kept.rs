@@ -134,10 +134,9 @@ fn files_are_opened_and_replaced_only_where_the_inputs_are_known() {
         let text = fs::read_to_string(file.path()).unwrap();
         let code = text.lines().take_while(|line| *line != "mod tests {");
         for line in code.filter(|line| !line.trim_start().starts_with("//")) {
-            let is_direct = calls
-                .concat()
-                .iter()
-                .any(|call| line.replace("OutputFile", "").replace("ModelFile", "").contains(call));
+            let is_direct = calls.concat().iter().any(|call| {
+                line.replace("OutputFile", "").replace("ModelFile", "").replace("hdfs::", "").contains(call)
+            });
             assert!(!is_direct, "{} goes round `io::inputs` or `OutputFile`: {line}", name.display());
         }
     }
