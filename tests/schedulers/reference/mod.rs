@@ -125,7 +125,7 @@ fn capacity_shares_a_contended_cluster_and_preempts_as_hadoop_does() {
 
 #[test]
 fn fair_shares_a_contended_cluster_and_preempts_as_hadoop_does() {
-    assert!(FAIR_MIXES.check(&[("holdings", 29), ("preemption", 5)]).preempting > 10);
+    assert!(FAIR_MIXES.check(&[("holdings", 25), ("preemption", 4)]).preempting > 10);
 }
 
 #[test]
