@@ -3,9 +3,9 @@
 //! | Transfer | Finest slice |
 //! |---|---|
 //! | A timed flow: a row of a flow list, or one drawn from a traffic model | `network.slice`, and at most the flow over `network.min_slices`. Above 512 MiB it grows in proportion. |
-//! | A task's, from a site whose disks are contended | `network.slice`, since slices take turns at a disk |
+//! | A task's, from a site whose disks are contended | `network.slice`, since slices take turns at a disk, and at most half the transfer |
 //! | Any other task's | 16 times `network.slice`, and at most half the transfer |
-//! | A task's of up to two slices, and a gathered fetch | All of it |
+//! | Such a one of up to two slices, any task's of up to 1 MiB, and a gathered fetch | All of it |
 //!
 //! Slices grow while their rate holds, so a transfer that meets nothing costs few events whatever its size. They shrink
 //! when the rate moves. A timed flow that competes keeps the finest even in a steady crowd, since a link that paces a
@@ -55,7 +55,7 @@ pub(crate) fn finest_slice(
 ) -> Bytes {
     let count = if slicing.is_timed() {
         slicing.count(bytes, settings.slice).max(settings.min_slices.into())
-    } else if bytes <= slicing.finest.max(settings.slice * 2) {
+    } else if bytes <= slicing.finest || (bytes <= settings.slice * 2 && !are_disks_contended) {
         return bytes;
     } else {
         bytes.0.div_ceil(turn(settings, are_disks_contended).0).clamp(2, MOST_SLICES_OF_A_TASK)
