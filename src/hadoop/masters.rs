@@ -171,6 +171,7 @@ impl Masters {
             finish,
             tasks,
             bytes,
+            held: Default::default(),
             executors,
             is_input_missing,
         }));

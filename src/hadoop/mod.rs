@@ -13,6 +13,7 @@ mod jobs;
 mod lists;
 mod mapreduce;
 mod masters;
+mod meter;
 mod records;
 mod resources;
 pub mod scheduler;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::resources::Resources;
 use crate::units::{Bytes, HostId, JobId, SimTime};
 use crate::workload::history::Outcome;
 
@@ -213,6 +214,39 @@ impl AddAssign for ExecutorCounters {
     }
 }
 
+/// The sizes of containers, each times the time for which it was held.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holdings {
+    mib_nanos: u128,
+    vcore_nanos: u128,
+}
+
+impl Holdings {
+    #[inline]
+    pub(crate) fn of(size: Resources, time: SimTime) -> Self {
+        let [mib_nanos, vcore_nanos] = [size.units, size.vcores].map(|amount| u128::from(amount) * u128::from(time.0));
+        Self { mib_nanos, vcore_nanos }
+    }
+
+    /// The memory, in GiB-seconds.
+    pub fn memory_gib_s(self) -> f64 {
+        self.mib_nanos as f64 / 1024e9
+    }
+
+    /// The vcores, in vcore-seconds.
+    pub fn vcore_s(self) -> f64 {
+        self.vcore_nanos as f64 / 1e9
+    }
+}
+
+impl AddAssign for Holdings {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        self.mib_nanos += other.mib_nanos;
+        self.vcore_nanos += other.vcore_nanos;
+    }
+}
+
 /// A job that has ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -231,6 +265,8 @@ pub struct JobRecord {
     pub tasks: TaskCounters,
     /// What its successful tasks moved.
     pub bytes: ByteCounters,
+    /// What its attempts or executors and its ApplicationMaster held.
+    pub held: Holdings,
     /// Its executors, if and only if it is a Spark application.
     pub executors: Option<ExecutorCounters>,
     /// Whether it failed on a map whose input had a block with no replica left.

@@ -87,6 +87,11 @@ impl Default for SparkPool {
 }
 
 impl ClusterSettings {
+    /// What all the nodes cost an hour, if they have prices.
+    pub fn price_per_hour(&self) -> Option<f64> {
+        self.groups.iter().map(|group| Some(group.price_per_hour? * f64::from(group.count))).sum()
+    }
+
     /// The part of an amount that the scheduler goes by.
     #[inline]
     pub(crate) fn counted(&self, amount: Resources) -> Resources {
@@ -118,6 +123,8 @@ pub struct NodeGroup {
     pub map_slots: u32,
     /// Slots only: reduce slots in each.
     pub reduce_slots: u32,
+    /// What each costs an hour, in any currency.
+    pub price_per_hour: Option<f64>,
     /// Containers only: what each NodeManager offers.
     pub offered: Resources,
     /// Containers only: their node label.

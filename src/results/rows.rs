@@ -32,6 +32,9 @@ table! {
     }
     added {
         framework: Framework,
+        deadline_s: Option<f64>,
+        memory_gib_s: Option<f64>,
+        vcore_s: Option<f64>,
     }
 }
 

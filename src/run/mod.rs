@@ -5,6 +5,7 @@ mod folder;
 pub mod partition_map;
 mod report;
 mod tables;
+mod tenants;
 #[cfg(test)]
 mod tests;
 mod totals;

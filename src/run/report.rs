@@ -22,7 +22,7 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     /// A report that writes nothing and gives only the summary.
     pub fn new(scenario: &Scenario) -> Self {
-        Self { totals: JobTotals::new(&scenario.jobs), files: None }
+        Self { totals: JobTotals::new(scenario), files: None }
     }
 
     /// A report that also fills `folder`.

@@ -95,6 +95,9 @@ impl<'a> Tables<'a> {
                 Framework::MapReduce => results::Framework::MapReduce,
                 Framework::Spark => results::Framework::Spark,
             },
+            deadline_s: submission.job.deadline.map(SimTime::as_secs_f64),
+            memory_gib_s: Some(record.held.memory_gib_s()),
+            vcore_s: Some(record.held.vcore_s()),
         };
         self.jobs.write(&row)
     }

@@ -27,6 +27,7 @@ fn job(status: Status, duration: SimTime) -> JobRecord {
         finish: submit + duration,
         tasks,
         bytes,
+        held: Holdings::default(),
         is_input_missing: false,
     }
 }
@@ -118,7 +119,7 @@ fn names_stay_text_and_times_keep_every_nanosecond() {
     report.finish(&outcome(vec![])).unwrap();
 
     let jobs = fs::read_to_string(folder.path().join("jobs.csv")).unwrap();
-    let row = "\"'=1+1, \"\"two\"\"\nlines\",default,hadoop,killed,10000000.000000001,,10000000.000000003,2,0,3,0,0,0,0,mapreduce\n";
+    let row = "\"'=1+1, \"\"two\"\"\nlines\",default,hadoop,killed,10000000.000000001,,10000000.000000003,2,0,3,0,0,0,0,mapreduce,,0.0,0.0\n";
     assert_eq!(jobs.split_once('\n').unwrap().1, row);
     let flows = flow_list::read(&folder.path().join("flows.csv"), 2).unwrap();
     assert_eq!(flows, [crate::workload::Flow { index: 0, src, dst, bytes, start }]);

@@ -1,51 +1,43 @@
-//! Adds up jobs as they end, in constant memory, and makes the summary.
+//! Adds up jobs as they end, and makes the summary.
 
-use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
+use super::tenants::Tenants;
 use crate::engine::WorkerStats;
-use crate::hadoop::{Jobs, Submission};
+use crate::hadoop::Submission;
 use crate::report::summary::profile::ProfileSummary;
 use crate::report::summary::*;
 use crate::results::version::FORMAT;
+use crate::scenario::Scenario;
 use crate::simulation::{
-    ByteCounters, EngineStats, ExecutorCounters, FlowKind, JobRecord, Outcome, SeriesRow, Status, TaskCounters,
+    ByteCounters, EngineStats, ExecutorCounters, FlowKind, JobRecord, Outcome, SeriesRow, TaskCounters,
 };
-use crate::units::SimTime;
-
-/// The precision of the percentiles.
-const SIGNIFICANT_DIGITS: u8 = 3;
 
 /// A checkpoint saves it whole.
 #[derive(Serialize, Deserialize)]
 pub(super) struct JobTotals {
-    jobs: JobSummary,
+    tenants: Tenants,
+    price_per_hour: Option<f64>,
     tasks: TaskCounters,
     bytes: ByteCounters,
     /// Spark's applications, those of them that are of no real run, and their executors.
     applications: u64,
     synthetic: u64,
     executors: ExecutorCounters,
-    /// This and the next two are of the jobs that succeeded, in nanoseconds.
-    #[serde(with = "histogram")]
-    durations: Histogram<u64>,
-    total_duration: u128,
-    longest: SimTime,
 }
 
 impl JobTotals {
-    pub(super) fn new(jobs: &Jobs) -> Self {
+    pub(super) fn new(scenario: &Scenario) -> Self {
+        let jobs = &scenario.jobs;
         let is_synthetic = |it: &Submission| it.job.spark.is_some() && it.job.recorded.is_none();
         Self {
-            jobs: JobSummary { submitted: jobs.len() as u64, ..JobSummary::default() },
+            tenants: Tenants::new(scenario),
+            price_per_hour: scenario.cluster.price_per_hour(),
             tasks: TaskCounters::default(),
             bytes: ByteCounters::default(),
             applications: 0,
             synthetic: if jobs.has_spark() { jobs.iter().filter(is_synthetic).count() as u64 } else { 0 },
             executors: ExecutorCounters::default(),
-            durations: Histogram::new_with_max(SimTime::LIMIT.0, SIGNIFICANT_DIGITS).expect("the bounds are valid"),
-            total_duration: 0,
-            longest: SimTime::ZERO,
         }
     }
 
@@ -56,25 +48,20 @@ impl JobTotals {
             self.applications += 1;
             self.executors += executors;
         }
-        match record.status {
-            Status::Failed => self.jobs.failed += 1,
-            Status::Killed => self.jobs.killed += 1,
-            Status::Succeeded => {
-                let duration = record.finish - record.submit;
-                self.jobs.succeeded += 1;
-                self.durations.saturating_record(duration.0);
-                self.total_duration += u128::from(duration.0);
-                self.longest = self.longest.max(duration);
-            }
-        }
+        self.tenants.add(record);
     }
 
     pub(super) fn summary(&self, outcome: &Outcome) -> Summary {
         let TaskCounters { maps, reduces, killed, failed, node_local, rack_local, off_rack } = self.tasks;
+        let cost = self.price_per_hour.map(|price| price * outcome.simulated.as_secs_f64() / 3600.0);
+        let (jobs, jobs_by, selected) = self.tenants.summaries(cost);
         let results = Results {
             digest: format!("{:016x}", outcome.digest),
             simulated_s: outcome.simulated.as_secs_f64(),
-            jobs: JobSummary { duration_s: self.durations(), ..self.jobs.clone() },
+            jobs,
+            jobs_by,
+            selected,
+            cost,
             tasks: TaskSummary { maps, reduces, killed, failed, node_local, rack_local, off_rack },
             bytes: ByteSummary {
                 input: self.bytes.input.0,
@@ -105,21 +92,6 @@ impl JobTotals {
             executor_core_s: core_time.as_secs_f64(),
             executor_use: if core_time.is_zero() { 0.0 } else { busy_time.div_duration_f64(core_time) },
         })
-    }
-
-    fn durations(&self) -> Durations {
-        if self.jobs.succeeded == 0 {
-            return Durations::default();
-        }
-        // The histogram gives the top of a bucket, which can lie above every value in it.
-        let percentile = |share| SimTime(self.durations.value_at_quantile(share)).min(self.longest).as_secs_f64();
-        Durations {
-            mean: SimTime((self.total_duration / u128::from(self.jobs.succeeded)) as u64).as_secs_f64(),
-            p50: percentile(0.5),
-            p95: percentile(0.95),
-            p99: percentile(0.99),
-            max: self.longest.as_secs_f64(),
-        }
     }
 }
 
@@ -166,24 +138,4 @@ fn mean_over_time(outcome: &Outcome, figure: impl Fn(&SeriesRow) -> f64) -> f64 
     let length = |row: &SeriesRow| (row.end - row.start).as_secs_f64();
     let whole = outcome.simulated.as_secs_f64();
     if whole > 0.0 { outcome.series.iter().map(|row| figure(row) * length(row)).sum::<f64>() / whole } else { 0.0 }
-}
-
-/// Saves a histogram as its bounds and the buckets that hold something.
-mod histogram {
-    use serde::de::Error;
-    use serde::{Deserializer, Serializer};
-
-    use super::*;
-
-    pub fn serialize<S: Serializer>(histogram: &Histogram<u64>, serializer: S) -> Result<S::Ok, S::Error> {
-        let buckets = histogram.iter_recorded().map(|bucket| (bucket.value_iterated_to(), bucket.count_at_value()));
-        (histogram.low(), histogram.high(), histogram.sigfig(), buckets.collect::<Vec<_>>()).serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Histogram<u64>, D::Error> {
-        let (low, high, digits, buckets): (_, _, _, Vec<(u64, u64)>) = Deserialize::deserialize(deserializer)?;
-        let mut histogram = Histogram::new_with_bounds(low, high, digits).map_err(D::Error::custom)?;
-        buckets.into_iter().for_each(|(value, count)| histogram.saturating_record_n(value, count));
-        Ok(histogram)
-    }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::change::property_in;
 use super::document::Table;
 use super::record::{Record, toml_string};
+use super::selector::Selector;
 use super::traces::{Reader, Traces};
 use super::{Change, ContentHash, Loaded, Overrides, Plugins, builtins, loader};
 use crate::Result;
@@ -29,6 +30,8 @@ pub struct Base {
     fixed: Vec<Change>,
     /// What goes on top of them.
     flags: Vec<Change>,
+    #[serde(default)]
+    selectors: Vec<Selector>,
     #[serde(skip)]
     plugins: Plugins,
     #[serde(skip)]
@@ -55,12 +58,13 @@ impl Serialize for Base {
             }
             changes
         };
-        let mut fields = serializer.serialize_struct("Base", 5)?;
+        let mut fields = serializer.serialize_struct("Base", 6)?;
         fields.serialize_field("name", &self.name)?;
         fields.serialize_field("text", &text)?;
         fields.serialize_field("folder", &self.folder)?;
         fields.serialize_field("fixed", &changes(&self.fixed))?;
         fields.serialize_field("flags", &changes(&self.flags))?;
+        fields.serialize_field("selectors", &self.selectors)?;
         fields.end()
     }
 }
@@ -87,6 +91,7 @@ impl Base {
             folder: absolute(folder)?,
             fixed,
             flags,
+            selectors: Vec::new(),
             plugins,
             traces: Arc::default(),
             needed: Arc::default(),
@@ -106,6 +111,11 @@ impl Base {
     /// The same scenario with these plug-ins, which a stored one lacks.
     pub(crate) fn with_plugins(self, plugins: &Plugins) -> Self {
         Self { plugins: plugins.clone(), ..self }
+    }
+
+    /// The same scenario, whose runs also give the figures of these parts.
+    pub(crate) fn selecting(self, selectors: Vec<Selector>) -> Self {
+        Self { selectors, ..self }
     }
 
     /// The changes that the command line makes.
@@ -137,6 +147,7 @@ impl Base {
             let name = path.file_name().unwrap_or_default().display();
             text = text.replace(&toml_string(&path.to_string_lossy()), &format!("{name} {content}"));
         }
+        text.extend(self.selectors.iter().map(|selector| format!("\n{selector:?}")));
         Ok((loaded, ContentHash::of(text)))
     }
 
@@ -159,7 +170,9 @@ impl Base {
         let overrides = Overrides::default().with_plugins(&self.plugins).with_seed(seed);
         let loaded = loader::load_changed(&self.text, &self.name, &self.folder, &changes, &overrides, record);
         self.needed.lock().unwrap_or_else(PoisonError::into_inner).extend(record.needed.borrow().iter().cloned());
-        loaded
+        let mut loaded = loaded?;
+        loaded.scenario.selectors.clone_from(&self.selectors);
+        Ok(loaded)
     }
 }
 

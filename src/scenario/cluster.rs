@@ -79,6 +79,8 @@ keys! {
         MAP_SLOTS: Whole = "map_slots", Whole(0, MAX_SLOTS), default 8, needs [Slots];
         /// The same for reduces.
         REDUCE_SLOTS: Whole = "reduce_slots", Whole(0, MAX_SLOTS), default 4, needs [Slots];
+        /// What one node costs, in any currency. It gives the run a [cost](results.md#cost).
+        PRICE_PER_HOUR: Number = "price_per_hour", Number(0.0, 1e12);
     }
 }
 
@@ -184,6 +186,7 @@ fn read_node(section: &Section, above: Option<(&Section, &NodeGroup)>, propertie
         disk_seek: section.shared(above, &DISK_SEEK, |it| it.disk_seek)?,
         map_slots: section.shared(above, &MAP_SLOTS, |it| it.map_slots)?,
         reduce_slots: section.shared(above, &REDUCE_SLOTS, |it| it.reduce_slots)?,
+        price_per_hour: section.shared_optional(above, &PRICE_PER_HOUR, |it| it.price_per_hour)?,
         count: 0,
         offered: Resources::NONE,
         label: None,
@@ -249,6 +252,10 @@ pub(super) fn read(
         spark: spark_cluster::read(cluster, context.has_spark, properties.conf_dir.as_deref())?,
     };
     cluster.finish()?;
+    if settings.price_per_hour().is_none() && settings.groups.iter().any(|group| group.price_per_hour.is_some()) {
+        let remedy = "give every group a price_per_hour, or the other nodes one with cluster.price_per_hour";
+        return Err(cluster.source.error("only some of the nodes have a price").remedy(remedy));
+    }
     Ok(settings)
 }
 

@@ -128,6 +128,7 @@ impl JobEntry {
         }
         let settings = JobSettings::read(entry, Some((workload, like)), hadoop)?;
         job.ask_for_priority(settings.priority);
+        job.deadline = settings.deadline;
         let after = entry.names(&AFTER)?;
         entry.finish()?;
         Ok(Self { job, settings, after, series })

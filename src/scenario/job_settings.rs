@@ -8,7 +8,7 @@ use super::section::{Given, Section};
 use crate::conf::{Need, Rank, Source};
 use crate::error::InputError;
 use crate::hadoop::{ErasureCoding, MAX_REPLICATION};
-use crate::units::Bytes;
+use crate::units::{Bytes, SimTime};
 use crate::workload::{PriorityNumber, Profile};
 
 type Result<T> = std::result::Result<T, InputError>;
@@ -22,6 +22,8 @@ keys! {
         /// `auto` is its queue's under YARN's Capacity, and elsewhere `normal`.
         pub(super) PRIORITY: WordOr<Priorities> = "priority", WordOr("auto", PRIORITIES), default None, needs [Jobs],
             also [recorded];
+        /// The time from its submission within which it should succeed. It is [counted](results.md#who-waits), and changes nothing.
+        DEADLINE: Time = "deadline", ANY_TIME, needs [Jobs];
         /// A map's speed on a core of `cluster.core_speed`. `auto` is that speed.
         MAP_SPEED: WordOr<Speed> = "map_speed", WordOr("auto", Speed), default Profile::default().map_speed,
             needs [ModelledTasks, RealTasks], also [recorded];
@@ -135,6 +137,7 @@ impl Form for Priorities {
 pub(super) struct JobSettings {
     pub queue: Option<String>,
     pub priority: Option<PriorityNumber>,
+    pub deadline: Option<SimTime>,
     pub profile: Profile,
     pub output_replication: Option<u32>,
     erasure_coding: Option<Option<ErasureCoding>>,
@@ -159,6 +162,7 @@ impl JobSettings {
         Ok(Self {
             queue: section.shared(above, &QUEUE, |it| it.queue.clone())?,
             priority: section.shared(above, &PRIORITY, |it| it.priority)?,
+            deadline: section.shared_optional(above, &DEADLINE, |it| it.deadline)?,
             profile: read_profile(section, above)?,
             output_replication: section.shared(above, &OUTPUT_REPLICATION, |it| it.output_replication)?,
             erasure_coding: section.shared(above, &ERASURE_CODING, |it| it.erasure_coding)?,

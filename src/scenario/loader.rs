@@ -104,7 +104,15 @@ pub(super) fn load_changed(
 
     let jobs = jobs.into_submissions(queues);
     limits::check_partitions(&jobs, &cluster_settings, &scheduler, &cluster)?;
-    let scenario = Scenario { seed, cluster: cluster_settings, network: network_settings, scheduler, jobs, flows };
+    let scenario = Scenario {
+        seed,
+        cluster: cluster_settings,
+        network: network_settings,
+        scheduler,
+        jobs,
+        flows,
+        selectors: Vec::new(),
+    };
     if scenario.jobs.is_empty() && scenario.flows.is_empty() {
         let remedy = "give workload.jobs, workload.swim, workload.flows or a [[workload.job]]";
         if !root.has("workload") {

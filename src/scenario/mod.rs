@@ -50,6 +50,7 @@ mod reference;
 mod sample;
 mod scheduling;
 mod section;
+pub(crate) mod selector;
 mod spark;
 mod spark_cluster;
 mod spark_conf;
@@ -106,6 +107,8 @@ pub struct Scenario {
     pub jobs: Jobs,
     /// The bare flows in order of start time, ties in the order given.
     pub flows: Vec<Flow>,
+    /// The parts of the run whose figures a study wants.
+    pub(crate) selectors: Vec<selector::Selector>,
 }
 
 /// A scenario, with an account of how it came about.

@@ -41,8 +41,8 @@ const PARTS: &[(&str, &str, &[Keys])] = &[
     (
         "### `[[workload.spark]]`",
         "A [Spark application](spark.md#applications-by-hand). It also takes a job's `name`, `submit`, `user`, `queue`, \
-         `priority`, `variation`, `output_replication`, `erasure_coding`, `output_erasure_coding`, `kill_at`, `after`, \
-         `count`, `interval` and `hadoop`.",
+         `priority`, `deadline`, `variation`, `output_replication`, `erasure_coding`, `output_erasure_coding`, \
+         `kill_at`, `after`, `count`, `interval` and `hadoop`.",
         &[spark::KEYS],
     ),
     ("### `[[workload.spark.stage]]`", "", &[spark::STAGE_KEYS]),

@@ -264,7 +264,8 @@ impl<'a> Gathered<'a> {
         if let Some((source, message)) = &configured.caution {
             self.context.workload.record.warn(source, message);
         }
-        for job in jobs {
+        for mut job in jobs {
+            job.deadline = job.deadline.or(self.context.settings.deadline);
             let for_reduces = configured.reduce_obstacle.as_ref().filter(|_| job.reduces > 0);
             if let Some(Obstacle { source, cause }) = configured.obstacle.as_ref().or(for_reduces) {
                 let source = source.as_ref().unwrap_or(&origin.source);

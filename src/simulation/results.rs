@@ -9,8 +9,8 @@ pub use super::gauges::{Pressure, QueueRow, RackRow, Resource, Uses};
 use crate::Result;
 pub use crate::engine::{EngineStats, Progress};
 pub use crate::hadoop::{
-    AttemptId, ByteCounters, ExecutorCounters, ExecutorEnd, ExecutorRecord, FlowKind, Framework, JobRecord, Locality,
-    StageRecord, Status, TaskCounters, TaskKind, TaskRecord,
+    AttemptId, ByteCounters, ExecutorCounters, ExecutorEnd, ExecutorRecord, FlowKind, Framework, Holdings, JobRecord,
+    Locality, StageRecord, Status, TaskCounters, TaskKind, TaskRecord,
 };
 pub use crate::network::{LinkTotals, PacketMeasures, PacketTotals};
 use crate::units::{Bytes, HostId, JobId, LinkId, SimTime};

@@ -13,11 +13,13 @@
 mod distribution;
 mod fit;
 mod ks;
+mod scheduling;
 mod summary;
 
 pub use distribution::{Distribution, Family, open_unit};
 pub use fit::Fit;
 pub use ks::{Ks, ks_one_sample, ks_two_sample};
+pub use scheduling::{bounded_slowdown, jain_index};
 pub use summary::{Interval, Sorted, Summary, gini, mean, mean_interval, pearson, std_dev};
 
 /// `value` to `digits` significant digits, so that it is displayed with no more.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::asked::Asked;
 use super::folder::{read_json, refuse_newer};
 use super::table::runs_csv;
 use super::{Change, Outcome, Pace, Runner, Study, StudyFolder, Trial, Watch};
@@ -31,6 +32,8 @@ pub struct SearchOptions {
 }
 
 pub(super) struct Inquiry<'a> {
+    study: &'a Study,
+    asked: Asked,
     runner: Runner<'a>,
     folder: Option<StudyFolder>,
     force: bool,
@@ -55,19 +58,26 @@ impl<'a> Inquiry<'a> {
         let mut folder = options.folder.as_deref().map(|path| StudyFolder::claim(path, command, &files)).transpose()?;
         folder.iter_mut().try_for_each(StudyFolder::occupy)?;
         let runner = Runner::new(study.base(), options.folder.as_deref(), options.pace, watch)?;
-        Ok(Self { runner, folder, force: options.force, keys, rows: Vec::new() })
+        Ok(Self { study, asked: study.asked(command), runner, folder, force: options.force, keys, rows: Vec::new() })
     }
 
     /// The outcomes of each point, one for each seed.
     pub fn run(&mut self, points: &[Vec<Change>], seeds: &[u64]) -> Result<Vec<Vec<Outcome>>> {
         let trials = points.iter().flat_map(|it| seeds.iter().map(|&seed| Trial { changes: it.clone(), seed }));
         let trials: Vec<_> = trials.collect();
+        let is_first = self.rows.is_empty();
+        if is_first {
+            self.asked.check_before(self.study.base(), &trials)?;
+        }
         for trial in trials.iter().filter(|_| self.force) {
             if let Ok((ticket, _)) = self.runner.check(trial, false) {
                 self.runner.store().forget(ticket.key)?;
             }
         }
         let outcomes = self.runner.run(&trials)?;
+        if is_first {
+            self.asked.check_after(outcomes.iter().cloned())?;
+        }
         for (trial, outcome) in trials.iter().zip(&outcomes) {
             let value = |key: &String| trial.changes.iter().find(|it| it.key == *key).map(|it| it.value.clone());
             let values = self.keys.iter().map(|key| value(key).unwrap_or_default()).collect();
@@ -110,7 +120,11 @@ impl<'a> Inquiry<'a> {
         }
         let rows = self.rows.iter().map(|(values, seed, outcome)| (&values[..], *seed, outcome));
         let answer = serde_json::to_string_pretty(answer).expect("an answer holds only numbers and strings") + "\n";
-        let usual = [(RUNS_FILE, runs_csv(&self.keys, rows)), (PAGE_FILE, page.html()), (ANSWER_FILE, answer)];
+        let usual = [
+            (RUNS_FILE, runs_csv(&self.keys, self.asked.metrics(), rows)),
+            (PAGE_FILE, page.html()),
+            (ANSWER_FILE, answer),
+        ];
         folder.write(&[files, &usual].concat()).map(|()| false)
     }
 }

@@ -1,23 +1,37 @@
 //! The headline figures of a run, by the names that study files and their tables use.
 
-use crate::display::plot::Unit;
-use crate::report::Results;
-use crate::scenario::form::Form;
-use crate::scenario::nearest;
+use std::borrow::Cow;
 
-/// One figure of a run's results.
-#[derive(Debug, Clone, Copy)]
+use crate::display::plot::Unit;
+use crate::display::words::plain;
+use crate::report::{Durations, JobSummary, Results};
+use crate::scenario::form::Form;
+use crate::scenario::selector::{JobSelector, Selector};
+use crate::scenario::{Scenario, nearest};
+
+/// One figure of a run's results, or of the part of them that a selector picks.
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Metric {
-    /// Its name in a study file, such as `mean_job_time`.
-    pub name: &'static str,
+    /// Its name in a study file, such as `mean_job_time` or `p95_wait{queue=adhoc}`.
+    pub name: Cow<'static, str>,
+    /// The same without any selector.
+    pub figure: &'static str,
     /// What it is in a sentence, such as `mean job time`.
-    pub label: &'static str,
+    pub label: Cow<'static, str>,
     /// What it measures.
     pub unit: Unit,
     /// Whether more of it is better.
     pub is_benefit: bool,
-    read: fn(&Results) -> Option<f64>,
+    reading: Reading,
+    selector: Option<Selector>,
+}
+
+/// What a metric is read from, which decides the selectors that it takes.
+#[derive(Debug, Clone, Copy)]
+enum Reading {
+    Run(fn(&Results) -> Option<f64>),
+    Jobs(fn(&JobSummary) -> Option<f64>),
 }
 
 impl PartialEq for Metric {
@@ -26,9 +40,9 @@ impl PartialEq for Metric {
     }
 }
 
-/// A figure of the jobs that succeeded, if any did.
-fn of_jobs(results: &Results, figure: f64) -> Option<f64> {
-    (results.jobs.succeeded > 0).then_some(figure)
+/// The times of the jobs that succeeded, if any did.
+fn times(jobs: &JobSummary) -> Option<&Durations> {
+    (jobs.succeeded > 0).then_some(&jobs.duration_s)
 }
 
 fn node_local_share(results: &Results) -> Option<f64> {
@@ -44,10 +58,10 @@ fn network_bytes(results: &Results) -> Option<f64> {
 impl Metric {
     /// The mean time from a job's submission to its end.
     pub const MEAN_JOB_TIME: Self =
-        Self::cost("mean_job_time", "mean job time", Unit::Seconds, |it| of_jobs(it, it.jobs.duration_s.mean));
+        Self::of_jobs("mean_job_time", "mean job time", Unit::Seconds, |it| Some(times(it)?.mean));
     /// The time within which 95% of the jobs end.
     pub const P95_JOB_TIME: Self =
-        Self::cost("p95_job_time", "95th-percentile job time", Unit::Seconds, |it| of_jobs(it, it.jobs.duration_s.p95));
+        Self::of_jobs("p95_job_time", "95th-percentile job time", Unit::Seconds, |it| Some(times(it)?.p95));
     /// When the last job or flow ends.
     pub const MAKESPAN: Self = Self::cost("makespan", "makespan", Unit::Seconds, |it| Some(it.simulated_s));
     /// What goes from one rack to another.
@@ -57,14 +71,19 @@ impl Metric {
     /// What the hosts of a rack or pod can send, over what its uplinks can carry.
     pub const OVERSUBSCRIPTION: Self =
         Self::cost("oversubscription", "oversubscription", Unit::Number, |it| it.network.oversubscription);
+    /// What the nodes cost until the run ends, or some jobs' part of that.
+    pub const COST: Self = Self::of_jobs("cost", "cost", Unit::Number, |it| it.cost);
+    const DEADLINE_MISSES: Self = Self::of_jobs("deadline_misses", "number of missed deadlines", Unit::Number, |it| {
+        Some(it.deadline_misses? as f64)
+    });
 
     /// Every metric, in the order of the columns.
     pub const ALL: &[Self] = &[
         Self::MEAN_JOB_TIME,
-        Self::cost("p50_job_time", "median job time", Unit::Seconds, |it| of_jobs(it, it.jobs.duration_s.p50)),
+        Self::of_jobs("p50_job_time", "median job time", Unit::Seconds, |it| Some(times(it)?.p50)),
         Self::P95_JOB_TIME,
-        Self::cost("p99_job_time", "99th-percentile job time", Unit::Seconds, |it| of_jobs(it, it.jobs.duration_s.p99)),
-        Self::cost("max_job_time", "longest job time", Unit::Seconds, |it| of_jobs(it, it.jobs.duration_s.max)),
+        Self::of_jobs("p99_job_time", "99th-percentile job time", Unit::Seconds, |it| Some(times(it)?.p99)),
+        Self::of_jobs("max_job_time", "longest job time", Unit::Seconds, |it| Some(times(it)?.max)),
         Self::MAKESPAN,
         Self::CROSS_RACK_BYTES,
         Self::cost("network_bytes", "network traffic", Unit::Bytes, network_bytes),
@@ -74,10 +93,9 @@ impl Metric {
         Self::benefit("mean_flow_throughput", "mean flow throughput", Unit::BitsPerSecond, |it| {
             (it.network.flows > 0).then_some(it.network.mean_flow_throughput_bps)
         }),
-        Self::benefit("jobs_succeeded", "number of jobs that succeed", Unit::Number, |it| {
-            Some(it.jobs.succeeded as f64)
-        }),
-        Self::cost("jobs_failed", "number of jobs that fail", Unit::Number, |it| Some(it.jobs.failed as f64)),
+        Self::of_jobs("jobs_succeeded", "number of jobs that succeed", Unit::Number, |it| Some(it.succeeded as f64))
+            .more_is_better(),
+        Self::of_jobs("jobs_failed", "number of jobs that fail", Unit::Number, |it| Some(it.failed as f64)),
         Self::cost("attempts_killed", "number of killed attempts", Unit::Number, |it| Some(it.tasks.killed as f64)),
         Self::benefit("node_local_share", "share of node-local maps", Unit::Share, node_local_share),
         Self::benefit("core_use", "use of the cores", Unit::Share, |it| Some(it.mean_use.cores)),
@@ -88,40 +106,150 @@ impl Metric {
             Some(it.spark.as_ref()?.executor_core_s)
         }),
         Self::benefit("executor_use", "use of the executors", Unit::Share, |it| Some(it.spark.as_ref()?.executor_use)),
+        Self::of_jobs("mean_wait", "mean wait", Unit::Seconds, |it| Some(it.wait_s.as_ref()?.mean)),
+        Self::of_jobs("p50_wait", "median wait", Unit::Seconds, |it| Some(it.wait_s.as_ref()?.p50)),
+        Self::of_jobs("p95_wait", "95th-percentile wait", Unit::Seconds, |it| Some(it.wait_s.as_ref()?.p95)),
+        Self::of_jobs("p99_wait", "99th-percentile wait", Unit::Seconds, |it| Some(it.wait_s.as_ref()?.p99)),
+        Self::of_jobs("max_wait", "longest wait", Unit::Seconds, |it| Some(it.wait_s.as_ref()?.max)),
+        Self::of_jobs("mean_job_slowdown", "mean slowdown", Unit::Number, |it| Some(it.slowdown.as_ref()?.mean)),
+        Self::of_jobs("p95_job_slowdown", "95th-percentile slowdown", Unit::Number, |it| {
+            Some(it.slowdown.as_ref()?.p95)
+        }),
+        Self::DEADLINE_MISSES,
+        Self::of_jobs("fairness", "fairness", Unit::Number, |it| it.fairness).more_is_better(),
+        Self::COST,
+        Self::of_jobs("memory_gib_hours", "number of GiB-hours held", Unit::Number, |it| it.memory_gib_hours),
+        Self::of_jobs("vcore_hours", "number of vcore-hours held", Unit::Number, |it| it.vcore_hours),
     ];
 
+    const fn new(name: &'static str, label: &'static str, unit: Unit, reading: Reading) -> Self {
+        let (figure, name, label) = (name, Cow::Borrowed(name), Cow::Borrowed(label));
+        Self { name, figure, label, unit, is_benefit: false, reading, selector: None }
+    }
+
+    const fn more_is_better(mut self) -> Self {
+        self.is_benefit = true;
+        self
+    }
+
     const fn cost(name: &'static str, label: &'static str, unit: Unit, read: fn(&Results) -> Option<f64>) -> Self {
-        Self { name, label, unit, is_benefit: false, read }
+        Self::new(name, label, unit, Reading::Run(read))
     }
 
     const fn benefit(name: &'static str, label: &'static str, unit: Unit, read: fn(&Results) -> Option<f64>) -> Self {
-        Self { is_benefit: true, ..Self::cost(name, label, unit, read) }
+        Self::cost(name, label, unit, read).more_is_better()
     }
 
-    /// The metric of this name or column, in any letter case, or why there is none.
-    pub fn named(name: &str) -> Result<Self, String> {
+    const fn of_jobs(
+        name: &'static str,
+        label: &'static str,
+        unit: Unit,
+        read: fn(&JobSummary) -> Option<f64>,
+    ) -> Self {
+        Self::new(name, label, unit, Reading::Jobs(read))
+    }
+
+    /// The metric of this name or column, in any letter case and with any selector, or why there is none.
+    pub fn named(text: &str) -> Result<Self, String> {
+        let (name, selector) = text.split_once('{').map_or((text, None), |(name, rest)| (name.trim(), Some(rest)));
         let word = name.trim().to_ascii_lowercase().replace(['-', ' '], "_");
-        let names = || Self::ALL.iter().map(|metric| metric.name);
-        Self::ALL.iter().find(|metric| metric.name == word || metric.column() == word).copied().ok_or_else(|| {
-            match nearest(&word, names()) {
-                Some(near) => format!("there is no metric `{name}`; did you mean `{near}`?"),
-                None => format!("there is no metric `{name}`; choose from {}", Vec::from_iter(names()).join(", ")),
-            }
-        })
+        let names = || Self::ALL.iter().map(|metric| metric.figure);
+        let metric = Self::ALL.iter().find(|metric| metric.name == word || metric.column() == word);
+        let metric = metric.ok_or_else(|| match nearest(&word, names()) {
+            Some(near) => format!("there is no metric `{name}`; did you mean `{near}`?"),
+            None => format!("there is no metric `{name}`; choose from {}", Vec::from_iter(names()).join(", ")),
+        })?;
+        match selector.map(|rest| rest.trim_end().strip_suffix('}')) {
+            None => Ok(metric.clone()),
+            Some(Some(selector)) => metric.selecting(selector),
+            Some(None) => Err(format!("`{}` must end with the `}}` of its selector", plain(text))),
+        }
     }
 
-    /// Its column in `runs.csv`: the name, and the unit if the name lacks it.
-    pub fn column(&self) -> String {
-        match self.unit {
-            Unit::Seconds => format!("{}_s", self.name),
-            Unit::BitsPerSecond => format!("{}_bps", self.name),
-            _ => self.name.to_owned(),
+    fn selecting(&self, text: &str) -> Result<Self, String> {
+        let selector = match self.reading {
+            Reading::Run(_) => return Err(format!("`{}` is of the whole run, and takes no selector", self.name)),
+            Reading::Jobs(_) => Selector::Jobs(JobSelector::parse(text)?),
+        };
+        let name = format!("{}{{{}}}", self.figure, selector.text()).into();
+        let label = format!("{} {}", self.label, selector.in_words()).into();
+        Ok(Self { name, label, selector: Some(selector), ..self.clone() })
+    }
+
+    pub(super) fn selector(&self) -> Option<&Selector> {
+        self.selector.as_ref()
+    }
+
+    /// The columns of a table: every metric, and then those of the `asked` ones that have selectors.
+    pub(super) fn columns<'a>(asked: impl IntoIterator<Item = &'a Self>) -> Vec<&'a Self> {
+        let mut columns = Vec::from_iter(Self::ALL);
+        for metric in asked {
+            if !columns.contains(&metric) {
+                columns.push(metric);
+            }
         }
+        columns
+    }
+
+    /// Its column in `runs.csv`: the name, with the unit before any selector if the name lacks it.
+    pub fn column(&self) -> String {
+        let unit = match self.unit {
+            Unit::Seconds => "_s",
+            Unit::BitsPerSecond => "_bps",
+            _ => "",
+        };
+        format!("{}{unit}{}", self.figure, &self.name[self.figure.len()..])
     }
 
     /// Its value. A run in which no job succeeded has no job times.
     pub fn of(&self, results: &Results) -> Option<f64> {
-        (self.read)(results)
+        match self.reading {
+            Reading::Run(read) => read(results),
+            Reading::Jobs(read) => read(self.jobs(results)?),
+        }
+    }
+
+    /// The jobs that it selects, or else all.
+    pub fn jobs<'a>(&self, results: &'a Results) -> Option<&'a JobSummary> {
+        match (self.reading, &self.selector) {
+            (Reading::Jobs(_), Some(selector)) => results.selected.get(selector.text()),
+            _ => Some(&results.jobs),
+        }
+    }
+
+    /// Whether [`check`](Self::check) can fail.
+    pub(super) fn has_needs(&self) -> bool {
+        self.selector.is_some() || [Self::COST.figure, Self::DEADLINE_MISSES.figure].contains(&self.figure)
+    }
+
+    /// Says why no run of the scenario can have it, as far as that is known before one.
+    pub(super) fn check(&self, scenario: &Scenario) -> Result<(), String> {
+        self.selector.iter().try_for_each(|selector| selector.check(scenario))?;
+        if self.figure == Self::COST.figure && scenario.cluster.price_per_hour().is_none() {
+            return Err("the nodes have no price; set cluster.price_per_hour".into());
+        }
+        let is_selected = |job: &_| match &self.selector {
+            Some(Selector::Jobs(selector)) => selector.admits(scenario, job),
+            _ => true,
+        };
+        let mut due = scenario.jobs.iter().filter(|it| it.job.deadline.is_some());
+        if self.figure == Self::DEADLINE_MISSES.figure && !due.any(|job| is_selected(&job)) {
+            return Err("none of these jobs has a deadline; set `deadline` in [workload], a class or a job".into());
+        }
+        Ok(())
+    }
+
+    /// Says so if its selector has matched nothing in a run.
+    pub(super) fn check_matched(&self, results: &Results) -> Result<(), String> {
+        match (self.reading, &self.selector) {
+            (Reading::Jobs(_), Some(selector)) if self.jobs(results).is_some_and(|jobs| jobs.submitted == 0) => {
+                let sizes = Vec::from_iter(results.jobs_by.tasks.iter().map(|size| format!("`tasks={}`", size.name)));
+                let mean = Unit::Bytes.format(results.bytes.input as f64 / results.jobs.submitted.max(1) as f64);
+                let (text, sizes) = (plain(selector.text()), sizes.join(", "));
+                Err(format!("no job matches `{{{text}}}`; there are jobs with {sizes}, and their mean input is {mean}"))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -136,6 +264,6 @@ impl Form for MetricName {
     }
 
     fn show(&self, value: &Metric) -> String {
-        value.name.to_owned()
+        value.name.to_string()
     }
 }

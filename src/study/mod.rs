@@ -4,6 +4,7 @@
 //! given to [`sweep`], [`tune`] or [`size`], which write the same folders as the commands. [`calibrate`] needs no study.
 
 mod answer_page;
+mod asked;
 pub mod calibrate;
 mod file;
 mod flaws;

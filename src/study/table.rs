@@ -20,14 +20,16 @@ pub(crate) fn to_csv(header: Vec<String>, rows: impl IntoIterator<Item = Vec<Str
     String::from_utf8(writer.into_inner().expect("memory takes any text")).expect("the cells are text")
 }
 
-/// A row for each run, from its values of `keys`, its seed and its outcome.
+/// A row for each run, from its values of `keys`, its seed and its outcome. The `asked` metrics get columns too.
 pub(crate) fn runs_csv<'a>(
     keys: &[String],
+    asked: impl IntoIterator<Item = &'a Metric>,
     runs: impl IntoIterator<Item = (&'a [String], u64, &'a Outcome)>,
 ) -> String {
     let mut header: Vec<_> = keys.iter().map(|key| text_cell(key)).collect();
     header.extend(["seed", "digest", "status", "error"].map(String::from));
-    header.extend(Metric::ALL.iter().map(Metric::column));
+    let metrics = Metric::columns(asked);
+    header.extend(metrics.iter().map(|metric| metric.column()));
     let row = |(values, seed, outcome): (&[String], u64, &Outcome)| {
         let mut row: Vec<_> = values.iter().map(|value| text_cell(value)).collect();
         row.extend(match outcome {
@@ -35,7 +37,7 @@ pub(crate) fn runs_csv<'a>(
             Err(error) => [seed.to_string(), String::new(), "failed".into(), text_cell(error)],
         });
         let results = outcome.as_ref().ok().map(|summary| &summary.results);
-        row.extend(Metric::ALL.iter().map(|metric| number_cell(results.and_then(|results| metric.of(results)))));
+        row.extend(metrics.iter().map(|metric| number_cell(results.and_then(|results| metric.of(results)))));
         row
     };
     to_csv(header, runs.into_iter().map(row))

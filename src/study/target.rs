@@ -23,8 +23,11 @@ impl Relation {
     /// The two sides of an inequality, and what is between them.
     pub fn split(text: &str) -> Option<(&str, Self, &str)> {
         let signs = [("<=", true), ("\u{2264}", true), (">=", false), ("\u{2265}", false), ("<", true), (">", false)];
+        // A selector may hold any sign.
+        let start = text.rfind('}').map_or(0, |brace| brace + 1);
         signs.into_iter().find_map(|(sign, is_upper)| {
-            let (left, right) = text.split_once(sign)?;
+            let at = start + text[start..].find(sign)?;
+            let (left, right) = (&text[..at], &text[at + sign.len()..]);
             Some((left.trim(), Self { is_upper, is_strict: sign.len() == 1 }, right.trim()))
         })
     }
@@ -73,7 +76,7 @@ impl Target {
 
     /// By what share of the bound the mean of these runs misses it. It is above 0 only if they do.
     pub fn miss(&self, runs: &[Outcome]) -> f64 {
-        mean_of(self.metric, runs).map_or(HOPELESS, |value| self.miss_of(value))
+        mean_of(&self.metric, runs).map_or(HOPELESS, |value| self.miss_of(value))
     }
 }
 
@@ -102,11 +105,11 @@ fn share(text: &str) -> Result<f64, InputError> {
 }
 
 /// The metric in each of the runs, unless one lacks it.
-pub(super) fn figures(metric: Metric, runs: &[Outcome]) -> Option<Vec<f64>> {
+pub(super) fn figures(metric: &Metric, runs: &[Outcome]) -> Option<Vec<f64>> {
     runs.iter().map(|run| metric.of(&run.as_ref().ok()?.results)).collect()
 }
 
-pub(super) fn mean_of(metric: Metric, runs: &[Outcome]) -> Option<f64> {
+pub(super) fn mean_of(metric: &Metric, runs: &[Outcome]) -> Option<f64> {
     mean(&figures(metric, runs)?)
 }
 
@@ -136,7 +139,7 @@ mod tests {
             ("node_local_share > 80%", "node_local_share", 0.8),
         ] {
             let target = Target::parse(text).unwrap();
-            assert_eq!((target.metric.name, target.bound), (metric, bound), "{text}");
+            assert_eq!((&*target.metric.name, target.bound), (metric, bound), "{text}");
         }
     }
 

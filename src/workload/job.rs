@@ -52,6 +52,8 @@ pub struct Job {
     pub profile: Profile,
     /// If given, it is killed at this moment unless it has ended.
     pub kill_at: Option<SimTime>,
+    /// If given, it should succeed within this time of its submission.
+    pub deadline: Option<SimTime>,
     /// Its splits and tasks as a real run had them, if it comes from one.
     pub(crate) recorded: Option<Arc<Recorded>>,
     /// Its jobs and stages, if it is a Spark application. Its sizes are then their totals, and it has no maps or reduces.
@@ -77,6 +79,7 @@ impl Job {
             reduce_time: None,
             profile: Profile::default(),
             kill_at: None,
+            deadline: None,
             recorded: None,
             spark: None,
         }

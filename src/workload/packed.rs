@@ -41,7 +41,7 @@ struct Shape {
     priority: Priority,
     priority_number: Option<PriorityNumber>,
     splitting: u8,
-    has_times: [bool; 5],
+    has_times: [bool; 6],
     is_recorded: bool,
     is_spark: bool,
 }
@@ -117,6 +117,7 @@ impl PackedJobs {
             reduce_time,
             profile,
             kill_at,
+            deadline,
             ref recorded,
             ref spark,
         } = *job;
@@ -127,7 +128,8 @@ impl PackedJobs {
             Splitting::Maps(maps) => (3, maps),
         };
         let if_any = |time: SimTime| (time > SimTime::ZERO).then_some(time);
-        let times = [map_time, reduce_time, kill_at, if_any(profile.map_startup), if_any(profile.reduce_startup)];
+        let times =
+            [map_time, reduce_time, kill_at, deadline, if_any(profile.map_startup), if_any(profile.reduce_startup)];
         let (pattern, name_numbers) = name::split(name);
         let shape = Shape {
             tag: tag as u32,
@@ -173,7 +175,7 @@ impl PackedJobs {
         let text = |place: u32| &*self.texts[place as usize];
         let name = name::join(text(shape.name_pattern), || reader.number());
         let sizes @ [input, shuffle, output, count, reduces] = [(); 5].map(|()| reader.number());
-        let [map_time, reduce_time, kill_at, map_startup, reduce_startup] =
+        let [map_time, reduce_time, kill_at, deadline, map_startup, reduce_startup] =
             shape.has_times.map(|has| has.then(|| reader.time()));
         let shared = self.profiles[shape.profile as usize].0;
         let [map_speed, reduce_speed] = bytes_of_tasks(sizes, shared.combine).map(|bytes| reader.speed(bytes));
@@ -199,6 +201,7 @@ impl PackedJobs {
             reduce_time,
             profile: Profile { map_speed, reduce_speed, map_startup, reduce_startup, ..shared },
             kill_at,
+            deadline,
             recorded: shape.is_recorded.then(|| self.recorded[reader.number() as usize].clone()),
             spark: shape.is_spark.then(|| self.applications[reader.number() as usize].clone()),
         };

@@ -40,8 +40,8 @@ fn sparks_timeline_has_the_stages_and_executors_that_the_files_have() {
     let header =
         "job,stage,attempt,status,tasks,submit_s,finish_s,input_bytes,shuffle_read_bytes,shuffle_write_bytes\n";
     assert!(sandbox.read("a/stages.csv").starts_with(header));
-    let ending = |word| sandbox.read("a/jobs.csv").lines().filter(|row| row.ends_with(word)).count();
-    assert_eq!([",framework", ",mapreduce", ",spark"].map(ending), [1, 1, 4]);
+    let ending = |word| sandbox.read("a/jobs.csv").lines().filter(|row| row.contains(word)).count();
+    assert_eq!([",framework,", ",mapreduce,", ",spark,"].map(ending), [1, 1, 4]);
     let page = sandbox.read("a/report.html");
     for label in ["aria-label=\"Its stages", "aria-label=\"Its executors", "\nstage 1\n", "\n2 on node "] {
         assert_eq!(page.matches(label).count(), 3, "{label}");

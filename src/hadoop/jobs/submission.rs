@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::conf::JobConf;
 use super::spark_conf::SparkConf;
+use crate::hadoop::records::TaskKind;
 use crate::hadoop::resources::{Lane, Resources};
 use crate::hadoop::settings::{ClusterSettings, ResourceModel};
 use crate::units::{Bytes, JobId, QueueId, UserId};
@@ -57,6 +58,18 @@ impl Submission {
         }
         let own = own.map(|own| Resources { units: own.memory_mib, vcores: own.vcores });
         (Lane::Containers, cluster.counted(own.unwrap_or([self.conf.map, self.conf.reduce][component].container)))
+    }
+
+    /// The memory and vcores that one of its tasks is charged for, whether or not the scheduler counts them. A slot
+    /// stands for the task's heap and one vcore.
+    #[inline]
+    pub(crate) fn charged(&self, cluster: &ClusterSettings, kind: TaskKind, task: u32) -> Resources {
+        let conf = self.conf.of(kind);
+        if cluster.resources == ResourceModel::Slots {
+            return Resources { units: conf.heap.0 >> 20, vcores: 1 };
+        }
+        let own = self.job.scripted_task(kind as usize, task).and_then(|task| task.container);
+        own.map_or(conf.container, |own| Resources { units: own.memory_mib, vcores: own.vcores })
     }
 
     /// Every kind of slot and size of container that its tasks may ask for, with repeats.

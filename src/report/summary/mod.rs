@@ -43,6 +43,15 @@ pub struct Results {
     pub simulated_s: f64,
     /// How the jobs ended and how long they took.
     pub jobs: JobSummary,
+    /// The same by queue, user, name and size.
+    #[serde(default)]
+    pub jobs_by: JobGroups,
+    /// The same for each selector of the study that made the run.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub selected: BTreeMap<String, JobSummary>,
+    /// What all the nodes cost until the run ended, if they have prices.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
     /// Counts of tasks and attempts.
     pub tasks: TaskSummary,
     /// What successful tasks moved.
@@ -106,21 +115,72 @@ pub struct JobSummary {
     pub killed: u64,
     /// From submission to the end, over the jobs that succeeded. All zero if none did.
     pub duration_s: Durations,
+    /// From submission until the first task is granted, over the same jobs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wait_s: Option<Durations>,
+    /// Their bounded slowdowns: the whole time over that after the wait, which counts as 10 s at least.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slowdown: Option<Durations>,
+    /// Jain's index of those slowdowns: 1 if they are equal, and towards 0 as a few jobs bear all the waiting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fairness: Option<f64>,
+    /// The jobs that have a deadline, if any has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadlines: Option<u64>,
+    /// Those of them that did not succeed by then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline_misses: Option<u64>,
+    /// The memory that all the jobs held.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory_gib_hours: Option<f64>,
+    /// The vcores that they held.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vcore_hours: Option<f64>,
+    /// Their part of the run's cost, by the memory that they held.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
 }
 
-/// The mean and the maximum are exact, and the percentiles within 0.1%.
+/// All the jobs, divided in four ways. Each field is named after the selector that picks its groups.
+///
+/// Queues, users and names come in order of the memory that they held. Past the first 64, the rest share an empty name.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct JobGroups {
+    /// By leaf queue.
+    pub queue: Vec<JobGroup>,
+    /// By user.
+    pub user: Vec<JobGroup>,
+    /// By name, with `*` for any numbers at its end.
+    pub name: Vec<JobGroup>,
+    /// By the number of tasks that succeeded, from the smallest jobs up.
+    pub tasks: Vec<JobGroup>,
+}
+
+/// The jobs of one queue, user, name or size.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct JobGroup {
+    /// The value that selects them, such as `adhoc`, `etl-*` or `11..100`.
+    pub name: String,
+    /// How they fared. In the file these keys stand beside `name`.
+    #[serde(flatten)]
+    pub jobs: JobSummary,
+}
+
+/// Times in seconds, or ratios of times. A percentile is the least value that so many do not exceed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Durations {
-    /// The mean, in seconds.
+    /// The mean.
     pub mean: f64,
-    /// The median, in seconds.
+    /// The median.
     pub p50: f64,
-    /// The 95th percentile, in seconds.
+    /// The 95th percentile.
     pub p95: f64,
-    /// The 99th percentile, in seconds.
+    /// The 99th percentile.
     pub p99: f64,
-    /// The greatest, in seconds.
+    /// The greatest.
     pub max: f64,
 }
 

@@ -152,6 +152,7 @@ impl Planning {
             map_time: drawn.time(Quantity::MapTime),
             reduce_time: drawn.time(Quantity::ReduceTime),
             profile: self.settings.profile,
+            deadline: self.settings.deadline,
             ..Job::new(&drawn.name, drawn.submit)
         };
         job.ask_for_priority(drawn.priority.or(self.settings.priority));

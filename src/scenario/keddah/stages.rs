@@ -88,6 +88,7 @@ pub(in crate::scenario) fn expand<'a>(
             let name = if stages.len() == 1 { job.name.clone() } else { format!("{}/{number}", job.name) };
             let (own_user, own_queue) = (job.user.clone(), job.queue.clone());
             let mut bare = Job { user: own_user, queue: own_queue, ..Job::new(name, job.submit) };
+            bare.deadline = job.deadline;
             bare.ask_for_priority(job.asked_priority());
             let after = std::mem::replace(&mut after, vec![JobId(expanded.len() as u32)]);
             let (job, traffic) = (with_means_of(stage, bare), Some(stage.clone()));

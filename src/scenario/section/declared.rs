@@ -89,6 +89,19 @@ impl Section<'_> {
         Ok(own.map_or(inherited, |own| self.accept(key, own)))
     }
 
+    /// Like [`shared`](Self::shared), for a key that may be left out everywhere.
+    pub(in crate::scenario) fn shared_optional<F: Form, T>(
+        &self,
+        above: Option<(&Self, &T)>,
+        key: &Key<F>,
+        pick: impl Fn(&T) -> Option<F::Value>,
+    ) -> Result<Option<F::Value>> {
+        match above.and_then(|(parent, values)| Some((parent, pick(values)?))) {
+            Some((parent, inherited)) => self.inherit(Some(parent), key, inherited).map(Some),
+            None => self.read_optional(key),
+        }
+    }
+
     /// Like [`inherit`](Self::inherit), with the table `above` and what was read from it, or else the key's default.
     pub(in crate::scenario) fn shared<F: Form, T>(
         &self,

@@ -76,6 +76,7 @@ impl SparkEntry {
         let settings = JobSettings::read(entry, Some((workload, like)), hadoop)?;
         job.queue.clone_from(&settings.queue);
         job.ask_for_priority(settings.priority);
+        job.deadline = settings.deadline;
         let after = entry.names(&AFTER)?;
         if series.count == 1 {
             entry.disable(&["random_arrivals"], "count is 1");

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::dimension::{Dimension, Values};
 
 pub(crate) use self::range::{Range, split_number};
+use super::asked::Asked;
 use crate::Result;
 use crate::error::InputError;
 use crate::io::text;
@@ -31,6 +32,7 @@ pub struct Study {
     folder: PathBuf,
     document: Table,
     base: Base,
+    asked: Asked,
     seeds: Vec<u64>,
 }
 
@@ -64,8 +66,10 @@ impl Study {
         check_exists(&root, &named, near)?;
 
         let base = Base::find(&named, near, dimension::changes(&root, "set", &folder)?, flags)?;
+        let asked = Asked::in_document(&document);
+        let base = base.selecting(asked.selectors());
         let seeds = read_seeds(&root, &base, flags)?;
-        Ok(Self { name, folder, document, base, seeds })
+        Ok(Self { name, folder, document, base, asked, seeds })
     }
 
     /// What stands for the file in messages.
@@ -76,6 +80,11 @@ impl Study {
     /// The scenario, with `[set]` and the flags.
     pub(crate) fn base(&self) -> &Base {
         &self.base
+    }
+
+    /// The metrics that it names under a top-level key.
+    pub(super) fn asked(&self, key: &str) -> Asked {
+        self.asked.under(key)
     }
 
     /// The seeds of the replications. There is at least one.

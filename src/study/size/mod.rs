@@ -90,7 +90,7 @@ impl<'a> Sizing<'a> {
             command: COMMAND.into(),
             study: study.name().into(),
             target: request.targets.iter().map(|target| target.text.clone()).collect(),
-            metric: request.targets[0].metric.name.into(),
+            metric: request.targets[0].metric.name.to_string(),
             bound: request.targets[0].bound,
             scenario_nodes: request.own_nodes,
             seeds: study.seeds().to_vec(),

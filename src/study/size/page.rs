@@ -55,7 +55,7 @@ impl Answer {
         let dot = |size: &Size| Some((f64::from(size.nodes), size.value?));
         let y = if self.bound > 0.0 { Axis::log("", unit) } else { Axis::linear("", unit) };
         let mut chart =
-            Chart::new(format!("{} against nodes", capitalised(label)), Axis::log("Nodes", Unit::Number), y);
+            Chart::new(format!("{} against nodes", capitalised(&label)), Axis::log("Nodes", Unit::Number), y);
         for need in &self.loads {
             chart = chart.line(need.name(), need.curve.iter().filter_map(dot));
         }
@@ -72,7 +72,7 @@ impl Answer {
 
     fn sizes(&self, need: &Need) -> Table {
         let Metric { label, unit, .. } = self.metric();
-        let header = ["Nodes", &capitalised(label), "Target", "Seeds that meet it", "Saturates first"];
+        let header = ["Nodes", &capitalised(&label), "Target", "Seeds that meet it", "Saturates first"];
         let has_flaws = need.curve.iter().any(|size| size.flaw.is_some() || size.jobs_lost > 0);
         let mut table = Table::new(header.into_iter().chain(["Jobs lost", "Flaw"].into_iter().filter(|_| has_flaws)));
         for size in &need.curve {

@@ -15,7 +15,7 @@ const MOST_LINES: usize = 6;
 const WIDE: f64 = 16.0;
 
 pub(super) fn all(findings: &Findings) -> Vec<Chart> {
-    let mut effects = findings.effects(findings.metric);
+    let mut effects = findings.effects(&findings.metric);
     effects.truncate(MOST_SETTINGS);
     if effects.is_empty() {
         return vec![by_seed(findings)];
@@ -28,12 +28,12 @@ pub(super) fn all(findings: &Findings) -> Vec<Chart> {
 }
 
 fn metric_axis(findings: &Findings) -> Axis {
-    Axis::linear(capitalised(findings.metric.label), findings.metric.unit)
+    Axis::linear(capitalised(&findings.metric.label), findings.metric.unit)
 }
 
 fn by_seed(findings: &Findings) -> Chart {
     let runs = |counted: bool| {
-        let runs = findings.ended().filter(|&(point, ..)| findings.counts(findings.metric, point) == counted);
+        let runs = findings.ended().filter(|&(point, ..)| findings.counts(&findings.metric, point) == counted);
         runs.filter_map(|(_, seed, it)| Some((seed as f64, findings.metric.of(&it.as_ref().ok()?.results)?))).collect()
     };
     let (counted, last): (Vec<_>, _) = (runs(true), runs(false));
@@ -66,7 +66,7 @@ fn against(findings: &Findings, effect: &Effect, second: Option<&Effect>) -> Cha
     let factor = effect.factor;
     let free = findings.points().filter_map(|point| Some((point, factor.of_point[point]?)));
     let free: Vec<_> = free
-        .filter_map(|(point, level)| Some((point, level, findings.estimate(findings.metric, point)?.mean)))
+        .filter_map(|(point, level)| Some((point, level, findings.estimate(&findings.metric, point)?.mean)))
         .collect();
     let numeric = numbers(free.iter().map(|&(point, ..)| &findings.plan.points[point].values[factor.column]));
     let (places, axis) = match &numeric {
@@ -81,7 +81,7 @@ fn against(findings: &Findings, effect: &Effect, second: Option<&Effect>) -> Cha
             (free.iter().map(|&(_, level, _)| level as f64).collect(), Axis::categories(effect.key, &factor.levels))
         }
     };
-    let counts = |point| findings.counts(findings.metric, point);
+    let counts = |point| findings.counts(&findings.metric, point);
     let flawed = free.iter().zip(&places).filter(|((point, ..), _)| !counts(*point));
     let flawed = flawed.map(|(&(.., figure), &place)| (place, figure)).collect();
     let means = |keep: &dyn Fn(usize) -> bool| -> Vec<(f64, f64)> {
@@ -106,7 +106,7 @@ fn against(findings: &Findings, effect: &Effect, second: Option<&Effect>) -> Cha
         let runs =
             free.iter().zip(&places).filter(|((point, ..), _)| counts(*point)).flat_map(|(&(point, ..), &place)| {
                 (0..findings.plan.seeds.len())
-                    .filter_map(move |seed| Some((place, findings.figure(findings.metric, point, seed)?)))
+                    .filter_map(move |seed| Some((place, findings.figure(&findings.metric, point, seed)?)))
             });
         return with_flawed(draw(chart, "mean", means(&|_| true)).points("runs", runs), flawed);
     };

@@ -84,6 +84,7 @@ impl Findings {
         let (factors, flaws) = (Factor::all(&plan), flaws.collect());
         let is_alike = outcomes.iter().map(|runs| seeds::change_nothing(runs.iter().flatten())).collect();
         let unranked = Self { factors, plan, metric, outcomes, flaws, is_alike, ranking: Ranking::default() };
+        let metric = &unranked.metric;
         let standing = |point: usize| {
             let flaws = unranked.outcomes[point].iter().any(Option::is_some).then(|| &unranked.flaws[point]);
             (flaws, unranked.estimate(metric, point).map(|estimate| cost(metric, estimate.mean)))
@@ -136,7 +137,7 @@ impl Findings {
     }
 
     /// The metric of one run, by the places of its point and seed.
-    pub(super) fn figure(&self, metric: Metric, point: usize, seed: usize) -> Option<f64> {
+    pub(super) fn figure(&self, metric: &Metric, point: usize, seed: usize) -> Option<f64> {
         metric.of(&self.outcomes[point][seed].as_ref()?.as_ref().ok()?.results)
     }
 
@@ -148,26 +149,26 @@ impl Findings {
         0..self.plan.points.len()
     }
 
-    pub(super) fn estimate(&self, metric: Metric, point: usize) -> Option<Estimate> {
+    pub(super) fn estimate(&self, metric: &Metric, point: usize) -> Option<Estimate> {
         Estimate::of(self.seeds().filter_map(|seed| self.figure(metric, point, seed)))
     }
 
     /// The sweep's metric at `point` less that at `other`. Taken seed by seed, the luck that both share cancels.
     pub(super) fn difference(&self, point: usize, other: usize) -> Option<Estimate> {
-        let of = |point, seed| self.figure(self.metric, point, seed);
+        let of = |point, seed| self.figure(&self.metric, point, seed);
         let differences = self.seeds().filter_map(|seed| Some(of(point, seed)? - of(other, seed)?));
         Estimate::of(differences)
     }
 
     /// Whether the point has a say in the settings' effects on the metric.
-    pub(super) fn counts(&self, metric: Metric, point: usize) -> bool {
-        !self.ranking.is_last[point] || OF_FLAWS.contains(&metric.name)
+    pub(super) fn counts(&self, metric: &Metric, point: usize) -> bool {
+        !self.ranking.is_last[point] || OF_FLAWS.contains(&metric.figure)
     }
 
     /// The points that have a value of the sweep's metric and are not last for their flaws, best first.
     pub(super) fn contenders(&self) -> Vec<(usize, Estimate)> {
         let points = self.ranking.order.iter().filter(|&&point| !self.ranking.is_last[point]);
-        points.filter_map(|&point| Some((point, self.estimate(self.metric, point)?))).collect()
+        points.filter_map(|&point| Some((point, self.estimate(&self.metric, point)?))).collect()
     }
 
     /// Each point's place from 1, if it has a run.
@@ -183,7 +184,7 @@ impl Findings {
     }
 
     /// The settings, with the one that matters most first.
-    pub(super) fn effects(&self, metric: Metric) -> Vec<Effect<'_>> {
+    pub(super) fn effects(&self, metric: &Metric) -> Vec<Effect<'_>> {
         let factors: Vec<_> = self.factors.iter().collect();
         let figure = |point, seed| self.figure(metric, point, seed).filter(|_| self.counts(metric, point));
         let mean_at = |point| mean(&Vec::from_iter(self.seeds().filter_map(|seed| figure(point, seed))));
@@ -217,6 +218,6 @@ impl Findings {
 }
 
 /// Less is better.
-fn cost(metric: Metric, value: f64) -> f64 {
+fn cost(metric: &Metric, value: f64) -> f64 {
     if metric.is_benefit { -value } else { value }
 }

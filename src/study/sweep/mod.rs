@@ -113,6 +113,7 @@ impl<'a> Sweep<'a> {
             warnings.push(format!("{}: {more} more warnings; `howdah check` gives those of one point", study.name()));
         }
 
+        study.asked("metric").check_before(study.base(), runs.iter().map(|(trial, _)| trial))?;
         let plan = Plan::new(study, design, &planned);
         Plan::refuse_newer(folder)?;
         let identity = ContentHash::of(plan.to_json()).to_string();
@@ -168,7 +169,9 @@ impl<'a> Sweep<'a> {
 
     /// Simulates the shard's runs that the folder lacks.
     pub fn run(&self, shard: Shard) -> Result<()> {
-        self.runner.fill(self.share(shard).collect())
+        self.runner.fill(self.share(shard).collect())?;
+        let outcomes = self.runs.iter().filter_map(|(_, ticket)| self.runner.store().get(ticket.key).ok()?);
+        if shard == Shard::WHOLE { Ok(self.study.asked("metric").check_after(outcomes)?) } else { Ok(()) }
     }
 
     /// Makes the findings from all the runs that the folder has, and writes their tables, plots and page unless that

@@ -10,7 +10,7 @@ use crate::display::words::capitalised;
 use crate::study::Metric;
 
 /// What the table of points shows beside the sweep's own metric.
-const BESIDE: [Metric; 4] = [Metric::MEAN_JOB_TIME, Metric::P95_JOB_TIME, Metric::MAKESPAN, Metric::CROSS_RACK_BYTES];
+const BESIDE: &[Metric] = &[Metric::MEAN_JOB_TIME, Metric::P95_JOB_TIME, Metric::MAKESPAN, Metric::CROSS_RACK_BYTES];
 
 /// The page of the sweep in `folder`, from the runs that it holds now.
 pub fn page(folder: &Path) -> Result<Page> {
@@ -18,7 +18,7 @@ pub fn page(folder: &Path) -> Result<Page> {
 }
 
 pub(super) fn build(findings: &Findings) -> Page {
-    let (plan, metric, ranking) = (&findings.plan, findings.metric, findings.contenders());
+    let (plan, metric, ranking) = (&findings.plan, &findings.metric, findings.contenders());
     let mut page = Page::new(format!("Sweep of {}", plan.study));
     page.headline(findings.headline());
     if let Some(best) = findings.best_in_words() {
@@ -63,7 +63,7 @@ fn unbroken(text: String) -> Cell {
 }
 
 fn settings(page: &mut Page, findings: &Findings) {
-    let (unit, effects) = (findings.metric.unit, findings.effects(findings.metric));
+    let (unit, effects) = (findings.metric.unit, findings.effects(&findings.metric));
     page.section("What matters");
     if !effects.is_empty() {
         let mut table = Table::new(["Setting", "Explains", "Worst", "Best", "Difference"]);
@@ -84,12 +84,12 @@ fn settings(page: &mut Page, findings: &Findings) {
 }
 
 fn points(page: &mut Page, findings: &Findings) {
-    let (metric, contenders) = (findings.metric, findings.contenders());
+    let (metric, contenders) = (&findings.metric, findings.contenders());
     let Some(&(best, _)) = contenders.first() else { return };
-    let beside: Vec<_> = BESIDE.into_iter().filter(|&other| other != metric).collect();
+    let beside: Vec<_> = BESIDE.iter().filter(|&other| other != metric).collect();
     let mut header = findings.plan.keys.clone();
-    header.extend([capitalised(metric.label), "Against the best".into()]);
-    header.extend(beside.iter().map(|other| capitalised(other.label)).chain(["Bottleneck".into()]));
+    header.extend([capitalised(&metric.label), "Against the best".into()]);
+    header.extend(beside.iter().map(|other| capitalised(&other.label)).chain(["Bottleneck".into()]));
     let mut table = Table::new(header);
     for (point, estimate) in contenders {
         let mut row: Vec<_> =
@@ -97,7 +97,7 @@ fn points(page: &mut Page, findings: &Findings) {
         let gap = findings.difference(point, best).filter(|_| point != best);
         row.push(unbroken(estimate.show(metric.unit)).strong());
         row.push(unbroken(gap.map(|gap| gap.show(metric.unit)).unwrap_or_default()));
-        let cell = |&other: &Metric| {
+        let cell = |&other: &&Metric| {
             findings.estimate(other, point).map_or(Cell::from(""), |it| Cell::number(it.mean, other.unit))
         };
         row.extend(beside.iter().map(cell));
@@ -115,7 +115,7 @@ fn points(page: &mut Page, findings: &Findings) {
 }
 
 fn flaws(page: &mut Page, findings: &Findings) {
-    let more = [capitalised(findings.metric.label), "Ranks last".into(), "Flaw".into()];
+    let more = [capitalised(&findings.metric.label), "Ranks last".into(), "Flaw".into()];
     let mut table = Table::new(findings.plan.keys.iter().chain(&more));
     for &point in &findings.ranking.order {
         let Some(flaw) = findings.flaws[point].in_words() else { continue };

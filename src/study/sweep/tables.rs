@@ -14,13 +14,14 @@ fn interval_cells(estimate: Option<Estimate>) -> [String; 3] {
 }
 
 pub(super) fn runs(findings: &Findings) -> String {
-    runs_csv(findings.keys(), findings.outcomes())
+    runs_csv(findings.keys(), [&findings.metric], findings.outcomes())
 }
 
 pub(super) fn points(findings: &Findings) -> String {
     let mut header: Vec<_> = findings.plan.keys.iter().map(|key| text_cell(key)).collect();
     header.extend(["runs", "runs_failed"].map(String::from));
-    header.extend(Metric::ALL.iter().flat_map(|metric| interval_columns(&metric.column())));
+    let metrics = Metric::columns([&findings.metric]);
+    header.extend(metrics.iter().flat_map(|metric| interval_columns(&metric.column())));
     header.extend(interval_columns("difference_from_best"));
     header.extend(["rank", "jobs_lost", "flaw"].map(String::from));
     let (best, ranks) = (findings.contenders().first().copied(), findings.ranks());
@@ -28,7 +29,7 @@ pub(super) fn points(findings: &Findings) -> String {
         let mut row: Vec<_> = findings.plan.points[point].values.iter().map(|value| text_cell(value)).collect();
         let ended = || findings.outcomes[point].iter().flatten();
         row.extend([ended().count(), ended().filter(|it| it.is_err()).count()].map(|count| count.to_string()));
-        row.extend(Metric::ALL.iter().flat_map(|&metric| interval_cells(findings.estimate(metric, point))));
+        row.extend(metrics.iter().flat_map(|&metric| interval_cells(findings.estimate(metric, point))));
         row.extend(interval_cells(best.and_then(|(best, _)| findings.difference(point, best))));
         let (rank, flaws) = (ranks[point].map(|rank| rank.to_string()), &findings.flaws[point]);
         row.extend([rank.unwrap_or_default(), flaws.lost_jobs.to_string(), flaws.in_words().unwrap_or_default()]);
@@ -40,9 +41,9 @@ pub(super) fn points(findings: &Findings) -> String {
 pub(super) fn effects(findings: &Findings) -> String {
     let mut header = Vec::from(["metric", "setting", "variance_share", "best_value", "worst_value"].map(String::from));
     header.extend(interval_columns("swing"));
-    let others = Metric::ALL.iter().filter(|&&metric| metric != findings.metric);
+    let others = Metric::ALL.iter().filter(|&metric| *metric != findings.metric);
     let rows = [&findings.metric].into_iter().chain(others).flat_map(|metric| {
-        findings.effects(*metric).into_iter().map(|effect| {
+        findings.effects(metric).into_iter().map(|effect| {
             let level = |level: usize| text_cell(&effect.factor.levels[level]);
             let row = [
                 metric.column(),

@@ -32,9 +32,9 @@ impl Effect<'_> {
 impl Findings {
     /// The answer in one sentence.
     pub(super) fn headline(&self) -> String {
-        let (label, unit) = (self.metric.label, self.metric.unit);
+        let (label, unit) = (&self.metric.label, self.metric.unit);
         let (contenders, last) = (self.contenders(), self.ranked_last());
-        match (&contenders[..], self.effects(self.metric).first()) {
+        match (&contenders[..], self.effects(&self.metric).first()) {
             ([], _) => format!("No run has given a {label}."),
             ([(point, only)], _) if last > 0 => {
                 let (point, value) = (self.label(*point), only.show(unit));
@@ -76,7 +76,7 @@ impl Findings {
             None => String::new(),
         };
         let opening = if self.ranked_last() > 0 { "Apart from the points that rank last, the" } else { "The" };
-        let (label, value, best) = (self.metric.label, estimate.show(unit), self.label(best));
+        let (label, value, best) = (&self.metric.label, estimate.show(unit), self.label(best));
         Some(format!("{opening} {extreme} {label} is {value}, at {best}.{lead}"))
     }
 
@@ -100,7 +100,7 @@ impl Findings {
 
     /// The sweep's metric at a point.
     pub(super) fn show(&self, point: usize) -> String {
-        self.estimate(self.metric, point).map_or_else(|| "none".into(), |estimate| estimate.show(self.metric.unit))
+        self.estimate(&self.metric, point).map_or_else(|| "none".into(), |estimate| estimate.show(self.metric.unit))
     }
 
     /// What limits the findings.
@@ -142,7 +142,7 @@ impl Findings {
 
 impl Display for Findings {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (unit, ranking, effects) = (self.metric.unit, &self.ranking.order, self.effects(self.metric));
+        let (unit, ranking, effects) = (self.metric.unit, &self.ranking.order, self.effects(&self.metric));
         writeln!(f, "{}", plain(&self.headline()))?;
         self.best_in_words().iter().chain(&self.cautions()).try_for_each(|line| writeln!(f, "{}", plain(line)))?;
         if effects.len() > 1 {
@@ -157,7 +157,7 @@ impl Display for Findings {
             let has_flaws = self.has_flaws();
             // A network may win by its capacity and not by its shape, so the reader is shown where that differs.
             let ratio =
-                |point: usize| self.estimate(Metric::OVERSUBSCRIPTION, point).map(|it| Unit::Number.format(it.mean));
+                |point: usize| self.estimate(&Metric::OVERSUBSCRIPTION, point).map(|it| Unit::Number.format(it.mean));
             let ratios_differ = BTreeSet::from_iter(self.points().filter_map(ratio)).len() > 1;
             let line = |values: &[String], ratio: String, figure: String, flaw: String| {
                 let values = values.iter().cloned().chain(ratios_differ.then_some(ratio));
@@ -169,7 +169,7 @@ impl Display for Findings {
                 line(&self.plan.points[point].values, ratio, self.show(point), flaw)
             };
             let header =
-                line(&self.plan.keys, "Oversubscription".into(), capitalised(self.metric.label), "Flaw".into());
+                line(&self.plan.keys, "Oversubscription".into(), capitalised(&self.metric.label), "Flaw".into());
             let rows = [header].into_iter().chain(ranking.iter().take(MOST_ROWS).map(row));
             write!(f, "\n{}", TextTable::default().with_rows(rows))?;
         }

@@ -111,7 +111,7 @@ pub struct Gain {
 }
 
 impl Gain {
-    pub(super) fn between(objective: Metric, seeds: Vec<u64>, before: Vec<f64>, after: Vec<f64>) -> Option<Self> {
+    pub(super) fn between(objective: &Metric, seeds: Vec<u64>, before: Vec<f64>, after: Vec<f64>) -> Option<Self> {
         let pairs: Vec<_> = before.iter().zip(&after).map(|(&before, &after)| [before, after]).collect();
         let gain = |&[before, after]: &[f64; 2]| if objective.is_benefit { after - before } else { before - after };
         let gains = Vec::from_iter(pairs.iter().map(gain));

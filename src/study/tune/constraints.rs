@@ -22,7 +22,8 @@ enum Factor {
 impl Inequality {
     /// Whether `text` is meant as one, and not as a bound on a metric.
     pub fn is_meant(text: &str) -> bool {
-        Relation::split(text).is_some_and(|(left, ..)| left.contains(['.', '+', '*']) || number(left).is_some())
+        Relation::split(text)
+            .is_some_and(|(left, ..)| !left.contains('{') && (left.contains(['.', '+', '*']) || number(left).is_some()))
     }
 
     pub fn parse(text: &str, space: &Space) -> Result<Self, String> {

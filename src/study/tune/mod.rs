@@ -63,7 +63,7 @@ impl<'a> Tuning<'a> {
     /// Searches, confirms the winner on fresh seeds, and writes the results if there is a folder.
     pub fn run(&self, options: &SearchOptions, watch: &dyn Watch) -> Result<Answer> {
         let Self { study, request } = self;
-        let (space, objective) = (&request.space, request.objective);
+        let (space, objective) = (&request.space, &request.objective);
         let mut search = Search::new(study, request, watch);
         let opening = search.opening()?;
         let as_it_is = study.base().load(&[], study.seeds()[0])?;
@@ -107,7 +107,7 @@ impl<'a> Tuning<'a> {
             format: FORMAT,
             command: COMMAND.into(),
             study: study.name().into(),
-            objective: objective.name.into(),
+            objective: objective.name.to_string(),
             best,
             replaced: changes.iter().map(|it| (it.key.clone(), baseline::replaced(&as_it_is, it))).collect(),
             value,

@@ -85,11 +85,11 @@ impl<'a> Search<'a> {
     /// Runs the scenario as it is, and gives its objective.
     pub fn baseline(&mut self, inquiry: &mut Inquiry) -> Result<f64> {
         let (runs, objective) =
-            (inquiry.run(&[Vec::new()], &self.study.seeds()[..1])?.concat(), self.request.objective);
+            (inquiry.run(&[Vec::new()], &self.study.seeds()[..1])?.concat(), &self.request.objective);
         if let [Err(error)] = &runs[..] {
             return Err(Error::Study(format!("the scenario does not run as it is: {error}")));
         }
-        self.usual_jobs = mean_of(jobs_succeeded(), &runs).unwrap_or_default();
+        self.usual_jobs = mean_of(&jobs_succeeded(), &runs).unwrap_or_default();
         let error = InputError::new(format_args!("tune.objective: the scenario has no {}", objective.label));
         let remedy = "see that some of its jobs succeed, or choose another objective, such as makespan";
         Ok(mean_of(objective, &runs).ok_or_else(|| error.at(self.study.name()).remedy(remedy))?)
@@ -159,7 +159,7 @@ impl<'a> Search<'a> {
     }
 
     fn score(&self, Candidate { runs, flaws, .. }: &Candidate, least_loss: f64) -> Score {
-        let objective = self.request.objective;
+        let objective = &self.request.objective;
         let value = mean_of(objective, runs).unwrap_or(0.0);
         let cost = if objective.is_benefit { -value } else { value };
         Score { shortfall: self.shortfall(runs), loss: flaws.loss_beyond(least_loss), cost }
@@ -168,7 +168,7 @@ impl<'a> Search<'a> {
     /// How far the runs are from keeping the constraints. Job times count only the jobs that succeed, so one of those
     /// is to finish about as many as the baseline.
     pub fn shortfall(&self, runs: &[Outcome]) -> f64 {
-        let Some(jobs) = mean_of(self.request.objective, runs).and(mean_of(jobs_succeeded(), runs)) else {
+        let Some(jobs) = mean_of(&self.request.objective, runs).and(mean_of(&jobs_succeeded(), runs)) else {
             return HOPELESS;
         };
         let lost = (self.usual_jobs - jobs) / self.usual_jobs.max(1.0) - TOLERATED_LOSS;

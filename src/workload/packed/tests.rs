@@ -72,6 +72,7 @@ fn any_job(random: &mut ChaCha8Rng) -> Job {
         reduce_time: maybe(random, time),
         profile,
         kill_at: maybe(random, time),
+        deadline: maybe(random, time),
         recorded: maybe(random, |random| {
             Arc::new(Recorded { partitions: vec![Bytes(number(random))], ..Recorded::default() })
         }),

@@ -150,6 +150,7 @@ impl MapReduceMaster {
             }
             Status::Failed => {
                 self.counters.get_mut(cx.step()).failed += 1;
+                self.charge(cluster, &launch, ending.finish, cx);
                 self.record(cluster, &launch, Status::Failed, ending.finish, cx);
                 // The record says which of its own failures was one too many.
                 let scripted = self
@@ -255,7 +256,13 @@ impl MapReduceMaster {
 
     fn count_killed(&mut self, cluster: &Cluster, launch: &Launch, finish: SimTime, cx: &mut Cx) {
         self.counters.get_mut(cx.step()).killed += 1;
+        self.charge(cluster, launch, finish, cx);
         self.record(cluster, launch, Status::Killed, finish, cx);
+    }
+
+    fn charge(&mut self, cluster: &Cluster, launch: &Launch, finish: SimTime, cx: &Cx) {
+        let size = self.plan.submission(cluster).charged(cluster.settings, launch.kind, launch.task);
+        self.life.get_mut(cx.step()).meter.add(size, finish - launch.start);
     }
 
     pub(super) fn record(&self, cluster: &Cluster, launch: &Launch, status: Status, finish: SimTime, cx: &mut Cx) {

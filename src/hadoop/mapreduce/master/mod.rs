@@ -22,6 +22,7 @@ use crate::engine::state::{Cell, Map, Set, Table};
 use crate::engine::{Timer, sharing};
 use crate::hadoop::cluster::{Cluster, next_tick};
 use crate::hadoop::events::{Cx, Effect};
+use crate::hadoop::meter::Meter;
 use crate::hadoop::records::{ByteCounters, JobRecord, Locality, Status, TaskCounters, TaskKind};
 use crate::hadoop::scheduler::{Ask, ContainerId, Response, SchedulerEvent};
 use crate::units::{HostId, SimTime};
@@ -48,6 +49,8 @@ struct Life {
     is_input_missing: bool,
     maps_asked: bool,
     reduces_asked: bool,
+    /// It has all but the successes, which may yet be undone.
+    meter: Meter,
 }
 
 /// For maps, or for reduces.
@@ -139,6 +142,9 @@ impl MapReduceMaster {
 
     /// Takes news from the scheduler.
     pub fn hear(&mut self, cluster: &Cluster, response: &Response, cx: &mut Cx) {
+        if Meter::follows(response) {
+            self.life.get_mut(cx.step()).meter.hear(cluster, self.plan.submission(cluster), response, cx.now());
+        }
         match *response {
             Response::Rejected => self.end(cluster, Status::Failed, cx),
             Response::MasterStarted(node) => self.start(cluster, Some(node), cx),
@@ -262,6 +268,7 @@ impl MapReduceMaster {
         let Counters { progress: [maps, reduces], killed, failed, bytes } = *self.counters;
         let mut tasks =
             TaskCounters { maps: maps.done.into(), reduces: reduces.done.into(), killed, failed, ..Default::default() };
+        let (submission, mut meter) = (self.plan.submission(cluster), self.life.meter);
         // A success is recorded only now, because until now a lost node could turn it into a killed attempt.
         for success in self.tasks.iter().filter_map(|task| task.success) {
             // A recorded task may be over without having succeeded.
@@ -277,6 +284,8 @@ impl MapReduceMaster {
                 Some(Locality::OffRack) => tasks.off_rack += 1,
                 None => {}
             }
+            let size = submission.charged(cluster.settings, success.launch.kind, success.launch.task);
+            meter.add(size, success.finish - success.launch.start);
             self.record(cluster, &success.launch, status, success.finish, cx);
         }
         let (Life { submitted: submit, first_grant: start, is_input_missing, .. }, finish) = (life, cx.now());
@@ -288,6 +297,7 @@ impl MapReduceMaster {
             finish,
             tasks,
             bytes,
+            held: meter.total(submission, finish),
             executors: None,
             is_input_missing,
         }));

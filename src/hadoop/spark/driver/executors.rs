@@ -195,6 +195,7 @@ impl Acting<'_, '_> {
         let of_cores = |time: SimTime| Duration::from_nanos(time.0) * self.conf.task_cores;
         let (core_time, busy_time) = (of_cores(finish - start).saturating_mul(slots), of_cores(busy));
         *self.state.cost.get_mut(self.cx.step()) += ExecutorCounters { granted: 1, core_time, busy_time };
+        self.state.meter.get_mut(self.cx.step()).add(self.submission.conf.map.container, finish - start);
         if self.cluster.records_stages {
             // Spark numbers its executors from 1.
             let record =

@@ -26,6 +26,7 @@ use crate::engine::state::{Cell, Key, Map, Queue, Set, Slab, Table};
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::events::{Cx, Effect};
 use crate::hadoop::jobs::{SparkConf, Submission};
+use crate::hadoop::meter::Meter;
 use crate::hadoop::records::{ByteCounters, ExecutorCounters, JobRecord, Status, TaskCounters};
 use crate::hadoop::scheduler::{Ask, ContainerId, Response, SchedulerEvent};
 use crate::units::{HostId, SimTime};
@@ -79,6 +80,7 @@ struct State {
     counters: Cell<Counters>,
     /// Of the executors that are gone.
     cost: Cell<ExecutorCounters>,
+    meter: Cell<Meter>,
     jobs: Table<JobState>,
     stages: Table<StageState>,
     /// The stages with tasks to launch, each after its job, which is FIFO's order.
@@ -113,6 +115,7 @@ crate::rewindable!(State {
     life,
     counters,
     cost,
+    meter,
     jobs,
     stages,
     ready,
@@ -166,6 +169,9 @@ impl Driver {
 
     /// Takes news from the scheduler.
     pub fn hear(&mut self, cluster: &Cluster, response: &Response, cx: &mut Cx) {
+        if Meter::follows(response) {
+            self.state.meter.get_mut(cx.step()).hear(cluster, self.plan.submission(cluster), response, cx.now());
+        }
         self.act(cluster, cx, |driver| match *response {
             Response::Rejected => driver.end(Status::Failed),
             Response::MasterStarted(node) => driver.start(node),
@@ -270,8 +276,8 @@ impl Acting<'_, '_> {
         self.stop_everything();
         let Life { submitted: submit, first_launch: start, is_input_missing, .. } = *self.state.life;
         let (Counters { tasks, bytes, .. }, job, finish) = (*self.state.counters, self.plan.id, self.cx.now());
-        let executors = Some(*self.state.cost);
-        let record = JobRecord { job, status, submit, start, finish, tasks, bytes, executors, is_input_missing };
+        let (executors, held) = (Some(*self.state.cost), self.state.meter.total(self.submission, finish));
+        let record = JobRecord { job, status, submit, start, finish, tasks, bytes, held, executors, is_input_missing };
         self.cx.emit(Effect::Job(record));
     }
 
