@@ -14,16 +14,19 @@ use crate::io::text::Lines;
 use crate::io::toml_text;
 
 /// The keys that hold lists of tables.
-const LISTS: [&str; 8] = [
+const LISTS: &[&str] = &[
     "workload.job",
     "workload.spark",
     "workload.keddah",
     "workload.class",
     "workload.user",
     "workload.burst",
+    TRAFFIC,
     "cluster.group",
     "failures.loss",
 ];
+/// While this list has at most one entry, `--set` needs no name to reach it, and makes it if need be.
+const TRAFFIC: &str = "workload.traffic";
 /// Lists whose entries may also come from Hadoop's files, so that `--set` makes an entry that the scenario lacks.
 const OPEN_LISTS: [&str; 3] = ["cluster.spark_pool", "scheduler.queue", "scheduler.user"];
 /// Tables of this name hold Hadoop properties, whose dots are part of the name.
@@ -111,6 +114,10 @@ impl Table {
                     tables.len() - 1
                 });
                 tables[index].0.set_below(&format!("{path}.entry."), inner, new)
+            }
+            Node::Tables(tables) if path == TRAFFIC && tables.len() <= 1 && !rest.contains('.') => {
+                tables.resize_with(1, || (Table::default(), new.source.clone()));
+                tables[0].0.set_below(&format!("{path}.entry."), rest, new)
             }
             Node::Tables(tables) => {
                 let labels: Vec<String> = tables.iter().enumerate().map(|(i, (table, _))| table.label(i)).collect();

@@ -17,8 +17,8 @@ pub(super) fn warn(scenario: &Scenario, record: &Record) {
         }
     };
     let has_flows = !scenario.flows.is_empty();
-    check(Need::FlowList, has_flows, "the workload has no flow list");
-    let why = "the workload has no flow list and no traffic model";
+    check(Need::FlowList, has_flows, "the workload has no bare flows");
+    let why = "the workload has no bare flows and no traffic model";
     check(Need::TimedFlows, has_flows || scenario.jobs.has_drawn_traffic(), why);
     if scenario.jobs.is_empty() {
         let why = "the workload has no jobs";

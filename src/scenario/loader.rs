@@ -79,9 +79,10 @@ pub(super) fn load_changed(
     let topology = network::Chosen::read(&network, &cluster, &overrides.added.topologies)?;
     let mut nodes = Nodes::read(&cluster, &properties, has_plain_nodes, recorded.map_or(&[], |it| &it.hardware))?;
     recorded.iter().try_for_each(|recorded| recorded.shape(&mut nodes, &cluster, &network))?;
-    let flows = flows::read(&workload, nodes.count, seed)?;
-    let count = nodes.settle_count(&cluster, flows::hosts_needed(&flows, &workload))?;
+    let flows = flows::BareFlows::read(&workload, nodes.count)?;
+    let count = nodes.settle_count(&cluster, flows.hosts_needed(&workload))?;
     let (network_settings, gather) = network::read(&network, topology, count, nodes.racks.as_deref(), overrides)?;
+    let (flows, flow_groups) = flows.finish(&workload, &network_settings, seed)?;
     let failures = failures::read(&failures?, &properties, count)?;
     let (count_vcores, offer_interval) = (scheduling.count_vcores, scheduling.offer_interval.clone());
     let context = cluster::Context { count_vcores, offer_interval, gather, has_spark, failures };
@@ -111,10 +112,11 @@ pub(super) fn load_changed(
         scheduler,
         jobs,
         flows,
+        flow_groups,
         selectors: Vec::new(),
     };
     if scenario.jobs.is_empty() && scenario.flows.is_empty() {
-        let remedy = "give workload.jobs, workload.swim, workload.flows or a [[workload.job]]";
+        let remedy = "give workload.jobs, workload.swim, workload.flows, a [[workload.job]] or [[workload.traffic]]";
         if !root.has("workload") {
             return Err(root.source.error("the scenario has no [workload] table").remedy(remedy).into());
         }

@@ -46,6 +46,7 @@ const PARTS: &[(&str, &str, &[Keys])] = &[
         &[spark::KEYS],
     ),
     ("### `[[workload.spark.stage]]`", "", &[spark::STAGE_KEYS]),
+    ("### `[[workload.traffic]]`", "[Generated traffic](flows.md#generated-traffic).", &[flows::TRAFFIC_KEYS]),
     ("### Arrivals of classes", "These are keys of `[workload]`.", &[classes::KEYS]),
     (
         "### `[[workload.class]]`",
@@ -80,12 +81,12 @@ A setting has no effect unless the scenario has all that it **needs**, and chang
 |---|---|
 | modelled | Tasks whose time follows from their bytes, and is not recorded |
 | real | Jobs that are not drawn from traffic models |
-| transfers | Modelled tasks or a flow list |
+| transfers | Modelled tasks or bare flows |
 | Spark, FAIR pools, object store, reduces, fetches, splits, HDFS, compression, combiner | A job that uses them |
 | replicas; output replicas | A job with data, or with output, that is not erasure-coded |
 | losses; failures | Lost nodes; those or failing attempts |
-| flows; histories; trace | `workload.flows`; `workload.jobs`; that or `workload.swim` |
-| timed flows | A flow list, or jobs that are drawn from traffic models |
+| flows; histories; trace | Bare flows: listed, generated or of coflows; `workload.jobs`; that or `workload.swim` |
+| timed flows | Bare flows, or jobs that are drawn from traffic models |
 | queues | The Fair or Capacity policy |
 ";
 

@@ -123,7 +123,7 @@ pub enum Splitting {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Flow {
-    /// Its row in the flow list, from 0.
+    /// Its row in the flow list, from 0. Coflows' flows and generated ones are numbered after those.
     pub index: u32,
     /// The sender.
     pub src: HostId,

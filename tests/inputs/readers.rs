@@ -96,7 +96,7 @@ pub const EDGES: Reader = Reader {
     read: |path| scenario_with("network.graph", path, &[("network.topology", "graph")]),
 };
 
-pub const ALL: [Reader; 16] = [
+pub const ALL: [Reader; 17] = [
     SCENARIO,
     STUDY,
     SITE,
@@ -117,6 +117,11 @@ pub const ALL: [Reader; 16] = [
         name: "flow list",
         sample: "src,dst,bytes,start_s\n3,1,10000,0\n0,2,1.5e9,0.25\n",
         read: |path| scenario_with("workload.flows", path, &[]),
+    },
+    Reader {
+        name: "size distribution",
+        sample: "bytes,cumulative_share\n1000,0.25\n3000,0.75\n90000,1\n",
+        read: |path| scenario_with("workload.traffic.sizes", path, &[]),
     },
     Reader {
         name: "partition map",

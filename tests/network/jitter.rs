@@ -60,7 +60,7 @@ fn a_delay_beyond_the_end_of_time_is_refused() {
 }
 
 #[test]
-fn without_a_flow_list_it_is_said_to_have_no_effect() {
+fn without_bare_flows_it_is_said_to_have_no_effect() {
     let warning = Sandbox::new().succeeds("check default --set workload.start_jitter=1ms").stderr;
-    assert!(warning.contains("`workload.start_jitter` has no effect: the workload has no flow list"), "{warning}");
+    assert!(warning.contains("`workload.start_jitter` has no effect: the workload has no bare flows"), "{warning}");
 }

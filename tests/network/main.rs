@@ -4,6 +4,7 @@
 mod accuracy;
 mod basics;
 mod export;
+mod generator;
 mod graph_files;
 mod jitter;
 mod max_min;

@@ -239,6 +239,14 @@ impl Row<'_> {
         }
     }
 
+    /// A number from zero up to nine decimal places, or a percentage as its share.
+    pub(crate) fn share(&self, column: usize) -> Result<f64, InputError> {
+        let text = self.text(column)?;
+        let (digits, whole) = text.strip_suffix('%').map_or((text, 1e9), |digits| (digits.trim_end(), 1e11));
+        let billionths = number::nanoseconds(digits).map_err(|flaw| self.bad_number(column, flaw, "a share"))?;
+        Ok(billionths as f64 / whole)
+    }
+
     /// Checks that a cell whose value is not used is a number or empty, as a sign that the columns are in place.
     pub(crate) fn check_number(&self, column: usize) -> Result<(), InputError> {
         match self.cell(column) {
