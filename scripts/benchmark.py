@@ -11,6 +11,7 @@ examples:
   scripts/benchmark.py yunti-peak facebook-2009/threads no-flags --rounds 5
   scripts/benchmark.py --brief --release ../howdah-0.1.0/target/release
   scripts/benchmark.py 'phold-*' --root-sim /opt/root-sim/phold
+  scripts/benchmark.py packets-dctcp --htsim /opt/htsim/flows
   scripts/benchmark.py --curve yunti-day
 """
 
@@ -116,6 +117,11 @@ def parse() -> tuple[argparse.ArgumentParser, argparse.Namespace]:
         help="PHOLD on ROOT-Sim. It gets the flags of examples/phold.rs, and must print a JSON object with events_committed",
     )
     add(
+        "--htsim",
+        metavar="COMMAND",
+        help="a flow list on htsim. It gets the flags of ns-3's program in the outside data, and must write the same file",
+    )
+    add(
         "--load",
         type=float,
         metavar="X",
@@ -158,7 +164,8 @@ def select(
     usual = HEADLINES if options.brief and not options.curve else ["*"]
     cases = [case for case in cases if any(map(case.matches, options.cases or usual))]
     excepted = list(options.excepted)
-    for flag, given in (("root-sim", options.root_sim), ("release", options.release)):
+    for flag in ("root-sim", "htsim", "release"):
+        given = getattr(options, flag.replace("-", "_"))
         if not (given or options.list) and any(it.matches(f"{flag}*") for it in cases):
             warning = f"warning: with no --{flag}, the cases against it are left out"
             print(warning, file=sys.stderr)

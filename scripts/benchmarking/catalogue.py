@@ -11,7 +11,7 @@ from pathlib import Path
 from shutil import which
 from typing import Any
 
-from . import packet_tree
+from . import packets
 from .case import (
     GIBIBYTES,
     MEMORY,
@@ -50,6 +50,8 @@ HEADLINES = (
     "facebook-2010*/projected*",
     "nodes",
     "simgrid",
+    "packets-dctcp",
+    "packets-fat-tree",
 )
 BRIEF_HOURS = 4
 
@@ -128,6 +130,7 @@ class Catalogue:
         yield from self.spark()
         yield from self.growth()
         yield from self.networks()
+        yield from self.packets_at_speed()
         for path in sorted((ROOT / "configs").glob("*.toml")):
             if not path.stem.startswith(("yunti", "spark")):
                 chosen = self.run("no flags", path.stem)
@@ -267,13 +270,14 @@ class Catalogue:
     def networks(self) -> Iterator[Case]:
         scale = self.options.shared / "netref" / "cases" / "scale" / "scenario.toml"
         if scale.exists():
-            yield self.against_peer("flows", scale, "SimGrid", "simgrid_flows", 60)
+            simgrid = Command("SimGrid", (self.peers / "simgrid_flows",))
+            yield self.against_peer("flows", scale, simgrid, 60)
         short, long = (
-            packet_tree.write(self.scratch / f"tree-{megabytes}", megabytes * 10**6)
+            packets.AS_NS_3.write(self.scratch / f"tree-{megabytes}", megabytes * 10**6)
             for megabytes in (2, 20)
         )
         if scale.exists():
-            peer = ("packets", short, "ns-3", "ns3_flows")
+            peer = ("packets", short, Command("ns-3", (self.peers / "ns3_flows",)))
             yield self.against_peer(*peer, 30, *SEQUENTIAL)
             case = self.against_peer(*peer, 50, *on_threads(2))
             two = replace(case.subject, label="Howdah, 2 threads")
@@ -288,12 +292,30 @@ class Catalogue:
             "packets-long", "growth", two, tenth, MEMORY, 1.3, ten_times_the_bytes
         )
 
+    def packets_at_speed(self) -> Iterator[Case]:
+        work = "packets-dctcp"
+        tree = packets.AS_HTSIM.write(self.scratch / work, 20 * 10**6)
+        htsim = Command("htsim", tuple(shlex.split(self.options.htsim or "")))
+        two = self.against_peer(work, tree, htsim, 4, *on_threads(2))
+        two = replace(two, subject=replace(two.subject, label="Howdah, 2 threads"))
+        one = self.against_peer(work, tree, htsim, 1, *SEQUENTIAL)
+        yield replace(one, aspect="htsim-sequential")
+        yield replace(two, aspect="htsim-threads")
+        yield Case(work, "threads", two.subject, one.subject, SPEED, 1.5)
+
+        work = "packets-fat-tree"
+        fat_tree = packets.FAT_TREE.write(self.scratch / work, 2 * 10**6)
+        sequential = self.run("sequential", fat_tree, *SEQUENTIAL)
+        on_two = self.run("2 threads", fat_tree, *on_threads(2))
+        yield Case(work, "threads", on_two, sequential, SPEED)
+        onto_many = self.run("projection", fat_tree, "--project", str(MANY_THREADS))
+        yield Case(work, "projected", onto_many, None, projected_at(MANY_THREADS), 12)
+
     def against_peer(
         self,
         work: str,
         scenario: Path,
-        peer: str,
-        program: str,
+        peer: Command,
         target: float,
         *flags: str,
     ) -> Case:
@@ -306,11 +328,11 @@ class Catalogue:
             "Howdah", scenario, "--out", results, "--force", "--record", "flows", *flags
         )
         words = [
-            *peer_flags(keys, packets=peer == "ns-3"),
+            *peer_flags(keys),
             f"--flows={flows}",
             f"--out={finishes}",
         ]
-        theirs = Command(peer, (self.peers / program, *words))
+        theirs = replace(peer, words=(*peer.words, *words))
 
         def every_flow_ended(_: Sample, __: Sample) -> bool:
             ended = [
@@ -319,7 +341,8 @@ class Catalogue:
             ]
             return ended == [len(rows(flows))] * 2
 
-        return Case(work, peer.lower(), ours, theirs, SPEED, target, every_flow_ended)
+        aspect = peer.label.lower()
+        return Case(work, aspect, ours, theirs, SPEED, target, every_flow_ended)
 
     def curve(self, scenario: str) -> Iterator[Case]:
         """Doubles the threads up to the cores that this process may use."""
@@ -379,8 +402,8 @@ def rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def peer_flags(scenario: dict[str, Any], packets: bool) -> list[str]:
-    """A star or tree, as the ns-3 and SimGrid programs take it."""
+def peer_flags(scenario: dict[str, Any]) -> list[str]:
+    """A star or tree, as the programs for ns-3, htsim and SimGrid take it."""
     network = scenario["network"]
 
     def quantity(key: str) -> str:
@@ -396,7 +419,7 @@ def peer_flags(scenario: dict[str, Any], packets: bool) -> list[str]:
     if network["topology"] == "tree":
         flags["hosts-per-rack"] = network["hosts_per_rack"]
         flags["uplink-bps"] = quantity("uplink")
-    if packets:
+    if network.get("model") == "packet":
         flags["transport"] = network["transport"]
         flags["buffer-packets"] = network["buffer_packets"]
         flags["ecn-packets"] = network["ecn_threshold_packets"]
