@@ -19,6 +19,13 @@ cluster.nodes = 4
 network.hosts_per_rack = 2
 workload.swim = "day.tsv"
 END
+cat >pods.toml <<'END'
+# A synthetic job on a fat-tree with large pods.
+format = 1
+cluster.nodes = 128
+network = { model = "packet", topology = "fat-tree", racks_per_pod = 4, hosts_per_rack = 8 }
+workload.job = [{ input = "4 MB", shuffle = "1 MB", reduces = 2 }]
+END
 cat >study.toml <<'END'
 format = 1
 scenario = "scenario.toml"
@@ -47,6 +54,7 @@ done >datanode.log
 "$howdah" run scenario.toml --out results --record tasks,flows,links
 "$howdah" run scenario.toml --out packets --record links --set network.model=packet --set workload.input_scale=0.01
 "$howdah" partition scenario.toml --parts 2 --out partition.toml
+"$howdah" partition pods.toml --parts 2 --out pods-partition.toml
 "$howdah" import typed.jsonl --out workload.jsonl
 "$howdah" traffic capture datanode.log --utc-offset +00:00 --out flow-table.csv
 "$howdah" traffic fit scenario.toml --runs 3 --out traffic-model.toml

@@ -86,7 +86,7 @@ impl EngineFlags {
     }
 
     fn on_saved_map(&self, map: &Path, simulation: &Simulation) -> Result<Engine> {
-        let partition = partition_map::read(map, simulation.graph().loads.len())?;
+        let partition = partition_map::read_for(map, simulation)?;
         if let Some(threads) = self.threads.filter(|&threads| threads != partition.parts()) {
             let cause = format!("the map has {}, but --threads is {threads}", count(partition.parts(), "part"));
             return Err(InputError::new(cause).at(map.display()).remedy("leave out --threads").into());

@@ -11,7 +11,7 @@ use crate::conf::gate;
 use crate::error::{InputError, io_error};
 use crate::io::output::OutputFile;
 use crate::io::{inputs, text, toml_text};
-use crate::simulation::Partition;
+use crate::simulation::{Partition, Simulation};
 use crate::units::LpId;
 
 /// The most parts in a map, and the most threads in a run.
@@ -54,6 +54,17 @@ pub fn write(path: &Path, partition: &Partition, lp_name: impl Fn(LpId) -> Strin
 
 /// Reads a map for a simulation of `lps` logical processes.
 pub fn read(path: &Path, lps: usize) -> Result<Partition> {
+    read_with(path, &Vec::from_iter(0..lps))
+}
+
+/// Reads a map for a simulation. A map of release 0.1.0 has a fat-tree's pods whole, and each rack then gets its pod's part.
+pub fn read_for(path: &Path, simulation: &Simulation) -> Result<Partition> {
+    read_with(path, &simulation.lps_with_whole_pods())
+}
+
+/// `earlier` has each logical process's place in a map that has fewer.
+fn read_with(path: &Path, earlier: &[usize]) -> Result<Partition> {
+    let lps = earlier.len();
     let text = text::read(path)?;
     let error = |span: Option<Range<usize>>, cause: String| {
         let before = text.bytes().take(span.map_or(0, |span| span.start));
@@ -83,7 +94,7 @@ pub fn read(path: &Path, lps: usize) -> Result<Partition> {
         .ok_or_else(|| error(parts.span(), format!("`parts` must be a whole number from 1 to {MAX_PARTS}")))?;
     let entries = Item::as_array(assignment)
         .ok_or_else(|| error(assignment.span(), "`assignment` must be a list of parts, such as [0, 1, 0]".into()))?;
-    if entries.len() != lps {
+    if entries.len() != lps && earlier.last().is_none_or(|last| last + 1 != entries.len()) {
         let cause = format!("the map is for {} logical processes, but this scenario has {lps}", entries.len());
         return Err(error(assignment.span(), cause).remedy(REMAKE).into());
     }
@@ -91,7 +102,11 @@ pub fn read(path: &Path, lps: usize) -> Result<Partition> {
         below(Some(entry), part_count as usize)
             .ok_or_else(|| error(entry.span(), format!("a part must be a whole number from 0 to {}", part_count - 1)))
     };
-    Partition::new(entries.iter().map(part_of).collect::<Result<_, _>>()?, part_count as usize)
+    let mut parts: Vec<_> = entries.iter().map(part_of).collect::<Result<_, _>>()?;
+    if parts.len() != lps {
+        parts = earlier.iter().map(|&place| parts[place]).collect();
+    }
+    Partition::new(parts, part_count as usize)
 }
 
 /// The value, if it is a whole number from 0 and less than `limit`.

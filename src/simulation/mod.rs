@@ -86,6 +86,11 @@ impl<'s> Simulation<'s> {
         simulation.start()?.advance(engine, sink)?.conclude(sink)
     }
 
+    /// For each logical process, its place in a partition map that keeps a fat-tree's pods whole.
+    pub(crate) fn lps_with_whole_pods(&self) -> Vec<usize> {
+        self.model.cluster.lps_with_whole_pods()
+    }
+
     fn sites(&self) -> usize {
         self.model.cluster.site_count()
     }

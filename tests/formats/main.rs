@@ -56,6 +56,15 @@ fn scenarios_and_partition_maps_run() {
 }
 
 #[test]
+fn a_map_of_a_fat_tree_under_the_packet_model_runs() {
+    for samples in releases() {
+        let mapped = samples.summary("pods.toml --partition pods-partition.toml");
+        assert_eq!(mapped["engine"]["threads"], 2);
+        assert_eq!(mapped["results"], samples.summary("pods.toml --engine sequential")["results"]);
+    }
+}
+
+#[test]
 fn a_workload_file_runs_and_is_written_again_with_nothing_lost() {
     for samples in releases() {
         let summary = samples.summary("scenario.toml --set workload.swim= --set workload.jobs=workload.jsonl");

@@ -10,8 +10,8 @@ use crate::engine::{Stream, mix};
 use crate::hadoop::jobs::Jobs;
 use crate::hadoop::records::Locality;
 use crate::hadoop::settings::{ClusterSettings, NodeGroup, ResourceModel};
-use crate::network::{DiskId, Network};
-use crate::units::{HostId, JobId, LpId, RackId, SimTime};
+use crate::network::{DiskId, Network, Shape};
+use crate::units::{HostId, JobId, LpId, RackId, SimTime, SiteId};
 
 /// The longest that a control message takes. It is taken out of a task's launch time, and is how long before a
 /// heartbeat a task must end to be reported in it. It is also the lookahead between the three kinds of LP.
@@ -130,7 +130,23 @@ impl<'s> Cluster<'s> {
     /// It follows from the network alone, so one partition map serves any workload.
     #[inline]
     pub fn master_count(&self) -> usize {
-        self.site_count().div_ceil(2).min(MOST_MASTERS)
+        masters_for(self.site_count())
+    }
+
+    /// For each LP, the one that had its work in a partition map of release 0.1.0, where a fat-tree's pod was always one site.
+    pub fn lps_with_whole_pods(&self) -> Vec<usize> {
+        let (graph, sites) = (self.network.graph(), 0..self.site_count());
+        let mut lps: Vec<_> = match self.network.settings.shape {
+            Shape::FatTree { racks_per_pod, .. } => {
+                let pod_of = |site| self.rack_of(graph.hosts_of(SiteId(site as u32))[0]).0 / racks_per_pod;
+                sites.map(|site| pod_of(site) as usize).collect()
+            }
+            _ => sites.collect(),
+        };
+        let pods = lps.last().map_or(0, |last| last + 1);
+        lps.extend((0..self.master_count()).map(|master| pods + master % masters_for(pods)));
+        lps.push(pods + masters_for(pods));
+        lps
     }
 
     #[inline]
@@ -148,4 +164,8 @@ impl<'s> Cluster<'s> {
     pub fn scheduler_lp(&self) -> LpId {
         LpId((self.site_count() + self.master_count()) as u32)
     }
+}
+
+fn masters_for(sites: usize) -> usize {
+    sites.div_ceil(2).min(MOST_MASTERS)
 }
