@@ -24,6 +24,9 @@ const LAG_OF_TIMED_FLOWS: f64 = 1.0 / 32.0;
 /// By how much a slice is larger than the last, if the rate has changed by less than each share.
 const GROWTH: [(f64, f64); 3] = [(0.001, 4.0), (0.03, 2.0), (0.1, 1.0)];
 const SHRINKING: f64 = 0.25;
+/// A slice claims its links until each has served it, even if a newcomer slows it elsewhere. So a timed flow's largest
+/// is only this many times its finest.
+const MOST_GROWTH_OF_TIMED_FLOWS: u64 = 4;
 /// How far ahead of its time a task's transfer may be served.
 pub(super) const NOTICE: SimTime = SimTime::millis(20);
 
@@ -89,6 +92,7 @@ impl Cut {
     pub fn next(&self, left: Bytes, last: Bytes, change: f64) -> Bytes {
         let growth = GROWTH.iter().find(|(most, _)| change < *most).map_or(SHRINKING, |(_, growth)| *growth);
         let slice = if self.takes_turns { self.finest } else { last.scale(growth).max(self.finest) };
+        let slice = if self.is_timed { slice.min(self.finest * MOST_GROWTH_OF_TIMED_FLOWS) } else { slice };
         if left < slice + self.finest / 2 { left } else { slice }
     }
 }
