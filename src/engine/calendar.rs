@@ -17,6 +17,12 @@ const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
 const SORTED_BUCKET: usize = 24;
 /// A refill takes small buckets until the sorted list is this long.
 const REFILL: usize = 12;
+/// A larger bucket, up to this size, is sorted by counting if few entries arrive in the span of the sorted list.
+const COUNTED_BUCKET: usize = 255;
+const COUNTED_BITS: u32 = 8;
+const FEW_ARRIVALS: usize = 2;
+/// How many entries before its turn a slot is warmed.
+const WARMED_AHEAD: usize = 12;
 /// Insertion into the sorted list stops being cheap at this length.
 const NEAR_CAPACITY: usize = 64;
 /// Each bucket takes its turn at holding most of the queue, so one with more capacity than this gives its memory back.
@@ -33,6 +39,8 @@ pub(super) struct Calendar {
     /// The entries up to `near_limit`, earliest last.
     near: Vec<Entry>,
     near_limit: u64,
+    /// How many entries have lately gone straight into it. Each refill takes one off.
+    arrivals: usize,
     /// No entry of the wheel is before this, and `near_limit` is not either.
     base: u64,
     occupied: [u64; LEVELS],
@@ -79,6 +87,7 @@ impl Calendar {
         Self {
             near: Vec::new(),
             near_limit: 0,
+            arrivals: 0,
             base: 0,
             occupied: [0; LEVELS],
             buckets: vec![Vec::new(); LEVELS * BUCKETS],
@@ -95,7 +104,10 @@ impl Calendar {
     #[inline]
     pub fn peek(&mut self, key_of: impl Fn(u32) -> EventKey + Copy, warm: impl Fn(u32)) -> Option<Entry> {
         if self.near.is_empty() {
-            self.refill(key_of, warm);
+            self.refill(key_of, &warm);
+        }
+        if let Some(later) = self.upcoming(WARMED_AHEAD) {
+            warm(later);
         }
         let near = self.near.last().copied();
         match self.ties.peek() {
@@ -129,6 +141,7 @@ impl Calendar {
     }
 
     fn push_near(&mut self, entry: Entry, key_of: impl Fn(u32) -> EventKey + Copy) {
+        self.arrivals = (self.arrivals + 1).min(NEAR_CAPACITY);
         if self.near.len() >= NEAR_CAPACITY {
             let middle = self.near[self.near.len() / 2].time;
             if self.near[0].time == middle {
@@ -179,7 +192,10 @@ impl Calendar {
     /// is shared.
     #[inline(never)]
     fn refill(&mut self, key_of: impl Fn(u32) -> EventKey + Copy, warm: impl Fn(u32)) {
-        let Some(level) = self.lowest_small_level() else { return };
+        self.arrivals = self.arrivals.saturating_sub(1);
+        let Some(level) = self.lowest_small_level(key_of) else {
+            return self.near.iter().rev().take(WARMED_AHEAD).for_each(|entry| warm(entry.slot));
+        };
         while self.near.len() < REFILL && self.occupied[level] != 0 {
             let digit = self.occupied[level].trailing_zeros() as usize;
             let bucket = &mut self.buckets[level * BUCKETS + digit];
@@ -203,9 +219,10 @@ impl Calendar {
         self.near_limit = self.near[0].time;
     }
 
-    /// Spreads the first bucket over the lower levels until it is small or has one time, and gives its level.
+    /// Spreads the first bucket over the lower levels until it is small or has one time, and gives its level. It gives
+    /// none if there is no entry, or if it has sorted a bucket itself.
     #[inline]
-    fn lowest_small_level(&mut self) -> Option<usize> {
+    fn lowest_small_level(&mut self, key_of: impl Fn(u32) -> EventKey + Copy) -> Option<usize> {
         loop {
             let level = self.occupied.iter().position(|&digits| digits != 0)?;
             let first = &self.buckets[level * BUCKETS + self.occupied[level].trailing_zeros() as usize];
@@ -214,11 +231,55 @@ impl Calendar {
             }
             let (digit, mut bucket) = self.take_first_bucket(level);
             self.base = start_of_bucket(bucket[0].time, level);
+            if self.arrivals <= FEW_ARRIVALS && self.sort_by_counting(&bucket, level, key_of) {
+                bucket.clear();
+            }
             bucket.drain(..).for_each(|entry| self.push_to_wheel(entry));
             if bucket.capacity() <= KEPT_CAPACITY {
                 self.buckets[level * BUCKETS + digit] = bucket;
             }
+            if !self.near.is_empty() {
+                return None;
+            }
         }
+    }
+
+    /// Fills the empty list from a bucket, unless that is too large or its times are bunched. Placing entries by their
+    /// leading bits takes no branch, and leaves few out of order.
+    fn sort_by_counting(&mut self, bucket: &[Entry], level: usize, key_of: impl Fn(u32) -> EventKey + Copy) -> bool {
+        const ONES: u64 = u64::MAX / 0xff;
+        if bucket.len() > COUNTED_BUCKET {
+            return false;
+        }
+        let shift = (level as u32 * DIGIT_BITS).saturating_sub(COUNTED_BITS);
+        let bin_of = |entry: &Entry| usize::from(!((entry.time >> shift) as u8));
+        let mut ends = [0_u8; 1 << COUNTED_BITS];
+        bucket.iter().for_each(|entry| ends[bin_of(entry)] += 1);
+        if ends.iter().fold(0, |most, &count| count.max(most)) > SORTED_BUCKET as u8 {
+            return false;
+        }
+        // The running sums, eight at a time. None passes 255, so none carries into the next.
+        let mut before = 0;
+        for eight in ends.as_chunks_mut::<8>().0 {
+            *eight = (u64::from_le_bytes(*eight) + before).wrapping_mul(ONES).to_le_bytes();
+            before = eight[7].into();
+        }
+        self.near.extend_from_slice(bucket);
+        let near = self.near.as_mut_slice();
+        for entry in bucket {
+            ends[bin_of(entry)] -= 1;
+            near[usize::from(ends[bin_of(entry)])] = *entry;
+        }
+        for next in 1..near.len() {
+            let (entry, mut place) = (near[next], next);
+            while place > 0 && compare(&near[place - 1], &entry, key_of).is_lt() {
+                near[place] = near[place - 1];
+                place -= 1;
+            }
+            near[place] = entry;
+        }
+        self.near_limit = near[0].time;
+        true
     }
 }
 

@@ -14,7 +14,7 @@ pub(super) struct Lbts {
     /// The bound itself. Events before this time are safe.
     pub safe: SimTime,
     /// The least delay of an event that another worker sends to this one.
-    lookahead: SimTime,
+    pub lookahead: SimTime,
     workers: usize,
     /// A run on one thread logs everything, since it is made to measure or test the logs.
     logs_all: bool,

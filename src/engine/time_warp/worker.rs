@@ -20,6 +20,9 @@ use crate::units::{LpId, SimTime};
 
 /// Safe events leave only their effects waiting.
 const SAFE_EVENTS_BETWEEN_GVT_ROUNDS: u64 = 4096;
+/// Where safe events are dense, a batch goes on for this part of the lookahead, which its messages can spare.
+const BATCHES_IN_A_LOOKAHEAD: u64 = 4;
+const LONGEST_DENSE_BATCH: usize = 512;
 /// Timing an event costs about as much as running the cheapest.
 const EVENTS_BETWEEN_TIMED: u32 = 127;
 /// An event that took longer has most likely lost its core meanwhile.
@@ -167,10 +170,15 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
         let (mut processed, mut looked) = (0, false);
         self.lbts.note_progress();
         let (batch, is_full) = (self.optimism.batch(), self.history.is_full());
-        let mut limit = self.optimism.safe_batch();
-        while processed < limit {
+        let (mut limit, mut dense_until) = (self.optimism.safe_batch(), SimTime::ZERO);
+        while processed < LONGEST_DENSE_BATCH {
             let first = self.output.pending.first();
             let time = first.map_or(SimTime::MAX, |first| SimTime(first.time));
+            if processed == 0 {
+                dense_until = time.min(SimTime::LIMIT) + self.lbts.lookahead / BATCHES_IN_A_LOOKAHEAD;
+            } else if processed >= limit && time >= dense_until.min(self.lbts.safe) {
+                break;
+            }
             let Some(first) = first.filter(|_| time < horizon) else {
                 self.optimism.note_processed(processed);
                 return Ok(self.draw_inputs(horizon, usize::MAX)? || processed > 0);

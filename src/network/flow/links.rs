@@ -63,6 +63,7 @@ impl Links {
     #[inline]
     pub fn make_room<E, F>(&mut self, leg: &Leg, owner: Owner, cx: &Context<E, F>) -> Room {
         let mut room = Room { levels: [f64::INFINITY; LINKS_PER_LEG], rests: [0.0; LINKS_PER_LEG], owner };
+        leg.links().iter().for_each(|&link| self.servers.prefetch(link as usize));
         for ((level, rest), &link) in room.levels.iter_mut().zip(&mut room.rests).zip(leg.links()) {
             if let Some(owner) = owner {
                 *rest = self.servers.withdraw(cx.step(), cx.now(), link as usize, owner);

@@ -40,13 +40,14 @@ pub(crate) struct Nodes<'a> {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tasks {
-    /// These two have the same keys. They are apart so that a change logs only what changes.
+    /// These three have the same keys. They are apart so that a change logs only what changes, and a kill searches little.
     assignments: Slab<Arc<Assignment>>,
     attempts: Slab<Attempt>,
+    containers: Slab<ContainerId>,
     shuffles: Shuffles,
 }
 
-crate::rewindable!(Tasks { assignments, attempts, shuffles });
+crate::rewindable!(Tasks { assignments, attempts, containers, shuffles });
 
 impl Tasks {
     pub fn handle(&mut self, nodes: &mut Nodes, event: &TaskEvent, cx: &mut Cx) {
@@ -144,7 +145,7 @@ impl Tasks {
         cx: &mut Cx<'c>,
         act: impl for<'r> FnOnce(&mut Running<'r, 'c>) -> Option<Status>,
     ) {
-        let (Self { assignments, attempts, shuffles }, Nodes { cluster, network, hardware, replication }) =
+        let (Self { assignments, attempts, shuffles, .. }, Nodes { cluster, network, hardware, replication }) =
             (&mut *self, &mut *nodes);
         let Some(work) = assignments.get(key) else { return };
         let Attempt { progress, state } = attempts.get_mut(cx.step(), key);
@@ -160,6 +161,7 @@ impl Tasks {
         let started = cx.now() - (travelled - cluster.handoff);
         let progress = Progress::new(place_of(cluster, assignment.node), started, cx.now() + left);
         self.attempts.insert(cx.step(), Attempt { progress, state: State::default() });
+        self.containers.insert(cx.step(), assignment.container);
         let key = self.assignments.insert(cx.step(), assignment.clone());
         // The node may have been lost during the launch, and be back already.
         match cluster.outages.keeps(assignment.node, started, cx.now()) {
@@ -169,7 +171,7 @@ impl Tasks {
     }
 
     fn kill(&mut self, nodes: &mut Nodes, container: ContainerId, cx: &mut Cx) {
-        let found = self.assignments.iter().find(|(_, assignment)| assignment.container == container);
+        let found = self.containers.iter().find(|(_, held)| **held == container);
         if let Some(key) = found.map(|(key, _)| key) {
             self.end(nodes, key, Status::Killed, cx);
         }
@@ -179,6 +181,7 @@ impl Tasks {
     fn end(&mut self, nodes: &mut Nodes, key: Key, status: Status, cx: &mut Cx) {
         let (cluster, step, now) = (nodes.cluster, cx.step(), cx.now());
         let (attempt, work) = (self.attempts.remove(step, key), self.assignments.remove(step, key));
+        self.containers.discard(step, key);
         if status != Status::Succeeded {
             if let Waits::Timer(timer) = attempt.state.waits {
                 cx.cancel(timer);
