@@ -361,6 +361,10 @@ impl SharedServers {
         if least >= clock.offered || (clock.paced == 0.0 && clock.ceiling == clock.capacity) {
             return least.min(clock.offered);
         }
+        if server.left.is_empty() {
+            let done = |customer: &Paced| customer.rate * nanos(customer.until.min(time) - clock.updated);
+            return (clock.served + server.middle.iter().map(done).sum::<f64>()).min(clock.offered);
+        }
         let elapsed = nanos(time - clock.updated);
         let farthest = Tag::new(clock.virtual_time + elapsed * clock.ceiling);
         if server.left.iter().filter(|&&tag| tag > farthest).count() as f64 * clock.ceiling >= clock.capacity {

@@ -89,6 +89,8 @@ struct Index {
     /// It settles most searches of a small job without a look at its lists.
     sieve: Sieve,
     places: Vec<u32>,
+    /// Only where places are dense, to spare a search: which of each 32 are named, and how many before those.
+    ranks: Vec<(u32, u32)>,
     numbers: Lists<u32>,
 }
 
@@ -100,12 +102,20 @@ impl Index {
         }
         pairs.sort_unstable();
         pairs.dedup();
-        let mut index = Self { sieve: Sieve::EMPTY, places: Vec::new(), numbers: Lists::new() };
+        let mut index = Self { sieve: Sieve::EMPTY, places: Vec::new(), ranks: Vec::new(), numbers: Lists::new() };
         for group in pairs.chunk_by(|a, b| a >> 32 == b >> 32) {
             let place = (group[0] >> 32) as u32;
             index.sieve.insert(place);
             index.places.push(place);
             index.numbers.push(group.iter().map(|&pair| pair as u32));
+        }
+        let words = index.places.last().map_or(0, |&last| last as usize / 32 + 1);
+        if words <= index.places.len() {
+            index.ranks = vec![(0, 0); words];
+            for (list, &place) in index.places.iter().enumerate().rev() {
+                let (named, before) = &mut index.ranks[place as usize / 32];
+                (*named, *before) = (*named | 1 << (place % 32), list as u32);
+            }
         }
         index
     }
@@ -115,6 +125,12 @@ impl Index {
         if !self.sieve.may_hold(place) {
             return None;
         }
-        self.places.binary_search(&place).ok().map(|list| (list, self.numbers.get(list)))
+        let list = if self.ranks.is_empty() {
+            self.places.binary_search(&place).ok()?
+        } else {
+            let (&(named, before), bit) = (self.ranks.get(place as usize / 32)?, 1_u32 << (place % 32));
+            (named & bit != 0).then(|| (before + (named & (bit - 1)).count_ones()) as usize)?
+        };
+        Some((list, self.numbers.get(list)))
     }
 }
