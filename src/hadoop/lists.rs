@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::engine::prefetch;
+
 /// Lists of varying length, end to end in one array.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Lists<T> {
@@ -22,6 +24,13 @@ impl<T> Lists<T> {
     #[inline]
     pub fn len(&self) -> usize {
         self.ends.len()
+    }
+
+    /// Prefetches a list, from where it lies if all are `usual` long.
+    #[inline(always)]
+    pub fn prefetch(&self, list: usize, usual: usize) {
+        self.ends.get(list).into_iter().for_each(prefetch);
+        self.items.get(list * usual).into_iter().for_each(prefetch);
     }
 
     #[inline]

@@ -14,8 +14,8 @@ use super::records::{Framework, JobRecord, Status};
 use super::scheduler::{NodeLost, Response, SchedulerEvent};
 use super::spark::driver::Driver;
 use super::spark::plan::SparkPlan;
-use crate::engine::Timer;
 use crate::engine::state::{Map, Nest};
+use crate::engine::{Timer, Upcoming, prefetch};
 use crate::units::{JobId, SimTime};
 
 /// A job that waits for others. They may end before it is submitted.
@@ -79,6 +79,15 @@ impl Masters {
             MasterEvent::Spark(event) => {
                 self.drive_spark(cluster, job, cx, |driver, cx| driver.handle(cluster, event, cx));
             }
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, job: JobId, event: &MasterEvent, upcoming: Upcoming) {
+        match (self.running.get(job), event, upcoming) {
+            (Some(master), _, Upcoming::Second) => prefetch(master),
+            (Some(master), MasterEvent::Scheduler(Response::Granted(grant)), _) => master.prefetch_launch(grant),
+            _ => {}
         }
     }
 

@@ -227,6 +227,7 @@ impl Model for ClusterModel<'_> {
         }
         match (&lp.role, event) {
             (Role::Site(site), _) => site.prefetch(&self.cluster, event, upcoming),
+            (Role::Master(masters), Event::Master(job, event)) => masters.prefetch(*job, event, upcoming),
             (Role::Scheduler(scheduler), Event::Scheduler(event)) => scheduler.prefetch(event, upcoming),
             _ => {}
         }

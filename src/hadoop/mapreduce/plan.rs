@@ -14,7 +14,7 @@ use super::recorded::HostMap;
 use super::requests::Requests;
 use super::splits::InputLayout;
 use super::task::Spills;
-use crate::engine::{Stream, mix, sharing};
+use crate::engine::{Stream, mix, prefetch, sharing};
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::hdfs;
 use crate::hadoop::jobs::{JobConf, Submission, Unpacked};
@@ -165,6 +165,17 @@ impl JobPlan {
     #[inline]
     pub fn pin(&self, kind: TaskKind, task: u32) -> Option<HostId> {
         self.pins[kind as usize].get(task as usize).copied()
+    }
+
+    /// Prefetches what a task's assignment is made from.
+    #[inline(always)]
+    pub fn prefetch(&self, kind: TaskKind, task: u32) {
+        prefetch::<Unpacked>(&self.unpacked);
+        self.shares[kind as usize].running_sums.get(task as usize).into_iter().for_each(prefetch);
+        self.efforts[kind as usize].get(task as usize).into_iter().for_each(prefetch);
+        if kind == TaskKind::Map {
+            self.input.prefetch(task as usize);
+        }
     }
 
     #[inline]

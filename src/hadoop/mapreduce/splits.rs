@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Stream, mix};
+use crate::engine::{Stream, mix, prefetch};
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::erasure_coding::{BlockGroup, ErasureCoding, block_span};
 use crate::hadoop::hdfs::{self, Block, Replicas};
@@ -81,6 +81,14 @@ impl InputLayout {
         let since = self.since.get(block as usize).copied().unwrap_or_default();
         let group = self.group_of(self.block_sizes[block as usize]);
         Block { name: self.name_of(block), replicas: self.replicas.get(block as usize), since, group }
+    }
+
+    /// A map mostly reads the block of its own number, which mostly has three replicas.
+    #[inline(always)]
+    pub fn prefetch(&self, map: usize) {
+        self.parts.prefetch(map, 1);
+        self.replicas.prefetch(map, 3);
+        self.block_sizes.get(map).into_iter().for_each(prefetch);
     }
 
     #[inline]

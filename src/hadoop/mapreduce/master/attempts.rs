@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{MapReduceMaster, Phase};
+use crate::engine::prefetch;
 use crate::engine::state::Step;
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::events::{Cx, Effect};
 use crate::hadoop::mapreduce::map_outputs::Location;
 use crate::hadoop::mapreduce::messages::{Ending, TaskEvent};
+use crate::hadoop::mapreduce::plan::JobPlan;
 use crate::hadoop::mapreduce::requests::Need;
 use crate::hadoop::mapreduce::task::{LaunchContext, Spills, UNREPORTED_DURATION, launch_times};
 use crate::hadoop::records::{AttemptId, Locality, Status, TaskKind, TaskRecord};
@@ -67,6 +69,13 @@ impl MapReduceMaster {
 
     pub(super) fn task_mut(&mut self, step: Step, kind: TaskKind, task: u32) -> &mut Task {
         self.tasks.get_mut(step, self.place_of(kind, task))
+    }
+
+    /// Most grants are for a map's first attempt, which has the map's number.
+    #[inline(always)]
+    pub fn prefetch_launch(&self, grant: &Grant) {
+        self.tasks.get(grant.which.number as usize).into_iter().for_each(prefetch);
+        prefetch::<JobPlan>(&self.plan);
     }
 
     pub(super) fn launch(&mut self, cluster: &Cluster, grant: &Grant, cx: &mut Cx) {

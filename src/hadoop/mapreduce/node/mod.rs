@@ -101,7 +101,10 @@ impl Tasks {
                 prefetch::<JobPlan>(&context.plan);
                 self.attempts.prefetch(self.attempts.next_key());
             }
-            (TaskEvent::Launch(context), Upcoming::First) => hardware.cores.prefetch(place_of(cluster, context.node)),
+            (TaskEvent::Launch(context), Upcoming::First) => {
+                context.plan.prefetch(context.id.kind, context.id.task);
+                hardware.cores.prefetch(place_of(cluster, context.node));
+            }
             _ => {}
         }
     }
