@@ -17,16 +17,17 @@ pub(crate) use flow::{FlowEvent as NetworkEvent, bulk};
 pub(crate) use packet::PacketEvent;
 use packet::Stack;
 pub use packet::{
-    Ack, Arrival, Congestion, CongestionControl, LinkTotals, NewReno, PacketMeasures, PacketSettings, PacketTotals,
-    Protocols, QueueDiscipline, Queueing, RedSettings, SizeClass, Spread, StatefulControl, StatefulDiscipline,
-    TcpRules, Verdict, Window,
+    Ack, Arrival, Congestion, CongestionControl, Fork, LinkTotals, NewReno, NextHop, PacketMeasures, PacketSettings,
+    PacketTotals, Protocols, QueueDiscipline, Queueing, RedSettings, Routing, SizeClass, Spread, StatefulControl,
+    StatefulDiscipline, SwitchSettings, TcpRules, Verdict, Window,
 };
 pub use settings::NetworkSettings;
 pub(crate) use settings::Shape;
 pub(crate) use sharing::{Owner, SharedServers, Tag};
 pub(crate) use site::SiteNetwork;
-pub use topology::{Graph, Host, Link, ShortestPaths, Topologies, Topology, Vertex, ecmp};
-pub(crate) use topology::{Wire, Wiring};
+pub(crate) use topology::{Forwarding, Wire, Wiring};
+pub use topology::{Graph, Host, Link, LinkFailure, ShortestPaths, Topologies, Topology, Vertex, ecmp};
+use topology::{Links, detour_hash};
 pub(crate) use transfer::{Delivery, DiskId, Disks, HopEnded, Slicing, Transfer, slice_count};
 
 use crate::engine::mix;
@@ -42,6 +43,8 @@ pub(crate) struct Network {
     pub settings: NetworkSettings,
     /// Only the packet model has one.
     stack: Option<Stack>,
+    /// Only a run with adaptive routing, or with links that fail during it, has this.
+    forwarding: Option<Arc<Forwarding>>,
     /// The speed of the fastest link out of a host, which no flow exceeds on any link.
     ceiling: Rate,
     /// The least time that the flow model's messages take between sites, unless they are for a timed flow.
@@ -61,9 +64,17 @@ impl Network {
     ) -> Result<Self, InputError> {
         let topology: Arc<dyn Topology> = topologies.build(settings)?.into();
         let mut graph = topology.graph().clone();
-        let stack = settings.packets.as_ref().map(|packets| Stack::new(packets, protocols, &graph)).transpose()?;
-        if stack.is_some() {
+        let has_failures = !settings.link_failures.is_empty();
+        let stack = settings.packets.as_ref().map(|packets| Stack::new(packets, protocols, &graph, has_failures));
+        let stack = stack.transpose()?;
+        let has_tables = has_failures || stack.as_ref().is_some_and(Stack::is_adaptive);
+        let forwarding = has_tables.then(|| Forwarding::new(&graph, settings).map(Arc::new)).transpose();
+        let forwarding = forwarding.map_err(|(_, error)| error)?;
+        if let Some(packets) = &settings.packets {
             graph.give_hosts_their_links();
+            if has_tables || packets.switches.shared_buffer.is_some() {
+                graph.give_switches_their_links();
+            }
         }
         let from_hosts = graph.links().iter().filter(|link| matches!(link.from, Vertex::Host(_)));
         let ceiling = from_hosts.map(|link| link.rate.0).reduce(f64::max).map_or(settings.host_link, Rate);
@@ -72,6 +83,7 @@ impl Network {
             graph,
             settings: settings.clone(),
             stack,
+            forwarding,
             ceiling,
             lag: flow::lag_of_tasks(settings, ceiling),
             salt: mix(seed, 0),
@@ -98,10 +110,41 @@ impl Network {
         bytes.0.div_ceil(flow::finest_slice(bytes, slicing, &self.settings, false).0.max(1))
     }
 
-    /// Gives the links from `src` to another host `dst`. `connection` tells apart the flows between the two.
+    /// Gives the links from `src` to another host `dst`, under ECMP and with no failure during the run. `connection`
+    /// tells apart the flows between the two.
     #[inline]
     pub fn route(&self, src: HostId, dst: HostId, connection: u64, mut each_link: impl FnMut(&Link)) {
-        let flow_hash = mix(mix(self.salt, u64::from(src.0) << 32 | u64::from(dst.0)), connection);
+        let flow_hash = self.flow_hash(src, dst, connection);
         self.topology.route(src, dst, flow_hash, &mut |link| each_link(&self.graph.links()[link.index()]));
+    }
+
+    #[inline]
+    fn flow_hash(&self, src: HostId, dst: HostId, connection: u64) -> u64 {
+        mix(mix(self.salt, u64::from(src.0) << 32 | u64::from(dst.0)), connection)
+    }
+
+    #[inline]
+    fn forwarding(&self) -> Option<&Forwarding> {
+        self.forwarding.as_deref()
+    }
+
+    /// The links of [`route`](Self::route).
+    fn usual_path(&self, src: HostId, dst: HostId, connection: u64) -> Links {
+        let mut links = Links::new();
+        self.topology.route(src, dst, self.flow_hash(src, dst, connection), &mut |link| links.push(link));
+        links
+    }
+
+    /// The path at `time` of a flow whose usual one is broken, if any joins its hosts. Its packets find the same one.
+    fn detour(&self, src: HostId, dst: HostId, connection: u64, time: SimTime) -> Option<Links> {
+        let (forwarding, hash) = (self.forwarding()?, detour_hash(self.flow_hash(src, dst, connection)));
+        let (mut links, mut at) = (Links::new(), Vertex::Host(src));
+        while at != Vertex::Host(dst) {
+            let hops = forwarding.next_hops(&self.graph, at, dst, time);
+            let &link = hops.get(ecmp(hash, at, hops.len()))?;
+            links.push(link);
+            at = self.graph.links()[link.index()].to;
+        }
+        Some(links)
     }
 }

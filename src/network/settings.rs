@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{PacketSettings, Wiring};
+use super::{LinkFailure, PacketSettings, Wiring};
 use crate::units::{Bytes, Rate, SimTime};
 
 /// The shape and speeds of the network.
@@ -24,6 +24,10 @@ pub struct NetworkSettings {
     pub link_delay: SimTime,
     /// The links that are down, each by the names of its ends, and the switches that are.
     pub failed_links: Vec<String>,
+    /// The links and switches that fail during the run.
+    pub link_failures: Vec<LinkFailure>,
+    /// How long routes take to follow such a failure, or its repair.
+    pub reroute_delay: SimTime,
     /// The flow model's unit of work. Streams above 512 MiB have slices larger in proportion.
     pub slice: Bytes,
     /// The fewest slices that a row of a flow list is cut into.

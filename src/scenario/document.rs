@@ -24,6 +24,8 @@ const LISTS: &[&str] = &[
     TRAFFIC,
     "cluster.group",
     "failures.loss",
+    "failures.link",
+    "failures.switch",
 ];
 /// While this list has at most one entry, `--set` needs no name to reach it, and makes it if need be.
 const TRAFFIC: &str = "workload.traffic";

@@ -17,7 +17,7 @@ use super::record::Record;
 use super::scheduling::Scheduling;
 use super::section::{Given, Section};
 use super::workload::Workload;
-use super::{Change, Loaded, Overrides, Scenario, failures, flows, idle, network, node_groups, spark};
+use super::{Change, Loaded, Overrides, Scenario, failures, flows, idle, link_failures, network, node_groups, spark};
 use crate::Result;
 use crate::conf::{Rank, Source};
 
@@ -81,9 +81,11 @@ pub(super) fn load_changed(
     recorded.iter().try_for_each(|recorded| recorded.shape(&mut nodes, &cluster, &network))?;
     let flows = flows::BareFlows::read(&workload, nodes.count)?;
     let count = nodes.settle_count(&cluster, flows.hosts_needed(&workload))?;
-    let (network_settings, gather) = network::read(&network, topology, count, nodes.racks.as_deref(), overrides)?;
+    let (mut network_settings, gather) = network::read(&network, topology, count, nodes.racks.as_deref(), overrides)?;
     let (flows, flow_groups) = flows.finish(&workload, &network_settings, seed)?;
-    let failures = failures::read(&failures?, &properties, count)?;
+    let failures = failures?;
+    link_failures::read(&failures, &mut network_settings, &overrides.plugins().topologies)?;
+    let failures = failures::read(&failures, &properties, count)?;
     let (count_vcores, offer_interval) = (scheduling.count_vcores, scheduling.offer_interval.clone());
     let context = cluster::Context { count_vcores, offer_interval, gather, has_spark, failures };
     let cluster_settings = cluster::read(&cluster, &properties, nodes, count, context)?;

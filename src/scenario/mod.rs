@@ -35,6 +35,7 @@ mod job_settings;
 mod keddah;
 mod key;
 mod limits;
+mod link_failures;
 mod loader;
 mod network;
 mod node_groups;

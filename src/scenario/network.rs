@@ -6,6 +6,7 @@ mod edge_list;
 mod fabrics;
 mod graph;
 mod packets;
+mod switches;
 mod uplink;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 use self::bandwidth_delay::BandwidthDelay;
 use self::graph::GraphFile;
 pub(super) use self::packets::{KEYS as PACKET_KEYS, warn_if_long};
+pub(super) use self::switches::KEYS as SWITCH_KEYS;
 use super::Overrides;
 use super::form::{ANY_TIME, Choice, LinkSpeed, NAMES, Naming, Pluggable, Size, Text, Time, Whole};
 use super::key::{Keys, keys, needing};
@@ -52,7 +54,7 @@ keys! {
         HOST_LINK: LinkSpeed = "host_link", LinkSpeed, default Rate::from_bits(1e9), needs [Transfers];
         /// Each link's propagation delay.
         LINK_DELAY: Time = "link_delay", ANY_TIME, default SimTime::micros(25), needs [Transfers];
-        /// Links and switches that are down: `["rack0-spine1", "spine2"]`.
+        /// Links and switches that are down for the whole run: `["rack0-spine1", "spine2"]`.
         FAILED_LINKS: Naming = "failed_links", NAMES;
         /// Packets are thousands of times slower to simulate.
         MODEL: Choice<'static, bool> = "model", Choice(&[("flow", false), ("packet", true)]), default false;
@@ -182,6 +184,8 @@ pub(super) fn read(
         uplink,
         link_delay,
         failed_links: Vec::new(),
+        link_failures: Vec::new(),
+        reroute_delay: SimTime::ZERO,
         slice,
         min_slices,
         packets: None,
@@ -201,6 +205,7 @@ pub(super) fn read(
     overrides.plugins().read_network_keys(network, &mut settings)?;
     network.finish()?;
     warn_idle(network, &settings);
+    switches::warn_idle(network, &settings);
     Ok((settings, gather))
 }
 

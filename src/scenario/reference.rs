@@ -2,8 +2,8 @@
 
 use super::key::{About, AnyKey, Keys};
 use super::{
-    classes, cluster, failures, flows, histories, job, job_settings, keddah, loader, network, node_groups, properties,
-    scheduling, spark, spark_cluster, spark_pools, trace, workload,
+    classes, cluster, failures, flows, histories, job, job_settings, keddah, link_failures, loader, network,
+    node_groups, properties, scheduling, spark, spark_cluster, spark_pools, trace, workload,
 };
 use crate::conf::Need;
 use crate::conf::properties::unmodelled::UNMODELLED_PROPERTIES;
@@ -23,6 +23,7 @@ const PARTS: &[(&str, &str, &[Keys])] = &[
     ("## `[network]`", "", network::LINK_KEYS),
     ("### Shapes", "", network::SHAPE_KEYS),
     ("### Packets", "† The default, `auto`, grows with the bandwidth-delay product.", &[network::PACKET_KEYS]),
+    ("### Switches and routes", "See [the network](network.md#buffers).", &[network::SWITCH_KEYS]),
     ("## `[scheduler]`", "", &[scheduling::POLICY_KEYS, scheduling::GENERAL_KEYS]),
     (
         "### Every queue",
@@ -32,8 +33,14 @@ const PARTS: &[(&str, &str, &[Keys])] = &[
     ),
     ("### `[[scheduler.queue]]`", "", &[scheduling::QUEUE_KEYS]),
     ("### `[[scheduler.user]]`", "", &[scheduling::USER_KEYS]),
-    ("## `[failures]`", "", &[failures::KEYS]),
+    ("## `[failures]`", "", &[failures::KEYS, link_failures::KEYS]),
     ("### `[[failures.loss]]`", "", &[failures::LOSS_KEYS]),
+    (
+        "### `[[failures.link]]`",
+        "A link that [fails during the run](network.md#failures).",
+        &[link_failures::LINK_KEYS],
+    ),
+    ("### `[[failures.switch]]`", "It also takes a link's `name`, `at` and `repair`.", &[link_failures::SWITCH_KEYS]),
     ("## `[hadoop]`", "Any key with a dot is a [Hadoop property](#hadoop-properties).", &[properties::HADOOP_KEYS]),
     ("## `[workload]`", "The sources run together.", &[histories::KEYS, trace::KEYS, flows::KEYS, workload::KEYS]),
     ("### Every job", "`[workload]` sets these for all jobs. A job or class may set its own.", &[job_settings::KEYS]),

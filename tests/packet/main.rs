@@ -4,6 +4,7 @@ mod arithmetic;
 mod behaviour;
 mod fast_links;
 mod jobs;
+mod link_failures;
 mod ns3;
 mod plugin_keys;
 mod plugin_state;
@@ -13,6 +14,7 @@ mod sandbox;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;
+mod switches;
 
 use howdah::engine::Engine;
 use howdah::scenario::Scenario;

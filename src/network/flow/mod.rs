@@ -11,6 +11,7 @@
 //! A link always serves the whole slice, so none ever carries more than its rate. A slice between two sites costs two to
 //! four events, however many links it crosses: only the link that looks slowest sets a timer.
 
+mod failures;
 mod links;
 mod route;
 mod slicing;
@@ -20,12 +21,13 @@ use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 
+use self::failures::{Way, largest_slice, surviving_part};
 use self::links::{Links, Tags, Unfinished, time_at, use_disks};
 use self::route::{Leg, Route};
 use self::slicing::{Cut, NOTICE};
 pub(crate) use self::slicing::{bulk, finest_slice, lag_of_tasks, turn};
 use super::transfer::{Carried, Ended};
-use super::{Delivery, DiskId, Disks, HopEnded, Network, Owner, Transfer};
+use super::{Delivery, DiskId, Disks, Forwarding, HopEnded, Network, Owner, Transfer};
 use crate::engine::state::{Cell, Key, Slab, Step};
 use crate::engine::{Context, Upcoming, mix};
 use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
@@ -130,6 +132,8 @@ struct Progress {
     last_pace: f32,
     legs_awaited: u16,
     aborted: bool,
+    /// Whether it has had no path since `began`.
+    is_stalled: bool,
 }
 
 /// One site's part of the network, for transfers with tickets `T`. Site number `n` must be LP number `n`.
@@ -201,6 +205,9 @@ impl<T: Copy> FlowNetwork<T> {
     ) {
         let (step, now) = (cx.step(), cx.now());
         match *event {
+            FlowEvent::Slice { transfer } if self.progress[transfer].is_stalled && self.progress[transfer].aborted => {
+                self.end_transfer(network, transfer, self.progress[transfer].began, cx);
+            }
             FlowEvent::Slice { transfer } => self.start_slice(network, transfer, disks, cx),
             FlowEvent::Due { transfer } => deliveries.extend(self.conclude(network, transfer, disks, cx)),
             FlowEvent::Offer(ref offer) => self.receive(network, offer, disks, cx),
@@ -279,6 +286,31 @@ impl<T: Copy> FlowNetwork<T> {
         }
     }
 
+    /// Puts a transfer on the path of its next slice, and says how long that lasts. If there is none, it waits for one.
+    #[cold]
+    fn find_way<E: From<FlowEvent>, F>(
+        &mut self,
+        (network, forwarding): (&Network, &Forwarding),
+        transfer: Key,
+        cx: &mut Context<E, F>,
+    ) -> Option<SimTime> {
+        let (route, progress) = (&self.routes[transfer], self.progress.get_mut(cx.step(), transfer));
+        let start = cx.now() + progress.ahead;
+        let way = Way::at(network, forwarding, route, start);
+        progress.is_stalled = way.until == start;
+        if progress.is_stalled {
+            progress.began = start;
+            let open = Way::next_open(network, forwarding, route, start);
+            cx.set_timer(open - progress.ahead, FlowEvent::Slice { transfer });
+            return None;
+        }
+        let legs = route.legs_over(network, &way.links);
+        if legs != route.legs {
+            self.routes.get_mut(cx.step(), transfer).legs = legs;
+        }
+        Some(way.until - start)
+    }
+
     /// Serves the home leg, and offers the slice to the others.
     fn start_slice<E: From<FlowEvent>, F>(
         &mut self,
@@ -287,6 +319,10 @@ impl<T: Copy> FlowNetwork<T> {
         disks: &mut impl Disks,
         cx: &mut Context<E, F>,
     ) {
+        let time_left = match network.forwarding().map(|it| self.find_way((network, it), transfer, cx)) {
+            Some(None) => return,
+            found => found.flatten(),
+        };
         let (route, progress, now) = (&self.routes[transfer], self.progress.get_mut(cx.step(), transfer), cx.now());
         let (home, Cut { lag, is_timed, .. }) = (&route.legs[0].1, route.cut);
         let owner = owner_of(self.site, transfer, is_timed);
@@ -298,6 +334,10 @@ impl<T: Copy> FlowNetwork<T> {
             if time_at(room.least_level(), route.bytes) <= unhindered {
                 progress.slice = route.bytes.min(bulk(&network.settings));
             }
+        }
+        if let Some(time_left) = time_left {
+            let level = room.least_level().min(ceiling);
+            progress.slice = progress.slice.min(largest_slice(time_left, level, progress.last_pace));
         }
         let bytes = progress.slice;
         let (seeks, least) = route.needs(progress.delivered, bytes);
@@ -409,7 +449,13 @@ impl<T: Copy> FlowNetwork<T> {
     ) -> Option<Delivery<T>> {
         let end = self.await_home(transfer, cx)?;
         let (route, progress) = (&self.routes[transfer], self.progress.get_mut(cx.step(), transfer));
-        let (bytes, at) = (progress.slice, end + progress.ahead);
+        let (slice, at) = (progress.slice, end + progress.ahead);
+        let bytes = match network.forwarding() {
+            Some(forwarding) => {
+                surviving_part(network, forwarding, route, slice, [progress.began + progress.ahead, at])
+            }
+            None => slice,
+        };
         progress.delivered += bytes;
         let (is_last, aborted) = (progress.delivered == route.bytes, progress.aborted);
         let delivery = Delivery { ticket: route.ticket, bytes, at, is_last };
@@ -420,15 +466,15 @@ impl<T: Copy> FlowNetwork<T> {
         if is_last || aborted {
             self.end_transfer(network, transfer, at, cx);
         } else {
-            let pace = (end - progress.began).0 as f32 / bytes.0 as f32;
+            let pace = (end - progress.began).0 as f32 / slice.0 as f32;
             let change = (std::mem::replace(&mut progress.last_pace, pace) / pace - 1.0).abs();
-            let unhindered = time_at(network.ceiling.0 / 1e9, bytes).max(progress.not_before - progress.began);
+            let unhindered = time_at(network.ceiling.0 / 1e9, slice).max(progress.not_before - progress.began);
             let stays_fine = route.cut.is_timed && end - progress.began > unhindered.scale(HINDERED);
-            let last = if stays_fine { Bytes::ZERO } else { bytes };
+            let last = if stays_fine { Bytes::ZERO } else { slice };
             progress.slice = route.cut.next(route.bytes - progress.delivered, last, change.into());
             self.schedule_slice(network, transfer, at, disks, cx);
         }
-        (!aborted).then_some(delivery)
+        (!aborted && (is_last || bytes > Bytes::ZERO)).then_some(delivery)
     }
 
     fn end_transfer<E, F: From<HopEnded<T>>>(

@@ -4,13 +4,16 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::slicing::Cut;
-use crate::network::{DiskId, Network, Transfer};
-use crate::units::{Bytes, HostId, SimTime, SiteId};
+use crate::network::{DiskId, Link, Network, Transfer};
+use crate::units::{Bytes, HostId, LinkId, SimTime, SiteId};
 
 pub(super) const LINKS_PER_LEG: usize = 4;
 const DISKS_PER_LEG: usize = 3;
+
+type Legs = SmallVec<[(SiteId, Leg); 2]>;
+
 /// Links and disks of one site that serve a transfer. Its size is fixed, so a site may have several legs.
-#[derive(Debug, Clone, Copy, Default, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Leg {
     links: [u32; LINKS_PER_LEG],
     disks: [DiskId; DISKS_PER_LEG],
@@ -31,12 +34,13 @@ impl Leg {
     }
 }
 
-/// All of a transfer that does not change while it runs.
+/// All of a transfer that does not change while it runs, unless a link fails.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Route<T> {
     /// The first is in the site that started the transfer.
-    pub legs: SmallVec<[(SiteId, Leg); 2]>,
+    pub legs: Legs,
     pub hosts: SmallVec<[HostId; 4]>,
+    pub connection: u64,
     pub bytes: Bytes,
     pub start: SimTime,
     pub least_duration: SimTime,
@@ -65,20 +69,44 @@ impl<T> Route<T> {
             hops += 1;
             cross_rack_hops += u16::from(graph.hosts()[hop[0].index()].rack != graph.hosts()[hop[1].index()].rack);
             network.route(hop[0], hop[1], connection, |link| {
-                let leg = unfilled_leg(&mut legs, link.site, |leg| leg.links().len() < LINKS_PER_LEG);
-                leg.links[usize::from(leg.link_count)] = link.local;
-                leg.link_count += 1;
+                add_link(&mut legs, link);
                 delay += link.delay;
             });
         }
         for disk in disks {
-            let site = graph.hosts()[disk.host().index()].site;
-            let leg = unfilled_leg(&mut legs, site, |leg| leg.disks().len() < DISKS_PER_LEG);
-            leg.disks[usize::from(leg.disk_count)] = disk;
-            leg.disk_count += 1;
+            add_disk(&mut legs, network, disk);
         }
         let cut = Cut::new(network, bytes, slicing, are_disks_contended);
-        (Self { legs, hosts, bytes, start, least_duration, cut, seeks, hops, cross_rack_hops, class, ticket }, delay)
+        (
+            Self {
+                legs,
+                hosts,
+                connection,
+                bytes,
+                start,
+                least_duration,
+                cut,
+                seeks,
+                hops,
+                cross_rack_hops,
+                class,
+                ticket,
+            },
+            delay,
+        )
+    }
+
+    pub fn links(&self, network: &Network) -> impl Iterator<Item = LinkId> {
+        let graph = network.graph();
+        self.legs.iter().flat_map(|(site, leg)| leg.links().iter().map(|&link| graph.links_of(*site)[link as usize]))
+    }
+
+    /// Its legs if it took these links instead.
+    pub fn legs_over(&self, network: &Network, links: &[LinkId]) -> Legs {
+        let mut legs = Legs::from_iter([(self.legs[0].0, Leg::default())]);
+        links.iter().for_each(|link| add_link(&mut legs, &network.graph().links()[link.index()]));
+        self.legs.iter().flat_map(|(_, leg)| leg.disks()).for_each(|&disk| add_disk(&mut legs, network, disk));
+        legs
     }
 
     /// The seeks, and the least duration, of a slice of `bytes` that follows those that are `delivered`.
@@ -94,7 +122,22 @@ impl<T> Route<T> {
 }
 
 #[inline]
-fn unfilled_leg(legs: &mut SmallVec<[(SiteId, Leg); 2]>, site: SiteId, is_unfilled: impl Fn(&Leg) -> bool) -> &mut Leg {
+fn add_link(legs: &mut Legs, link: &Link) {
+    let leg = unfilled_leg(legs, link.site, |leg| leg.links().len() < LINKS_PER_LEG);
+    leg.links[usize::from(leg.link_count)] = link.local;
+    leg.link_count += 1;
+}
+
+#[inline]
+fn add_disk(legs: &mut Legs, network: &Network, disk: DiskId) {
+    let site = network.graph().hosts()[disk.host().index()].site;
+    let leg = unfilled_leg(legs, site, |leg| leg.disks().len() < DISKS_PER_LEG);
+    leg.disks[usize::from(leg.disk_count)] = disk;
+    leg.disk_count += 1;
+}
+
+#[inline]
+fn unfilled_leg(legs: &mut Legs, site: SiteId, is_unfilled: impl Fn(&Leg) -> bool) -> &mut Leg {
     let found = legs.iter().position(|(at, leg)| *at == site && is_unfilled(leg)).unwrap_or_else(|| {
         legs.push((site, Leg::default()));
         legs.len() - 1

@@ -54,9 +54,10 @@ pub trait StatefulDiscipline: Clone + Serialize + DeserializeOwned + Send + Sync
 pub struct Arrival {
     /// The time.
     pub now: SimTime,
-    /// How many packets wait, besides the one being sent. A host that forwards counts its own and others' apart.
+    /// How many packets wait, besides the one being sent. Each priority is counted apart, and so are a host's own
+    /// packets and those that it forwards.
     pub waiting: u32,
-    /// How long this packet would wait.
+    /// How long this packet would wait, unless one of a higher priority comes.
     pub delay: SimTime,
     /// How long the link has had nothing to send.
     pub idle: SimTime,

@@ -7,7 +7,7 @@
 //! | Subject | Rule |
 //! |---|---|
 //! | A link | Sends one packet at a time, which then takes the link's delay to arrive whole. Switches add no delay. |
-//! | A queue | Is first in, first out, and counted in packets of any size, besides the one being sent. Each link has its own. |
+//! | A queue | Is first in, first out, and counted in packets of any size, besides the one being sent. Each link has its own. `wire/switches` adds bytes, shared buffers and priorities. |
 //! | A host | Has one queue on each link for all its data and acknowledgements. It does not hold TCP back. |
 //! | A host that forwards | Puts others' packets in that queue too. They have `buffer_packets` to themselves, and the discipline counts them and the host's own apart. |
 //! | ECMP | Keeps each direction of a connection on one path. A row of a flow list takes the same path as in the flow model. |
@@ -30,9 +30,11 @@ mod histogram;
 mod measures;
 mod ports;
 mod registry;
+mod routing;
 mod settings;
 mod sockets;
 mod state;
+mod switch_settings;
 mod tcp;
 mod transfers;
 mod wire;
@@ -47,11 +49,13 @@ pub use self::discipline::{Arrival, QueueDiscipline, StatefulDiscipline, Verdict
 pub use self::histogram::Spread;
 pub use self::measures::{LinkTotals, PacketMeasures, PacketTotals, Queueing, SizeClass};
 pub use self::registry::Protocols;
+pub use self::routing::{Fork, NextHop, Routing};
 pub use self::settings::{PacketSettings, RedSettings, TcpRules};
 use self::sockets::{Hosts, Sockets};
+pub use self::switch_settings::SwitchSettings;
 use self::tcp::Tcp;
 use self::transfers::{Home, Order, TransferId, Transfers};
-use self::wire::{Packet, Wires};
+use self::wire::{Packet, Switching, Wires};
 use super::transfer::{Carried, Ended};
 use super::{Delivery, DiskId, Disks, Graph, HopEnded, Network, Transfer};
 use crate::engine::Context;
@@ -64,17 +68,32 @@ use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
 pub(super) struct Stack {
     tcp: Tcp,
     discipline: Discipline,
+    /// A run has this only with byte buffers, priorities, adaptive routing or links that fail.
+    switching: Option<Switching>,
     least_delay: SimTime,
 }
 
 impl Stack {
-    pub fn new(settings: &PacketSettings, protocols: &Protocols, graph: &Graph) -> Result<Self, InputError> {
+    pub fn new(
+        settings: &PacketSettings,
+        protocols: &Protocols,
+        graph: &Graph,
+        has_failures: bool,
+    ) -> Result<Self, InputError> {
+        let routing = protocols.routing(settings)?;
+        let is_plain = settings.switches.has_plain_queues() && routing.is_none() && !has_failures;
         let least_delay = graph.links().iter().map(|link| link.delay).min().unwrap_or_default();
         Ok(Self {
             tcp: Tcp::new(settings, protocols.transport(settings)?),
             discipline: protocols.queue(settings)?,
+            switching: (!is_plain).then(|| Switching::new(graph, routing)),
             least_delay,
         })
+    }
+
+    /// Whether packets choose their paths as they go.
+    pub fn is_adaptive(&self) -> bool {
+        self.switching.as_ref().is_some_and(|switching| switching.routing.is_some())
     }
 }
 
@@ -113,6 +132,8 @@ impl Hash for PacketEvent {
 pub(crate) enum Signal {
     RetransmissionTimer(Key),
     AckTimer(Key),
+    /// A port may be free for the packets that it holds.
+    LinkFree(u32),
     Host(TransferId, HostId, Order),
     /// A disk is offered a piece of a transfer.
     Disk {
@@ -213,6 +234,7 @@ impl<T: Copy> PacketNetwork<T> {
         match *signal {
             Signal::RetransmissionTimer(key) => self.hosts(network, cx).retransmission_timer(key),
             Signal::AckTimer(key) => self.hosts(network, cx).ack_timer(key),
+            Signal::LinkFree(port) => self.wires.release(network, port, cx),
             Signal::Host(transfer, host, ref order) => self.hosts(network, cx).obey(transfer, host, order),
             Signal::Disk { home, disk, bytes, seeks } => {
                 let end = disks.request(cx.step(), cx.now(), disk, bytes, seeks);

@@ -4,7 +4,8 @@
 //! only the times at which its waiting packets start, and forgets those that are past when the next packet comes.
 //!
 //! This is a rewindable container of its own: every packet passes here at every link, and one small undo record
-//! stands for the six that general containers would write.
+//! stands for the six that general containers would write. A run with `Switching` keeps its waiting packets elsewhere,
+//! and uses `count`, `transmit` and `lose` in place of `offer`.
 
 use std::collections::VecDeque;
 
@@ -14,7 +15,7 @@ use super::histogram::{Histogram, bucket_of};
 use super::{Arrival, Verdict};
 use crate::engine::state::{Rewind, Step};
 use crate::network::{Link, Vertex};
-use crate::units::{HostId, SimTime};
+use crate::units::{Bytes, HostId, SimTime};
 
 /// Delays are counted in units of this many nanoseconds.
 pub(super) const DELAY_UNIT: u64 = 256;
@@ -74,8 +75,37 @@ pub(super) struct Port {
 
 impl Port {
     #[inline]
-    fn time_for(&self, size: u16) -> SimTime {
+    pub fn time_for(&self, size: u16) -> SimTime {
         SimTime(((self.pace * u64::from(size) + (1 << (PACE_BITS - 1))) >> PACE_BITS).max(1))
+    }
+
+    /// When it has sent all the packets whose turn is settled.
+    #[inline]
+    pub fn free_at(&self) -> SimTime {
+        self.free_at
+    }
+
+    /// Whether a packet that comes `now` must wait. An arrival comes before a departure of the same moment.
+    #[inline]
+    pub fn is_busy(&self, now: SimTime) -> bool {
+        self.free_at >= now && self.bytes > 0
+    }
+
+    /// How long a packet would wait, behind those whose turn is settled and `more` bytes.
+    #[inline]
+    pub fn wait(&self, now: SimTime, more: Bytes) -> SimTime {
+        self.free_at - now + SimTime(self.pace.saturating_mul(more.0) >> PACE_BITS)
+    }
+
+    /// When a packet that is given the next turn is at the far end.
+    #[inline]
+    pub fn arrival(&self, now: SimTime, size: u16) -> SimTime {
+        self.free_at.max(now) + self.time_for(size) + self.delay
+    }
+
+    #[inline]
+    fn rank(&self, sending: SimTime) -> u16 {
+        (sending.0.leading_zeros() as u16) << 8 | u16::from(self.train)
     }
 
     /// The bytes that have left by `time`, which is no earlier than the last arrival.
@@ -97,6 +127,14 @@ struct Undo {
     train: u8,
 }
 
+/// How to undo `count`, `transmit` or `lose`.
+#[derive(Debug)]
+enum Change {
+    Counted { packet: Offered, length_bucket: u16, verdict: Verdict },
+    Transmitted { free_at: SimTime, size: u16, delay_bucket: u16, train: u8 },
+    Lost,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Ports {
     ports: Vec<Port>,
@@ -104,6 +142,8 @@ pub(super) struct Ports {
     log: Vec<Undo>,
     #[serde(skip)]
     forgotten: Vec<u64>,
+    #[serde(skip)]
+    changes: Vec<(Step, u32, Change)>,
 }
 
 impl Ports {
@@ -123,7 +163,7 @@ impl Ports {
             drops: 0,
             marks: 0,
         };
-        Self { ports: links.map(port).collect(), log: Vec::new(), forgotten: Vec::new() }
+        Self { ports: links.map(port).collect(), log: Vec::new(), forgotten: Vec::new(), changes: Vec::new() }
     }
 
     #[inline]
@@ -157,7 +197,7 @@ impl Ports {
         let verdict = judge(&Arrival { now, waiting, delay, idle, segment_time, uses_ecn });
 
         let sending = port.time_for(packet.size);
-        let (waited, delay_bucket) = (free_at >= now && port.bytes > 0, bucket_of(delay.0 / DELAY_UNIT));
+        let (waited, delay_bucket) = (port.is_busy(now), bucket_of(delay.0 / DELAY_UNIT));
         port.offered[usize::from(packet.is_own)][packet.class as usize] += 1;
         port.lengths.add(bucket_of(length.into()), 1);
         if verdict == Verdict::Drop {
@@ -178,13 +218,72 @@ impl Ports {
         if logs {
             self.log.push(Undo { step, free_at, port: index, forgotten, packet, delay_bucket, verdict, train });
         }
-        let rank = (sending.0.leading_zeros() as u16) << 8 | u16::from(port.train);
-        PortOutcome { verdict, arrival: port.free_at + port.delay, rank }
+        PortOutcome { verdict, arrival: port.free_at + port.delay, rank: port.rank(sending) }
+    }
+
+    /// Counts a packet that has found `length` waiting.
+    #[inline]
+    pub fn count(&mut self, step: Step, index: u32, packet: Offered, length: u32, verdict: Verdict) {
+        let (port, length_bucket) = (&mut self.ports[index as usize], bucket_of(length.into()));
+        port.offered[usize::from(packet.is_own)][packet.class as usize] += 1;
+        port.lengths.add(length_bucket, 1);
+        port.drops += u64::from(verdict == Verdict::Drop);
+        port.marks += u64::from(verdict == Verdict::Mark);
+        self.note(step, index, Change::Counted { packet, length_bucket, verdict });
+    }
+
+    /// Gives the next turn to a packet that has waited `since` then, and returns the rank of its arrival.
+    #[inline]
+    pub fn transmit(&mut self, (step, now): (Step, SimTime), index: u32, size: u16, since: SimTime) -> u16 {
+        let port = &mut self.ports[index as usize];
+        let (free_at, train, sending) = (port.free_at, port.train, port.time_for(size));
+        let delay_bucket = bucket_of((free_at.max(now) - since).0 / DELAY_UNIT);
+        port.train = if port.is_busy(now) { train.saturating_add(1) } else { 0 };
+        port.free_at = free_at.max(now) + sending;
+        port.bytes += u64::from(size);
+        port.delays.add(delay_bucket, 1);
+        let rank = port.rank(sending);
+        self.note(step, index, Change::Transmitted { free_at, size, delay_bucket, train });
+        rank
+    }
+
+    /// Drops a packet that was let in, because its link fails.
+    pub fn lose(&mut self, step: Step, index: u32) {
+        self.ports[index as usize].drops += 1;
+        self.note(step, index, Change::Lost);
+    }
+
+    #[inline]
+    fn note(&mut self, step: Step, port: u32, change: Change) {
+        if step != Step::UNLOGGED {
+            self.changes.push((step, port, change));
+        }
+    }
+
+    fn undo(&mut self, port: u32, change: &Change) {
+        let port = &mut self.ports[port as usize];
+        match *change {
+            Change::Counted { packet, length_bucket, verdict } => {
+                port.offered[usize::from(packet.is_own)][packet.class as usize] -= 1;
+                port.lengths.remove(length_bucket);
+                port.drops -= u64::from(verdict == Verdict::Drop);
+                port.marks -= u64::from(verdict == Verdict::Mark);
+            }
+            Change::Transmitted { free_at, size, delay_bucket, train } => {
+                (port.free_at, port.train) = (free_at, train);
+                port.bytes -= u64::from(size);
+                port.delays.remove(delay_bucket);
+            }
+            Change::Lost => port.drops -= 1,
+        }
     }
 }
 
 impl Rewind for Ports {
     fn rewind(&mut self, step: Step) {
+        while let Some((_, port, change)) = self.changes.pop_if(|change| change.0 >= step) {
+            self.undo(port, &change);
+        }
         while let Some(undo) = self.log.pop_if(|undo| undo.step >= step) {
             let (port, packet) = (&mut self.ports[undo.port as usize], undo.packet);
             if undo.verdict == Verdict::Drop {
@@ -214,6 +313,9 @@ impl Rewind for Ports {
             self.log.drain(..self.log.partition_point(|undo| undo.step < step));
             let needed: usize = self.log.iter().map(|undo| undo.forgotten as usize).sum();
             self.forgotten.drain(..self.forgotten.len() - needed);
+        }
+        if self.changes.get(self.changes.len() / 2).is_some_and(|middle| middle.0 < step) {
+            self.changes.drain(..self.changes.partition_point(|change| change.0 < step));
         }
     }
 }

@@ -8,6 +8,7 @@
 
 use std::collections::BTreeMap;
 
+use super::SwitchSettings;
 use crate::units::{Bytes, SimTime};
 
 /// Switches, hosts and TCP, for a run that goes packet by packet.
@@ -20,6 +21,8 @@ pub struct PacketSettings {
     pub queue: String,
     /// How many packets may wait to be forwarded on a link, besides the one being sent.
     pub buffer_packets: u32,
+    /// Buffers in bytes, priorities and routing.
+    pub switches: SwitchSettings,
     /// How many of a host's own packets may wait for a link, if there is a limit.
     pub host_buffer_packets: Option<u32>,
     /// Whether the discipline marks a host's own packets too.
@@ -100,6 +103,7 @@ impl Default for PacketSettings {
             transport: "newreno".into(),
             queue: "drop-tail".into(),
             buffer_packets: 100,
+            switches: SwitchSettings::default(),
             host_buffer_packets: None,
             host_marking: true,
             ecn: false,

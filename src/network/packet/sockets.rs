@@ -156,7 +156,7 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
     fn open(&mut self, transfer: TransferId, host: HostId, plan: &Plan) {
         let (tcp, step, sockets) = (&self.stack.tcp, self.cx.step(), &mut *self.sockets);
         let (bytes, settings) = (plan.report.pieces.bytes, &tcp.settings);
-        let path_to = |peer| Path::new(self.network, host, peer, plan.connection);
+        let path_to = |peer| Path::new(self.network, host, peer, plan.connection, plan.priority);
         let sender = plan.next.map(|next| {
             let segments = settings.segments_for(bytes);
             let last_payload = (bytes.0 - (segments - 1) * settings.segment.0) as u16;

@@ -71,6 +71,7 @@ pub(crate) struct Plan {
     pub(super) previous: Option<HostId>,
     pub(super) next: Option<HostId>,
     pub(super) connection: u64,
+    pub(super) priority: u8,
     pub(super) report: Report,
 }
 
@@ -183,9 +184,10 @@ impl<T: Copy> Transfers<T> {
             disks_awaited: 0,
         };
         let (home, parties) = (Home { id, key: self.running.next_key() }, running.parties());
+        let priority = network.stack().tcp.settings.switches.priorities[usize::from(class)];
         for (place, &host) in parties.iter().enumerate() {
             let (previous, next) = (place.checked_sub(1).map(|place| parties[place]), parties.get(place + 1).copied());
-            let plan = Plan { previous, next, connection, report: Report { home, pieces } };
+            let plan = Plan { previous, next, connection, priority, report: Report { home, pieces } };
             Order::Open(plan).send(network, id, host, start, cx);
         }
         if parties.len() == 2 && running.disks.is_empty() && least_duration == SimTime::ZERO {

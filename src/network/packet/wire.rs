@@ -1,15 +1,20 @@
 //! Packets, and their way from link to link. A packet is an event, and carries the next links of its path.
 
+mod queues;
+mod switches;
+
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
+use self::switches::Switches;
+pub(super) use self::switches::Switching;
 use super::discipline::Memories;
 use super::ports::{Offered, PacketClass, Ports};
 use super::tcp::{Receipt, Segment};
 use super::transfers::TransferId;
 use super::{PacketEvent, Stack, Verdict};
 use crate::engine::Context;
-use crate::engine::state::Key;
+use crate::engine::state::{Key, Rewind, Step};
 use crate::network::Network;
 use crate::units::{HostId, LinkId, LpId, SiteId};
 
@@ -38,14 +43,15 @@ pub(super) struct Path {
     pub address: Address,
     /// The first link, by its place in the site.
     pub port: u32,
+    priority: u8,
 }
 
 impl Path {
-    pub fn new(network: &Network, src: HostId, dst: HostId, connection: u64) -> Self {
+    pub fn new(network: &Network, src: HostId, dst: HostId, connection: u64, priority: u8) -> Self {
         let mut address = Address { connection, src, dst, socket: Key::default(), ahead: [UNKNOWN; LINKS_AHEAD] };
         let [first, ahead @ ..] = address.links_from::<{ LINKS_AHEAD + 1 }>(network, 0);
         address.ahead = ahead;
-        Self { address, port: network.graph().links()[first.index()].local }
+        Self { address, port: network.graph().links()[first.index()].local, priority }
     }
 }
 
@@ -89,6 +95,20 @@ impl Packet {
         self.address.ahead[0] == ARRIVED
     }
 
+    #[inline(always)]
+    fn class(&self) -> PacketClass {
+        match self.content {
+            Content::Data(Segment { is_resent: true, .. }) => PacketClass::Resent,
+            Content::Data(_) => PacketClass::Data,
+            _ => PacketClass::Control,
+        }
+    }
+
+    #[inline(always)]
+    fn may_be_marked(&self) -> bool {
+        matches!(self.content, Content::Data(Segment { is_marked: false, .. }))
+    }
+
     /// Stands for the packet in the run's digest. The rest of it follows from this and from the events before it.
     #[inline]
     pub(super) fn fingerprint(&self) -> u64 {
@@ -106,17 +126,34 @@ impl Packet {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Wires {
     pub ports: Ports,
-    /// The discipline's memory of each port: for forwarded packets, then for a host's own.
+    /// The discipline's memory of each port and priority: for forwarded packets, then for a host's own.
     memories: Memories,
+    /// Only a run with `Switching` has them.
+    switches: Option<Box<Switches>>,
 }
 
-crate::rewindable!(Wires { ports, memories });
+impl Rewind for Wires {
+    fn rewind(&mut self, step: Step) {
+        self.ports.rewind(step);
+        self.memories.rewind(step);
+        self.switches.as_mut_slice().rewind(step);
+    }
+
+    #[inline]
+    fn commit(&mut self, step: Step) {
+        self.ports.commit(step);
+        self.memories.commit(step);
+        self.switches.as_mut_slice().commit(step);
+    }
+}
 
 impl Wires {
     pub fn new(network: &Network, site: SiteId) -> Self {
         let (graph, links) = (network.graph(), network.graph().links_of(site));
         let ports = Ports::new(links.iter().map(|link| &graph.links()[link.index()]));
-        Self { ports, memories: network.stack().discipline.memories(2 * links.len()) }
+        let stack = network.stack();
+        let memories = stack.discipline.memories(2 * stack.tcp.settings.switches.priority_classes() * links.len());
+        Self { ports, memories, switches: stack.switching.is_some().then(|| Box::new(Switches::new(network, site))) }
     }
 
     /// Sends a new packet from a host of this site.
@@ -131,6 +168,9 @@ impl Wires {
     ) {
         let options = if matches!(content, Content::Syn(_) | Content::SynAck(_)) { SYN_OPTIONS } else { 0 };
         let size = stack.tcp.settings.header.0 as u16 + options + payload;
+        if self.switches.is_some() {
+            return self.send_switched(network, path, (content, size), cx);
+        }
         let packet = Packet { address: path.address, content, size, links_passed: 0 };
         self.cross((network, stack), path.port, packet, cx);
     }
@@ -142,6 +182,9 @@ impl Wires {
         packet: &Packet,
         cx: &mut Context<E, F>,
     ) {
+        if self.switches.is_some() {
+            return self.forward_switched(network, packet, cx);
+        }
         let [link, a, b, c, d] = packet.address.ahead;
         let packet = Packet { address: Address { ahead: [a, b, c, d, UNKNOWN], ..packet.address }, ..*packet };
         self.cross((network, stack), network.graph().links()[link.index()].local, packet, cx);
@@ -158,13 +201,8 @@ impl Wires {
         cx: &mut Context<E, F>,
     ) {
         let (step, settings, uses_ecn) = (cx.step(), &stack.tcp.settings, stack.tcp.uses_ecn);
-        let class = match packet.content {
-            Content::Data(Segment { is_resent: true, .. }) => PacketClass::Resent,
-            Content::Data(_) => PacketClass::Data,
-            _ => PacketClass::Control,
-        };
-        let is_own = packet.links_passed == 0;
-        let may_mark = uses_ecn && matches!(packet.content, Content::Data(Segment { is_marked: false, .. }));
+        let (class, is_own) = (packet.class(), packet.links_passed == 0);
+        let may_mark = uses_ecn && packet.may_be_marked();
         let offered = Offered { size: packet.size, class, is_own };
         let link_facts = ((settings.segment.0 + settings.header.0) as u16, uses_ecn);
         let outcome = self.ports.offer((step, cx.now()), port, offered, link_facts, |arrival| {

@@ -26,12 +26,12 @@ impl FailedLinks {
     /// Each of `failed` names the two ends of a link, or a switch that has lost all of its links.
     pub fn new(whole: Box<dyn Topology>, failed: &[String]) -> Result<Self, InputError> {
         let graph = whole.graph();
-        let (intact, mut is_down) = (Reach::new(graph, |_| true), vec![false; graph.links().len()]);
-        let places: HashMap<_, _> = graph.vertices().map(|vertex| graph.name(vertex)).zip(0..).collect();
+        let (names, mut is_down) = (LinkNames::new(graph), vec![false; graph.links().len()]);
         for name in failed {
-            links_named(name, graph, &intact, &places)?.into_iter().for_each(|link| is_down[link.index()] = true);
+            names.links(name)?.into_iter().for_each(|link| is_down[link.index()] = true);
         }
-        let (left, hosts_forward) = (Reach::new(graph, |link| !is_down[link.index()]), intact.needs_hosts_to_forward());
+        let left = Reach::new(graph, |link| !is_down[link.index()]);
+        let hosts_forward = names.intact.needs_hosts_to_forward();
         left.check(hosts_forward, "fail fewer links; to take a node out, use [[failures.loss]]")?;
         let detours = Routes::new(graph, &left, hosts_forward)?;
         Ok(Self { whole, is_down, detours })
@@ -47,44 +47,60 @@ impl Topology for FailedLinks {
         let mut usual = SmallVec::<[LinkId; 16]>::new();
         self.whole.route(src, dst, flow_hash, &mut |link| usual.push(link));
         match usual.iter().any(|link| self.is_down[link.index()]) {
-            // The flows that met this link all hashed alike, so with the same hash they would all move together.
-            true => self.detours.route(self.graph(), src, dst, mix(flow_hash, 1), each_link),
+            true => self.detours.route(self.graph(), src, dst, detour_hash(flow_hash), each_link),
             false => usual.into_iter().for_each(each_link),
         }
     }
 }
 
-fn links_named(
-    name: &str,
-    graph: &Graph,
-    reach: &Reach,
-    places: &HashMap<Arc<str>, u32>,
-) -> Result<Vec<LinkId>, InputError> {
-    let links_at = |vertex| reach.outgoing.of(vertex).iter().chain(reach.incoming.of(vertex));
-    if let Some(&vertex) = places.get(name) {
-        return Ok(links_at(vertex).map(|&(_, link)| link).collect());
+/// The flows that met a dead link all hashed alike, so with the same hash they would all move together.
+#[inline]
+pub(in crate::network) fn detour_hash(flow_hash: u64) -> u64 {
+    mix(flow_hash, 1)
+}
+
+/// Finds links by the names that a scenario gives them.
+pub(super) struct LinkNames<'g> {
+    graph: &'g Graph,
+    pub intact: Reach<'g>,
+    places: HashMap<Arc<str>, u32>,
+}
+
+impl<'g> LinkNames<'g> {
+    pub fn new(graph: &'g Graph) -> Self {
+        let places = graph.vertices().map(|vertex| graph.name(vertex)).zip(0..).collect();
+        Self { graph, intact: Reach::new(graph, |_| true), places }
     }
-    // A name may hold a joiner itself, so the first few places to cut are all tried.
-    let cuts = name.match_indices(JOINERS).take(32).map(|(at, _)| {
-        [name[..at].trim_end_matches(JOINERS), name[at..].trim_start_matches(JOINERS)].map(|end| places.get(end))
-    });
-    let mut near_end = None;
-    for ends in cuts {
-        if let [Some(&one), Some(&other)] = ends {
-            let links: Vec<_> = links_at(one).filter(|&&(far, _)| far == other).map(|&(_, link)| link).collect();
-            if !links.is_empty() {
-                return Ok(links);
+
+    /// Both directions of the link between two ends, or of all the links of a switch.
+    pub fn links(&self, name: &str) -> Result<Vec<LinkId>, InputError> {
+        let Self { graph, intact: reach, places } = self;
+        let links_at = |vertex| reach.outgoing.of(vertex).iter().chain(reach.incoming.of(vertex));
+        if let Some(&vertex) = places.get(name) {
+            return Ok(links_at(vertex).map(|&(_, link)| link).collect());
+        }
+        // A name may hold a joiner itself, so the first few places to cut are all tried.
+        let cuts = name.match_indices(JOINERS).take(32).map(|(at, _)| {
+            [name[..at].trim_end_matches(JOINERS), name[at..].trim_start_matches(JOINERS)].map(|end| places.get(end))
+        });
+        let mut near_end = None;
+        for ends in cuts {
+            if let [Some(&one), Some(&other)] = ends {
+                let links: Vec<_> = links_at(one).filter(|&&(far, _)| far == other).map(|&(_, link)| link).collect();
+                if !links.is_empty() {
+                    return Ok(links);
+                }
             }
+            near_end = near_end.or(ends[0]).or(ends[1]);
         }
-        near_end = near_end.or(ends[0]).or(ends[1]);
+        let known = near_end.and_then(|&vertex| reach.outgoing.of(vertex).last());
+        let error = InputError::new(format_args!("the network has no link or switch `{}`", name.escape_debug()));
+        Err(match known.map(|&(_, link)| &graph.links()[link.index()]).or(graph.links().last()) {
+            Some(link) => {
+                let [from, to] = [link.from, link.to].map(|end| graph.name(end).escape_debug().to_string());
+                error.remedy(format_args!("name a link by its ends, such as `{from}-{to}`"))
+            }
+            None => error,
+        })
     }
-    let known = near_end.and_then(|&vertex| reach.outgoing.of(vertex).last());
-    let error = InputError::new(format_args!("the network has no link or switch `{}`", name.escape_debug()));
-    Err(match known.map(|&(_, link)| &graph.links()[link.index()]).or(graph.links().last()) {
-        Some(link) => {
-            let [from, to] = [link.from, link.to].map(|end| graph.name(end).escape_debug().to_string());
-            error.remedy(format_args!("name a link by its ends, such as `{from}-{to}`"))
-        }
-        None => error,
-    })
 }

@@ -135,10 +135,39 @@ impl Graph {
 
     /// Moves each link out of a host to that host's site, so that the host can queue a packet without a message.
     pub(in crate::network) fn give_hosts_their_links(&mut self) {
+        self.move_links(|graph, link| match link.from {
+            Vertex::Host(host) => graph.hosts[host.index()].site,
+            Vertex::Switch(_) => link.site,
+        });
+    }
+
+    /// Gathers the links out of each switch in one site, so that they can share a buffer and be chosen among. Of the
+    /// sites that have any of them, it is the one that has gathered fewest so far.
+    pub(in crate::network) fn give_switches_their_links(&mut self) {
+        let mut spread = vec![Vec::new(); self.switches.len()];
+        for link in &self.links {
+            if let Vertex::Switch(switch) = link.from {
+                spread[switch as usize].push(link.site);
+            }
+        }
+        let mut gathered = vec![0; self.sites.len()];
+        let gather = |sites: Vec<SiteId>| {
+            let home = sites.iter().copied().min_by_key(|site| gathered[site.index()]).unwrap_or_default();
+            gathered[home.index()] += sites.iter().filter(|&&site| site != home).count();
+            home
+        };
+        let homes: Vec<_> = spread.into_iter().map(gather).collect();
+        self.move_links(|_, link| match link.from {
+            Vertex::Host(_) => link.site,
+            Vertex::Switch(switch) => homes[switch as usize],
+        });
+    }
+
+    /// Links keep their numbers.
+    fn move_links(&mut self, site_of: impl Fn(&Self, &Link) -> SiteId) {
         self.sites.iter_mut().for_each(|site| site.links.clear());
-        for Link { from, to, rate, delay, site, .. } in std::mem::take(&mut self.links) {
-            let site = if let Vertex::Host(host) = from { self.hosts[host.index()].site } else { site };
-            self.add_link(from, to, rate, delay, site);
+        for link in std::mem::take(&mut self.links) {
+            self.add_link(link.from, link.to, link.rate, link.delay, site_of(self, &link));
         }
     }
 
@@ -177,7 +206,7 @@ impl Graph {
 
     /// A vertex's place among [`vertices`](Self::vertices).
     #[inline]
-    pub(super) fn place_of(&self, vertex: Vertex) -> usize {
+    pub(in crate::network) fn place_of(&self, vertex: Vertex) -> usize {
         match vertex {
             Vertex::Host(host) => host.index(),
             Vertex::Switch(switch) => self.hosts.len() + switch as usize,

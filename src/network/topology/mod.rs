@@ -12,7 +12,7 @@
 //! | Hosts | As many as `cluster.nodes`. Hadoop sees the graph's racks. |
 //! | Switches | Each has a name of its own, which results and `failed_links` use. |
 //! | Sites | Usually one for each rack. More allow more threads, and a path costs more for each that it crosses. |
-//! | A route | Depends only on its hosts and the flow's hash, so there is no adaptive routing or packet spraying. |
+//! | A route | Depends only on its hosts and the flow's hash. Detours, and a [`Routing`](super::Routing), keep to shortest paths instead. |
 //! | A wrong route | One that has a gap or misses its host is an error. Routes among 32 hosts are tried first, and each other when it is taken. |
 
 mod camcube;
@@ -21,6 +21,7 @@ mod dcell;
 mod edge_list;
 mod failed_links;
 mod fat_tree;
+mod forwarding;
 mod graph;
 mod leaf_spine;
 mod reach;
@@ -30,8 +31,12 @@ mod star;
 mod tree;
 mod wiring;
 
+pub(super) use failed_links::detour_hash;
+pub(crate) use forwarding::Forwarding;
+pub use forwarding::LinkFailure;
 pub use graph::{Graph, Host, Link, Vertex};
 pub use registry::Topologies;
+pub(super) use shortest_paths::Links;
 pub use shortest_paths::ShortestPaths;
 pub(crate) use wiring::{Wire, Wiring};
 

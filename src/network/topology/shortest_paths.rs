@@ -6,10 +6,15 @@
 
 use std::sync::OnceLock;
 
-use super::reach::{Adjacency, Reach};
+use smallvec::SmallVec;
+
+use super::reach::{Adjacency, Reach, UNREACHED};
 use super::{Graph, Topology, ecmp};
 use crate::error::InputError;
 use crate::units::{Bytes, HostId, LinkId};
+
+/// A path, or a choice of next hops.
+pub(in crate::network) type Links = SmallVec<[LinkId; 16]>;
 
 /// The most that the tables may take, if every destination is used.
 const LARGEST_TABLES: Bytes = Bytes::mib(2048);
@@ -58,6 +63,7 @@ pub(super) struct Routes {
     hosts: Vec<Access>,
     outgoing: Adjacency,
     incoming: Adjacency,
+    switches: usize,
     first_forwarder: u32,
     distances_to: Vec<OnceLock<Box<[u16]>>>,
 }
@@ -65,13 +71,19 @@ pub(super) struct Routes {
 impl Routes {
     /// `reach` has passed its check.
     pub fn new(graph: &Graph, reach: &Reach, hosts_forward: bool) -> Result<Self, InputError> {
-        let hosts = graph.hosts().len() as u32;
+        let routes = Self::of_any_size(graph, reach, hosts_forward);
+        routes.check_size().map(|()| routes)
+    }
+
+    /// If `reach` leaves hosts cut off, only `next_hops` may be asked for them.
+    pub fn of_any_size(graph: &Graph, reach: &Reach, hosts_forward: bool) -> Self {
+        let (hosts, switches) = (graph.hosts().len() as u32, graph.switch_count());
         let only_switch = |vertex: u32| match (reach.outgoing.of(vertex), reach.incoming.of(vertex)) {
             (&[(to, up)], &[(from, down)]) if vertex < hosts && to == from && to >= hosts => Some((to, [up, down])),
             _ => None,
         };
         let mut next = 0..;
-        let numbers: Vec<Option<u32>> = (0..hosts + graph.switch_count() as u32)
+        let numbers: Vec<Option<u32>> = (0..hosts + switches as u32)
             .map(|vertex| if only_switch(vertex).is_some() { None } else { next.next() })
             .collect();
         let (vertices, number) = (next.start as usize, |vertex: u32| numbers[vertex as usize]);
@@ -81,43 +93,68 @@ impl Routes {
             Some(Access { vertex: number(vertex)?, links })
         });
         let hosts: Vec<_> = access.collect();
-        check_size(&hosts, vertices)?;
         let links = reach.links.iter().filter_map(|&(from, to, link)| Some((number(from)?, number(to)?, link)));
         let [outgoing, incoming] = Adjacency::both_ways(vertices, &links.collect::<Vec<_>>());
-        let first_forwarder = if hosts_forward { 0 } else { (vertices - graph.switch_count()) as u32 };
-        Ok(Self { hosts, outgoing, incoming, first_forwarder, distances_to: vec![OnceLock::new(); vertices] })
+        let first_forwarder = if hosts_forward { 0 } else { (vertices - switches) as u32 };
+        Self { hosts, outgoing, incoming, switches, first_forwarder, distances_to: vec![OnceLock::new(); vertices] }
     }
 
     pub fn route(&self, graph: &Graph, src: HostId, dst: HostId, flow_hash: u64, each_link: &mut dyn FnMut(LinkId)) {
         let (from, to) = (self.hosts[src.index()], self.hosts[dst.index()]);
-        let distances = self.distances_to[to.vertex as usize]
-            .get_or_init(|| self.incoming.distances(to.vertex, self.first_forwarder));
         from.links.into_iter().for_each(|[up, _]| each_link(up));
         let mut here = from.vertex;
         while here != to.vertex {
-            let (links, left) = (self.outgoing.of(here), distances[here as usize] - 1);
-            let mut nearer = links
-                .iter()
-                .filter(|&&(next, _)| distances[next as usize] == left && (next >= self.first_forwarder || left == 0));
-            let choice = ecmp(flow_hash, graph.links()[links[0].1.index()].from, nearer.clone().count());
-            let &(next, link) = nearer.nth(choice).expect("a vertex has a neighbour that is nearer");
+            let (at, mut nearer) =
+                (graph.links()[self.outgoing.of(here)[0].1.index()].from, self.nearer(here, to.vertex));
+            let choice = ecmp(flow_hash, at, nearer.clone().count());
+            let (next, link) = nearer.nth(choice).expect("a vertex has a neighbour that is nearer");
             each_link(link);
             here = next;
         }
         to.links.into_iter().for_each(|[_, down]| each_link(down));
     }
-}
 
-fn check_size(hosts: &[Access], vertices: usize) -> Result<(), InputError> {
-    let mut destinations: Vec<_> = hosts.iter().map(|host| host.vertex).collect();
-    destinations.sort_unstable();
-    destinations.dedup();
-    if Bytes((destinations.len() * size_of::<u16>()) as u64) * vertices as u64 <= LARGEST_TABLES {
-        return Ok(());
+    /// The links that start a shortest path from a vertex, by its place in the graph, to another host, if it has any.
+    #[inline]
+    pub fn next_hops(&self, place: usize, dst: HostId) -> Links {
+        let (from, to) = (self.hosts.get(place), self.hosts[dst.index()]);
+        let first_switch = self.distances_to.len() - self.switches;
+        let here = from.map_or_else(|| (first_switch + place - self.hosts.len()) as u32, |host| host.vertex);
+        match from.and_then(|host| host.links) {
+            Some([up, _]) => {
+                (self.distances(to.vertex)[here as usize] != UNREACHED).then_some(up).into_iter().collect()
+            }
+            None if here == to.vertex => to.links.into_iter().map(|[_, down]| down).collect(),
+            None => self.nearer(here, to.vertex).map(|(_, link)| link).collect(),
+        }
     }
-    let cause = format!(
-        "the routing tables, for {} destinations at {vertices} vertices, would be over the limit of {LARGEST_TABLES}",
-        destinations.len()
-    );
-    Err(InputError::new(cause).remedy("use a smaller network, or a built-in topology with no failed link"))
+
+    #[inline]
+    fn distances(&self, to: u32) -> &[u16] {
+        self.distances_to[to as usize].get_or_init(|| self.incoming.distances(to, self.first_forwarder))
+    }
+
+    /// The neighbours of `here` that are one link nearer to another vertex, with the links to them.
+    #[inline]
+    fn nearer(&self, here: u32, to: u32) -> impl Iterator<Item = (u32, LinkId)> + Clone {
+        let distances = self.distances(to);
+        let left = distances[here as usize] - 1;
+        let links = self.outgoing.of(here).iter().copied();
+        links.filter(move |&(next, _)| distances[next as usize] == left && (next >= self.first_forwarder || left == 0))
+    }
+
+    pub fn check_size(&self) -> Result<(), InputError> {
+        let (mut destinations, vertices) =
+            (Vec::from_iter(self.hosts.iter().map(|host| host.vertex)), self.distances_to.len());
+        destinations.sort_unstable();
+        destinations.dedup();
+        if Bytes((destinations.len() * size_of::<u16>()) as u64) * vertices as u64 <= LARGEST_TABLES {
+            return Ok(());
+        }
+        let cause = format!(
+            "the routing tables, for {} destinations at {vertices} vertices, would be over the limit of {LARGEST_TABLES}",
+            destinations.len()
+        );
+        Err(InputError::new(cause).remedy("use a smaller network, or a built-in topology with ECMP and no failed link"))
+    }
 }

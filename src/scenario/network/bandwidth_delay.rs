@@ -47,6 +47,10 @@ impl BandwidthDelay {
         Self { rate: settings.host_link, delay: settings.link_delay * ASSUMED_LINKS.into(), links: ASSUMED_LINKS }
     }
 
+    pub(super) fn round_trip(self) -> SimTime {
+        self.delay * 2
+    }
+
     fn bytes(self) -> f64 {
         self.rate.0 * 2.0 * self.delay.as_secs_f64()
     }

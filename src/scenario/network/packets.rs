@@ -1,9 +1,9 @@
 //! The keys of `[network]` that belong to the packet model, and the warning about runs that are too long for it.
 
-use super::{BandwidthDelay, PLUGIN_GUIDE, Result};
+use super::{BandwidthDelay, PLUGIN_GUIDE, Result, switches};
 use crate::conf::Need;
 use crate::display::numbers::thousands;
-use crate::network::{PacketSettings, Protocols, RedSettings, TcpRules};
+use crate::network::{PacketSettings, Protocols, RedSettings, SwitchSettings, TcpRules};
 use crate::scenario::form::{ANY_TIME, Choice, Form, Number, Pluggable, SHARE, Size, Switch, Time, Whole, WordOr};
 use crate::scenario::key::{Key, keys, needing};
 use crate::scenario::section::Section;
@@ -142,12 +142,14 @@ pub(super) fn read(
         network.derive("max_window", window, FOR_THE_PRODUCT);
     }
     let lengths = Lengths { network, scale: product.map_or(1, |it| it.queue_scale(segment + header)) };
-    let buffer_packets = lengths.read(&BUFFER_PACKETS, u32::MAX)?;
+    let mut switches = switches::read(network, product, segment + header, overrides)?;
+    let buffer_packets = read_buffer_packets(&lengths, &mut switches, segment + header)?;
 
     let settings = PacketSettings {
         transport,
         queue,
         buffer_packets,
+        switches,
         host_buffer_packets: network.read(&HOST_BUFFER_PACKETS)?,
         ecn: network.read(&ECN)?,
         ecn_threshold_packets: lengths.read(&ECN_THRESHOLD_PACKETS, buffer_packets / 2)?,
@@ -197,6 +199,21 @@ impl Lengths<'_> {
         }
         self.network.read_auto(key, length)
     }
+}
+
+/// A buffer in bytes takes the place of the one in packets, unless both are given.
+fn read_buffer_packets(lengths: &Lengths, switches: &mut SwitchSettings, packet: Bytes) -> Result<u32> {
+    let Some(bytes) = switches.longest_queue() else { return lengths.read(&BUFFER_PACKETS, u32::MAX) };
+    let (network, fitting) = (lengths.network, (bytes.0 / packet.0).clamp(1, u32::MAX.into()) as u32);
+    switches.counts_packets = network.fixed(&BUFFER_PACKETS)?.is_some();
+    network.derive(BUFFER_PACKETS.name(), fitting, "the full packets that one queue has bytes for");
+    let packets = network.read_auto(&BUFFER_PACKETS, fitting)?;
+    if packets < fitting {
+        let message =
+            format!("a queue has bytes for {fitting} packets, but `network.buffer_packets` stops it at {packets}");
+        network.record.warn(network.source_of(BUFFER_PACKETS.name()), message + "; set that to `auto`");
+    }
+    Ok(packets)
 }
 
 fn read_red(lengths: &Lengths, buffer_packets: u32) -> Result<RedSettings> {

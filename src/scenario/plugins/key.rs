@@ -8,8 +8,9 @@ use crate::units::{Bytes, Rate, SimTime};
 
 /// A scenario key of a plug-in's own, with its type, default, bounds and description.
 ///
-/// Its name is `scheduler.NAME.KEY` for the policy `NAME`, and `network.NAME.KEY` for the topology, transport or queue
-/// discipline `NAME`. Once it is [declared](super::Plugins::declare), it is set, checked, swept and tuned like any other.
+/// Its name is `scheduler.NAME.KEY` for the policy `NAME`, and `network.NAME.KEY` for the topology, transport, queue
+/// discipline or routing `NAME`. Once it is [declared](super::Plugins::declare), it is set, checked, swept and tuned like
+/// any other.
 ///
 /// ```
 /// use howdah::network::NewReno;

@@ -14,8 +14,8 @@ use crate::error::InputError;
 use crate::hadoop::scheduler::Policies;
 use crate::network::{NetworkSettings, Protocols, Topologies};
 
-/// Scheduling policies, topologies, congestion controls and queue disciplines, each by its name. The default holds the
-/// built-in ones.
+/// Scheduling policies, topologies, congestion controls, queue disciplines and routings, each by its name. The default
+/// holds the built-in ones.
 ///
 /// Register yours, [declare](Self::declare) their keys, and give them to [`cli::main`](crate::cli::main) for a whole
 /// command. Or load a scenario with [`Overrides::with_plugins`](super::Overrides::with_plugins), and build it with
@@ -30,7 +30,7 @@ pub struct Plugins {
     pub policies: Policies,
     /// What `network.topology` can name.
     pub topologies: Topologies,
-    /// What `network.transport` and `network.queue` can name.
+    /// What `network.transport`, `network.queue` and `network.routing` can name.
     pub protocols: Protocols,
     keys: DeclaredKeys,
 }
@@ -51,9 +51,10 @@ impl Plugins {
         network: &Section,
         settings: &mut NetworkSettings,
     ) -> Result<(), InputError> {
-        let protocols = settings.packets.iter().flat_map(|packets| [&packets.transport, &packets.queue]);
+        let protocols = settings.packets.iter().flat_map(|it| [&it.transport, &it.queue, &it.switches.routing]);
         let chosen: Vec<_> = protocols.chain([&settings.topology]).map(String::as_str).collect();
         let registered = self.topologies.names().chain(self.protocols.transports()).chain(self.protocols.queues());
+        let registered = registered.chain(self.protocols.routings());
         settings.plugin_keys = self.keys.read(network, &chosen, &Vec::from_iter(registered))?;
         if let Some(packets) = &mut settings.packets {
             packets.plugin_keys.clone_from(&settings.plugin_keys);
@@ -90,6 +91,7 @@ impl fmt::Debug for Plugins {
             .field("topologies", &Vec::from_iter(self.topologies.names()))
             .field("transports", &Vec::from_iter(self.protocols.transports()))
             .field("queues", &Vec::from_iter(self.protocols.queues()))
+            .field("routings", &Vec::from_iter(self.protocols.routings()))
             .finish_non_exhaustive()
     }
 }
@@ -102,6 +104,7 @@ pub(super) struct Added {
     pub topologies: Vec<String>,
     pub transports: Vec<String>,
     pub queues: Vec<String>,
+    pub routings: Vec<String>,
 }
 
 impl PartialEq for Added {
@@ -125,6 +128,7 @@ impl Added {
             topologies: beyond(plugins.topologies.names(), built_in.topologies.names()),
             transports: beyond(plugins.protocols.transports(), built_in.protocols.transports()),
             queues: beyond(plugins.protocols.queues(), built_in.protocols.queues()),
+            routings: beyond(plugins.protocols.routings(), built_in.protocols.routings()),
         }
     }
 }

@@ -111,7 +111,10 @@ fn of_cluster(scenario: &Scenario, size: Nodes) -> (f64, Nodes) {
 
 /// Shortest paths take two bytes for each destination in use and each vertex. A host with one link counts as its switch.
 fn of_routes(scenario: &Scenario, graph: &Graph) -> f64 {
-    if scenario.network.failed_links.is_empty() && !matches!(scenario.network.shape, Shape::Graph(_)) {
+    let network = &scenario.network;
+    let has_failures = !network.failed_links.is_empty() || !network.link_failures.is_empty();
+    let is_adaptive = network.packets.as_ref().is_some_and(|packets| packets.switches.is_adaptive());
+    if !has_failures && !is_adaptive && !matches!(network.shape, Shape::Graph(_)) {
         return 0.0;
     }
     let mut links = vec![0_u32; graph.hosts().len()];
