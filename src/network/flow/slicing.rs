@@ -24,9 +24,9 @@ const LAG_OF_TIMED_FLOWS: f64 = 1.0 / 32.0;
 /// By how much a slice is larger than the last, if the rate has changed by less than each share.
 const GROWTH: [(f64, f64); 3] = [(0.001, 4.0), (0.03, 2.0), (0.1, 1.0)];
 const SHRINKING: f64 = 0.25;
-/// A slice claims its links until each has served it, even if a newcomer slows it elsewhere. So a timed flow's largest
-/// is only this many times its finest.
-const MOST_GROWTH_OF_TIMED_FLOWS: u64 = 4;
+/// A slice claims its links until each has served it, even if a newcomer slows it elsewhere. So a timed flow's slices
+/// grow to only this part of it.
+const FEWEST_SLICES_OF_TIMED_FLOWS: u64 = 4;
 /// How far ahead of its time a task's transfer may be served.
 pub(super) const NOTICE: SimTime = SimTime::millis(20);
 
@@ -69,6 +69,7 @@ pub(crate) fn finest_slice(
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Cut {
     finest: Bytes,
+    largest: Bytes,
     /// How much later than the home leg the others serve each slice.
     pub lag: SimTime,
     /// Whether the transfer's own time is a result.
@@ -83,7 +84,13 @@ impl Cut {
         let (finest, is_timed) =
             (finest_slice(bytes, slicing, &network.settings, are_disks_contended), slicing.is_timed());
         let lag = if is_timed { network.ceiling.time_for(finest).scale(LAG_OF_TIMED_FLOWS) } else { network.lag };
-        Self { finest, lag, is_timed, takes_turns: are_disks_contended && !is_timed }
+        let takes_turns = are_disks_contended && !is_timed;
+        let largest = match is_timed {
+            true => bytes / FEWEST_SLICES_OF_TIMED_FLOWS,
+            false if takes_turns => finest,
+            false => bytes,
+        };
+        Self { finest, largest, lag, is_timed, takes_turns }
     }
 
     /// The next slice, of the bytes that are `left`. The `last` one was so large, and its rate was off that of the one
@@ -91,8 +98,7 @@ impl Cut {
     #[inline]
     pub fn next(&self, left: Bytes, last: Bytes, change: f64) -> Bytes {
         let growth = GROWTH.iter().find(|(most, _)| change < *most).map_or(SHRINKING, |(_, growth)| *growth);
-        let slice = if self.takes_turns { self.finest } else { last.scale(growth).max(self.finest) };
-        let slice = if self.is_timed { slice.min(self.finest * MOST_GROWTH_OF_TIMED_FLOWS) } else { slice };
+        let slice = last.scale(growth).min(self.largest).max(self.finest);
         if left < slice + self.finest / 2 { left } else { slice }
     }
 }
