@@ -109,6 +109,8 @@ pub struct NodeGroup {
     pub cores: u32,
     /// Bytes a second that one core processes.
     pub core_speed: Rate,
+    /// How many times as fast as usual its cores are. `core_speed` includes it, and it shortens given task times too.
+    pub core_speedup: f64,
     /// Memory in each.
     pub memory: Bytes,
     /// The memory in each that caches local files and holds writes until the disks have time for them.

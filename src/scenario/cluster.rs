@@ -14,6 +14,7 @@ use super::properties::catalogue::{
 use super::properties::{Properties, follows_from};
 use super::section::{Given, Section};
 use super::spark_cluster;
+use super::upgrades::{self, Speedups};
 use crate::conf::{Need, rack_table};
 use crate::error::InputError;
 use crate::hadoop::{ClusterSettings, FailureSettings, Gather, NodeGroup, Placement, Resources};
@@ -63,7 +64,7 @@ keys! {
     NODE_KEYS {
         /// Processor cores.
         CORES: Whole = "cores", Whole(1, MAX_CORES), default 8, needs [Jobs];
-        /// How fast one core processes bytes.
+        /// How fast one core processes bytes, for a job with no speeds of its own.
         CORE_SPEED: Speed = "core_speed", Speed, default Rate(50e6), needs [ModelledTasks, RealTasks];
         /// Installed memory.
         MEMORY: Size = "memory", Size(Bytes::mib(1)), default Bytes::mib(16 * 1024), needs [Jobs];
@@ -88,6 +89,8 @@ keys! {
 pub(super) struct Nodes {
     /// What a node has unless its group says otherwise.
     plain: NodeGroup,
+    /// The speed of the core that jobs' own speeds refer to.
+    core_speed: Rate,
     groups: Vec<NodeGroup>,
     /// The hosts in each rack, if there is a rack table.
     pub racks: Option<Vec<u32>>,
@@ -117,10 +120,12 @@ impl Nodes {
         cluster.offer("map_slots", properties.peek(&catalogue::MAP_SLOTS)?);
         cluster.offer("reduce_slots", properties.peek(&catalogue::REDUCE_SLOTS)?);
         let plain = read_node(cluster, None, properties)?;
+        let speedups = Speedups::of_cluster(cluster)?;
         let groups = group_sections.iter().map(|group| {
             group.read_optional(&GROUP_NAME)?;
             let count = group.read(&GROUP_SIZE)?;
             let node = read_node(group, Some((cluster, &plain)), properties)?;
+            let node = speedups.within(group)?.applied_to(node);
             let label = node_labels::of_group(group, properties)?;
             group.finish()?;
             Ok(NodeGroup { count, label, ..node })
@@ -146,7 +151,7 @@ impl Nodes {
             (Some(count), _) if u64::from(count) < grouped => {
                 Err(cluster.error("nodes", format_args!("is {count}, but the groups have {grouped} nodes")))
             }
-            _ => Ok(Self { plain, groups, racks, count }),
+            _ => Ok(Self { core_speed: plain.core_speed, plain: speedups.applied_to(plain), groups, racks, count }),
         }
     }
 
@@ -176,6 +181,7 @@ fn read_racks(path: &Path, cluster: &Section) -> Result<Vec<u32>> {
 
 /// The keys that `[cluster]` and each `[[cluster.group]]` share.
 fn read_node(section: &Section, above: Option<(&Section, &NodeGroup)>, properties: &Properties) -> Result<NodeGroup> {
+    upgrades::offer_disk_type(section)?;
     let mut node = NodeGroup {
         cores: section.shared(above, &CORES, |it| it.cores)?,
         memory: section.shared(above, &MEMORY, |it| it.memory)?,
@@ -187,6 +193,7 @@ fn read_node(section: &Section, above: Option<(&Section, &NodeGroup)>, propertie
         map_slots: section.shared(above, &MAP_SLOTS, |it| it.map_slots)?,
         reduce_slots: section.shared(above, &REDUCE_SLOTS, |it| it.reduce_slots)?,
         price_per_hour: section.shared_optional(above, &PRICE_PER_HOUR, |it| it.price_per_hour)?,
+        core_speedup: 1.0,
         count: 0,
         offered: Resources::NONE,
         label: None,
@@ -218,7 +225,7 @@ pub(super) fn read(
     count: u32,
     context: Context,
 ) -> Result<ClusterSettings> {
-    let core_speed = nodes.plain.core_speed;
+    let core_speed = nodes.core_speed;
     let faster = Rate((4.0 * core_speed.0).min(1e18));
     if !properties.has_containers() {
         cluster.lacks(Need::Containers, &[KEYS], "only a cluster with containers has application masters");

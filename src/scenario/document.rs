@@ -31,6 +31,11 @@ const LISTS: &[&str] = &[
 const TRAFFIC: &str = "workload.traffic";
 /// Lists whose entries may also come from Hadoop's files, so that `--set` makes an entry that the scenario lacks.
 const OPEN_LISTS: [&str; 3] = ["cluster.spark_pool", "scheduler.queue", "scheduler.user"];
+/// Tables that `--set` takes whole, as in `failures.loss={rack=1, at="10 min"}`.
+const INLINE: [&str; 2] = [LOSSES, "workload.only"];
+/// A key that names no entry of this list, such as `failures.loss.rack`, goes to one that is added to it.
+const LOSSES: &str = "failures.loss";
+const ADDED: &str = "added";
 /// Tables of this name hold Hadoop properties, whose dots are part of the name.
 const PROPERTIES: &str = "hadoop";
 const MAX_DEPTH: usize = 8;
@@ -74,6 +79,13 @@ impl Table {
     pub(super) fn set(&mut self, change: &Change) -> Result<(), InputError> {
         let value = change.value.trim();
         let node = match value.parse::<Value>() {
+            Ok(Value::InlineTable(table)) if INLINE.contains(&&*change.key) => {
+                return table.iter().try_for_each(|(key, value)| {
+                    let mut inner = change.clone();
+                    (inner.key, inner.value) = (format!("{}.{key}", change.key), value.to_string());
+                    self.set(&inner)
+                });
+            }
             Ok(Value::String(text)) => Node::Scalar(text.value().trim().into()),
             _ => Node::Scalar(value.into()),
         };
@@ -104,8 +116,13 @@ impl Table {
                 Ok(())
             }
             Node::Table(table) => table.set_below(&format!("{path}."), rest, new),
-            Node::Tables(tables) if is_open => {
-                let Some((name, inner)) = rest.rsplit_once('.') else {
+            // An earlier change has taken the list's entries away.
+            Node::Scalar(text) if text.is_empty() && path == LOSSES => {
+                self.0.remove(head);
+                self.set_below(&path[..path.len() - head.len()], key, new)
+            }
+            Node::Tables(tables) if is_open || path == LOSSES && !rest.contains('.') => {
+                let Some((name, inner)) = rest.rsplit_once('.').or((!is_open).then_some((ADDED, rest))) else {
                     let remedy = format!("reach an entry by its name, as in `{path}.NAME.KEY`");
                     return Err(new.source.error(format_args!("`{path}` is a list of tables")).remedy(remedy));
                 };

@@ -1,16 +1,21 @@
 //! The `[failures]` table: slow nodes, failing attempts and lost nodes.
 
+use std::ops::Range;
+
 use super::form::{ANY_TIME, Number, SHARE, Text, Time, Whole, WordOr};
 use super::key::keys;
+use super::node_groups::MAX_NODES;
 use super::properties::catalogue::{self, DATANODE_HEARTBEAT, DATANODE_RECHECK, TRACKER_EXPIRY};
 use super::properties::{Properties, follows_from};
 use super::section::Section;
+use crate::display::words::count;
 use crate::error::InputError;
 use crate::hadoop::FailureSettings;
 use crate::units::{Bytes, HostId, SimTime};
 
 type Result<T> = std::result::Result<T, InputError>;
 
+const MOST_LOSSES: usize = 2 * MAX_NODES as usize;
 const POSITIVE: Time = Time(SimTime::millis(1));
 
 keys! {
@@ -36,14 +41,16 @@ keys! {
         /// For `--set`.
         NAME: Text = "name", Text, needs [Jobs];
         /// The number of the node that is lost.
-        NODE: Whole = "node", Whole(0, u32::MAX), unset "required", needs [Jobs];
+        NODE: Whole = "node", Whole(0, u32::MAX), unset "this or `rack`", needs [Jobs];
+        /// The number of a rack, all of whose nodes are lost. Both count from 0.
+        RACK: Whole = "rack", Whole(0, u32::MAX), needs [Jobs];
         /// When.
         AT: Time = "at", ANY_TIME, default SimTime::ZERO, needs [Jobs];
     }
 }
 
-/// Reads all but `stored_per_node`, which is a key of `[cluster]`.
-pub(super) fn read(failures: &Section, properties: &Properties, nodes: u32) -> Result<FailureSettings> {
+/// Reads all but `stored_per_node`, which is a key of `[cluster]`. `racks` has the number of nodes in each.
+pub(super) fn read(failures: &Section, properties: &Properties, racks: &[u32]) -> Result<FailureSettings> {
     let expiry = properties.peek_or_default(if properties.has_containers() {
         &catalogue::NODE_EXPIRY
     } else {
@@ -64,19 +71,35 @@ pub(super) fn read(failures: &Section, properties: &Properties, nodes: u32) -> R
         repair: failures.read(&REPAIR)?,
         node_expiry: failures.read(&NODE_EXPIRY)?,
         datanode_expiry: failures.read(&DATANODE_EXPIRY)?,
-        losses: failures.entries("loss")?.iter().map(|loss| read_loss(loss, nodes)).collect::<Result<_>>()?,
+        losses: Vec::new(),
         stored_per_node: Bytes::ZERO,
     };
+    for loss in failures.entries("loss")? {
+        let (at, nodes) = read_loss(&loss, racks)?;
+        settings.losses.extend(nodes.map(|node| (at, HostId(node))));
+        if settings.losses.len() > MOST_LOSSES {
+            return Err(loss.source.error(format_args!("the scenario lists over {MOST_LOSSES} losses of nodes")));
+        }
+    }
     failures.finish()?;
     settings.losses.sort();
     Ok(settings)
 }
 
-fn read_loss(loss: &Section, nodes: u32) -> Result<(SimTime, HostId)> {
+fn read_loss(loss: &Section, racks: &[u32]) -> Result<(SimTime, Range<u32>)> {
     loss.read_optional(&NAME)?;
-    let node = loss.read_optional(&NODE.with_form(Whole(0, nodes - 1)))?;
+    let first_of = |rack: usize| racks[..rack].iter().sum::<u32>();
+    let node = loss.read_optional(&NODE.with_form(Whole(0, first_of(racks.len()) - 1)))?;
+    let rack = loss.read_optional(&RACK)?.map(|rack| rack as usize);
     let at = loss.read(&AT)?;
     loss.finish()?;
-    let node = node.ok_or_else(|| loss.error("node", "is missing").remedy("give the number of the node, from 0"))?;
-    Ok((at, HostId(node)))
+    match (node, rack) {
+        (Some(node), None) => Ok((at, node..node + 1)),
+        (None, Some(rack)) if rack < racks.len() => Ok((at, first_of(rack)..first_of(rack + 1))),
+        (None, Some(rack)) => Err(loss
+            .error("rack", format_args!("is {rack}, but the cluster has {}", count(racks.len() as u64, "rack")))
+            .remedy(format_args!("racks count from 0, so the last is {}", racks.len() - 1))),
+        (Some(_), Some(_)) => Err(loss.error("rack", "is given beside `node`").remedy("give each loss its own entry")),
+        (None, None) => Err(loss.error("node", "is missing").remedy("give the number of a `node` or `rack`, from 0")),
+    }
 }

@@ -85,7 +85,7 @@ pub(super) fn load_changed(
     let (flows, flow_groups) = flows.finish(&workload, &network_settings, seed)?;
     let failures = failures?;
     link_failures::read(&failures, &mut network_settings, &overrides.plugins().topologies)?;
-    let failures = failures::read(&failures, &properties, count)?;
+    let failures = failures::read(&failures, &properties, &network_settings.racks)?;
     let (count_vcores, offer_interval) = (scheduling.count_vcores, scheduling.offer_interval.clone());
     let context = cluster::Context { count_vcores, offer_interval, gather, has_spark, failures };
     let cluster_settings = cluster::read(&cluster, &properties, nodes, count, context)?;
@@ -125,6 +125,7 @@ pub(super) fn load_changed(
         record.warn(&workload.source, format_args!("the workload is empty; {remedy}"));
     }
     idle::warn(&scenario, record);
+    super::upgrades::warn(&scenario, record);
     network::warn_if_long(&network, &scenario);
     let (settings, warnings, resolved_toml) = (record.settings(), record.warnings(), record.resolved_toml());
     let own_values = record.own_values.take();

@@ -21,6 +21,7 @@ mod classes;
 mod cluster;
 mod containers;
 mod content_hash;
+mod cut;
 mod dependencies;
 mod document;
 mod erasure_coding;
@@ -59,6 +60,7 @@ mod spark_pools;
 mod spelling;
 mod trace;
 mod traces;
+mod upgrades;
 mod workload;
 
 use std::collections::BTreeMap;

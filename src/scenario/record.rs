@@ -128,6 +128,11 @@ impl Record {
         }
     }
 
+    /// Whether this setting was asked for on purpose, and is not known to have no effect.
+    pub(super) fn is_deliberate(&self, key: &str) -> bool {
+        self.settings.borrow().iter().any(|(_, it)| it.deliberate && it.key == key)
+    }
+
     /// Whether a flag or a study has set one of these.
     pub(super) fn is_flagged(&self, keys: &[&str]) -> bool {
         self.settings.borrow().iter().any(|(_, it)| it.source.rank == Rank::Flag && keys.contains(&&*it.key))

@@ -13,7 +13,7 @@ use crate::conf::properties::{Applies, Declared, Scope, groups};
 const PARTS: &[(&str, &str, &[Keys])] = &[
     ("## Top level", "", &[loader::KEYS]),
     ("## `[cluster]`", "", &[node_groups::SIZE_KEYS, properties::CLUSTER_KEYS, cluster::KEYS, spark_cluster::KEYS]),
-    ("### Each node", "", &[cluster::NODE_KEYS]),
+    ("### Each node", "", &[cluster::NODE_KEYS, super::upgrades::KEYS]),
     ("### `[[cluster.group]]`", "A group of like nodes also takes the keys of each node.", &[node_groups::GROUP_KEYS]),
     (
         "### `[[cluster.spark_pool]]`",
@@ -43,6 +43,12 @@ const PARTS: &[(&str, &str, &[Keys])] = &[
     ("### `[[failures.switch]]`", "It also takes a link's `name`, `at` and `repair`.", &[link_failures::SWITCH_KEYS]),
     ("## `[hadoop]`", "Any key with a dot is a [Hadoop property](#hadoop-properties).", &[properties::HADOOP_KEYS]),
     ("## `[workload]`", "The sources run together.", &[histories::KEYS, trace::KEYS, flows::KEYS, workload::KEYS]),
+    ("### A part of the workload", "These are keys of `[workload]`.", &[super::cut::KEYS]),
+    (
+        "### `[workload.only]`",
+        "`only` keeps the jobs that match all its keys. Each is a pattern, with `*` for anything, or a list of them.",
+        &[super::cut::ONLY_KEYS],
+    ),
     ("### Every job", "`[workload]` sets these for all jobs. A job or class may set its own.", &[job_settings::KEYS]),
     ("### `[[workload.job]]`", "Its table `hadoop` holds its own properties.", &[job::KEYS]),
     (

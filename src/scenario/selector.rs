@@ -4,7 +4,7 @@ mod jobs;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::jobs::{JobSelector, family};
+pub(crate) use self::jobs::{JobSelector, family, fits};
 use super::Scenario;
 
 /// Some of the things that a run has many of.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::cut::Cut;
 use super::form::Number;
 use super::histories::{self, Batch, Histories};
 use super::job::JobEntry;
@@ -49,7 +50,7 @@ impl Workload {
     /// Reads the jobs. Call it after `workload.flows` has been read.
     pub(super) fn read(
         workload: &Section,
-        histories: Option<Histories>,
+        mut histories: Option<Histories>,
         properties: &Properties,
         bounds: &Bounds,
         seed: u64,
@@ -60,6 +61,7 @@ impl Workload {
         let scale = workload.read(&INPUT_SCALE)?;
         let mut counter = JobCounter::new(workload, load);
         let drawn = classes::read(workload, scale, &settings, properties, seed, &mut counter)?;
+        let cut = Cut::read(workload, histories.as_mut().map(|it| std::mem::take(&mut it.titles)).unwrap_or_default())?;
         let entries = workload.entries("job")?;
         let applications = workload.entries("spark")?;
         let replayed = workload.entries("keddah")?;
@@ -81,7 +83,7 @@ impl Workload {
         warn_of_company(workload, sources.into_iter().filter_map(|(key, is_given)| is_given.then_some(key)));
 
         let context = Context { workload, settings: &settings, properties, shared: &shared, bounds, scale, seed };
-        let mut gathered = Gathered::new(context, load, counter);
+        let mut gathered = Gathered::new(context, &cut, load, counter);
         if let Some(histories) = histories {
             gathered.add_recorded(histories, &trace, is_only_source)?;
         }
@@ -97,7 +99,7 @@ impl Workload {
 
         let Gathered { jobs, origins, replays, .. } = gathered;
         let names = dependencies::Names::of(&jobs, &origins)?;
-        let mut jobs = scale_load(jobs, load, seed);
+        let mut jobs = scale_load(cut.apply(jobs)?, load, seed);
         jobs.sort_by_submit();
         limits::check_totals(&jobs, &origins, bounds.cluster)?;
         let after = names.awaited(&jobs, &origins)?;
@@ -142,6 +144,7 @@ fn warn_of_company<'k>(workload: &Section, sources: impl Iterator<Item = &'k str
 /// The jobs read so far. Each source of jobs has a method that adds its own.
 struct Gathered<'a> {
     context: Context<'a>,
+    cut: &'a Cut<'a>,
     load: f64,
     counter: JobCounter<'a>,
     tasks: u64,
@@ -152,9 +155,9 @@ struct Gathered<'a> {
 }
 
 impl<'a> Gathered<'a> {
-    fn new(context: Context<'a>, load: f64, counter: JobCounter<'a>) -> Self {
+    fn new(context: Context<'a>, cut: &'a Cut<'a>, load: f64, counter: JobCounter<'a>) -> Self {
         let (jobs, origins, replays, confs) = Default::default();
-        Self { context, load, counter, tasks: 0, jobs, origins, replays, confs }
+        Self { context, cut, load, counter, tasks: 0, jobs, origins, replays, confs }
     }
 
     fn add_recorded(&mut self, histories: Histories, trace: &Trace, is_only_source: bool) -> Result<()> {
@@ -266,6 +269,11 @@ impl<'a> Gathered<'a> {
         }
         for mut job in jobs {
             job.deadline = job.deadline.or(self.context.settings.deadline);
+            // One that is cut out need not fit, but others may name it, and so may an error.
+            if !self.cut.keeps(&job) {
+                self.jobs.push(&job, self.origins.len());
+                continue;
+            }
             let for_reduces = configured.reduce_obstacle.as_ref().filter(|_| job.reduces > 0);
             if let Some(Obstacle { source, cause }) = configured.obstacle.as_ref().or(for_reduces) {
                 let source = source.as_ref().unwrap_or(&origin.source);

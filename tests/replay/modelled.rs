@@ -145,7 +145,7 @@ fn a_coflow_moves_its_bytes_between_its_racks() {
 #[test]
 fn hardware_that_the_measured_jobs_do_not_feel_gets_a_warning() {
     let sandbox = history(&[sort("a")]);
-    assert_warns(&load(&sandbox, "", &["cluster.core_speed=1GB/s"]), "workload.map_speed");
+    assert_warns(&load(&sandbox, "", &["cluster.core_speed=1GB/s"]), "cluster.core_speedup = 2");
     assert!(!load(&sandbox, "", &[]).warnings.iter().any(|warning| warning.contains("core_speed")));
 }
 

@@ -4,6 +4,7 @@
 mod builtin;
 mod cluster;
 mod containers;
+mod cut;
 mod documentation;
 mod jobs;
 mod needs;
@@ -18,6 +19,7 @@ mod real_files;
 mod refusals;
 mod resolved;
 mod resources;
+mod what_if;
 
 use std::fs;
 use std::path::Path;

@@ -91,6 +91,12 @@ impl<'s> Cluster<'s> {
         if self.nodes[host.index()].slow { self.settings.failures.slowdown } else { 1.0 }
     }
 
+    /// How many times as long a task whose time is recorded or fixed takes on the node.
+    #[inline]
+    pub fn stretch(&self, host: HostId) -> f64 {
+        self.slowdown(host) / self.node(host).core_speedup
+    }
+
     #[inline]
     pub fn rack_of(&self, host: HostId) -> RackId {
         self.network.graph().hosts()[host.index()].rack

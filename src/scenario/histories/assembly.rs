@@ -148,24 +148,10 @@ impl Histories {
             let shadowed = shadowed.unwrap_or_default();
             let is_unused = |key: &str| knows_tasks && key == "workload.bytes_per_task";
             record.warn_idle("every recorded job has its numbers of tasks", is_unused);
-            let nodes_differ = context.bounds.cluster.groups.len() > 1;
-            if !nodes_differ && batches.iter().flat_map(|batch| &batch.jobs).all(has_own_speeds) {
-                let message = "does not change how fast the jobs' own code runs, which was measured; \
-                    workload.map_speed and workload.reduce_speed do";
-                record.warn_if_deliberate("cluster.core_speed", message);
-                let message = "does not change how long the maps compute, which was measured; workload.sort_speed does";
-                record.warn_if_deliberate("cluster.sort_speed", message);
-            }
             record.warn_idle(why, |key| shadowed.contains(key) || all_have.contains(&key));
         }
         Ok(batches)
     }
-}
-
-fn has_own_speeds(job: &Job) -> bool {
-    job.profile.map_speed.is_some()
-        && (job.reduces == 0 || job.profile.reduce_speed.is_some())
-        && job.script().is_none()
 }
 
 /// The configuration of jobs with these properties, and the names of those that went into it. A value that cannot be

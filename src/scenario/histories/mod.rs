@@ -77,6 +77,8 @@ pub(super) struct Histories {
     assumed_costs: Option<End>,
     pub cluster: RecordedCluster,
     pub not_modelled: Vec<Setting>,
+    /// The names that users gave the jobs, by their ids, if the scenario picks jobs out.
+    pub titles: HashMap<String, String>,
     overridden: Overridden,
     source: Source,
 }
@@ -114,7 +116,7 @@ impl Histories {
         let (mut sets, mut uses) = (BTreeSet::<Arc<OwnProperties>>::new(), HashMap::new());
         let (mut evidence, mut not_modelled) = (Evidence::default(), NotModelled::default());
         let (mut requests_unused, mut with_tasks) = (0, Vec::new());
-        let mut applications = Applications::default();
+        let (mut applications, mut titles) = (Applications::default(), HashMap::new());
         let report = workload.record.traces.histories(&paths, |item| {
             match item {
                 Item::Job(_) if jobs.len() + applications.len() == MAX_JOBS => {
@@ -122,14 +124,17 @@ impl Histories {
                 }
                 Item::Job(record) => {
                     not_modelled.add(record);
+                    let name = unique(&record.id, &mut uses);
+                    if let Some(title) = record.name.as_ref().filter(|_| workload.has("only")) {
+                        titles.insert(name.clone(), title.clone());
+                    }
                     if let Some(run) = &record.spark {
-                        applications.add((record, run), unique(&record.id, &mut uses), (mode, &overridden), &mut hosts);
+                        applications.add((record, run), name, (mode, &overridden), &mut hosts);
                         return Ok(());
                     }
                     let own = Arc::new(own_properties(&record.properties));
                     let own = sets.get(&own).cloned().unwrap_or(own);
                     sets.insert(own.clone());
-                    let name = unique(&record.id, &mut uses);
                     // A copy of a job, made by hand, did not run beside the job itself.
                     if name == record.id {
                         evidence.add(record);
@@ -206,6 +211,7 @@ impl Histories {
             assumed_costs,
             cluster,
             not_modelled: not_modelled.into_settings(&source),
+            titles,
             overridden,
             source,
         }))

@@ -73,6 +73,15 @@ impl Section<'_> {
         Ok(self.given(key)?.map(|given| self.accept(key, given)))
     }
 
+    /// The same for a key that only stands for others. The resolved file has those in its place.
+    pub(in crate::scenario) fn read_shorthand<F: Form>(&self, key: &Key<F>) -> Result<Option<Given<F::Value>>> {
+        let given = self.given(key)?;
+        if let Some(Given { value, source }) = &given {
+            self.put_in_force(self.declare(key), key.form.show(value), None, source.clone(), false);
+        }
+        Ok(given)
+    }
+
     /// The value of a key that an entry shares with the table above it. The entry's own value wins, except over a
     /// flag. With no `parent`, this is that table and `inherited` is the default.
     pub(in crate::scenario) fn inherit<F: Form>(

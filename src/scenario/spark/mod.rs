@@ -92,6 +92,8 @@ impl SparkEntry {
         }
 
         let (stages, names) = graph::read(&sections, settings.profile.variation, cluster.core_speed)?;
+        let with_speeds = sections.iter().filter(|stage| stage.has("speed")).count();
+        super::upgrades::warn_of_own_speeds(entry.record, cluster, with_speeds, sections.len());
         let jobs = names.into_iter().zip(0_u32..).map(|(name, place)| SparkJob {
             after: place.checked_sub(1).filter(|_| !is_concurrent).into_iter().collect(),
             driver_time,

@@ -120,9 +120,8 @@ impl Assignment {
         let mut outcome = Status::Succeeded;
         let script = job.scripted_task(kind as usize, task);
         if let Some(scripted) = script.map(|script| script.attempt(attempt)) {
-            stages = [Stage { least: scripted.work.scale(cluster.slowdown(node)), ..Stage::default() }]
-                .into_iter()
-                .collect();
+            stages =
+                [Stage { least: scripted.work.scale(cluster.stretch(node)), ..Stage::default() }].into_iter().collect();
             if scripted.sequel != Sequel::TaskIsOver {
                 outcome = scripted.outcome.into();
                 // All its time went by while maps ran, so it has no reason to wait for the last.

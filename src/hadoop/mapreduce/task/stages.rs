@@ -163,7 +163,7 @@ impl<'a> Stager<'a> {
     fn processing(&self, stage: Stage, bytes: Bytes, speed: Option<Rate>, fixed: Option<SimTime>) -> Stage {
         let code = self.compute(bytes, speed.unwrap_or(self.cluster.settings.core_speed));
         match fixed {
-            Some(time) => Stage { least: time.scale(self.cluster.slowdown(self.host)), ..stage },
+            Some(time) => Stage { least: time.scale(self.cluster.stretch(self.host)), ..stage },
             None => Stage { computing: [stage.computing[0] + code, SimTime::ZERO], ..stage },
         }
     }

@@ -54,7 +54,7 @@ impl Acting<'_, '_> {
         let (cluster, stage) = (self.cluster, &self.application.stages[place as usize]);
         if let Some(failure) = self.recorded_failure(place, task, id.attempt) {
             return (
-                Task { work: failure.work.scale(cluster.slowdown(node)), ..Task::default() },
+                Task { work: failure.work.scale(cluster.stretch(node)), ..Task::default() },
                 Outcome::FailedAsRecorded,
             );
         }
@@ -67,7 +67,7 @@ impl Acting<'_, '_> {
             work.work += stage.warm_up;
         }
         let slower = if self.application.is_recorded {
-            1.0
+            1.0 / cluster.node(node).core_speedup
         } else {
             cluster.settings.core_speed.0 / cluster.node(node).core_speed.0
         };

@@ -178,7 +178,8 @@ impl Applications {
         let measured = [SPLIT_MIN.name(), "cluster.executor_warm_up", "cluster.executor_launch"];
         record.warn_idle("a logged application's times were measured", |key| measured.contains(&key));
         if context.bounds.cluster.groups.len() == 1 {
-            record.warn_idle("a logged application's times were measured", |key| key == "cluster.core_speed");
+            let why = "a logged application's times were measured; `cluster.core_speedup = 2` halves them";
+            record.warn_idle(why, |key| key == "cluster.core_speed");
         }
         let of_mapreduce = ["workload.assumed_costs", "workload.infer_settings"];
         record.warn_idle("every job is a Spark application", |key| of_mapreduce.contains(&key));

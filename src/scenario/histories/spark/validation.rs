@@ -10,7 +10,9 @@ use crate::workload::spark::Logged;
 const VALIDATED_FACTOR: u32 = 3;
 
 /// No real runs differ in these alone.
-const HARDWARE: [&str; 10] = [
+const HARDWARE: [&str; 12] = [
+    "cluster.core_speedup",
+    "cluster.disk_speedup",
     "cluster.cores",
     "cluster.disks",
     "cluster.disk_speed",
