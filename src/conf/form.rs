@@ -140,6 +140,7 @@ impl Form for Number {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Switch;
 
 impl Form for Switch {

@@ -14,13 +14,13 @@ mod transfer;
 use std::sync::Arc;
 
 pub(crate) use flow::{FlowEvent as NetworkEvent, bulk};
-pub(crate) use packet::PacketEvent;
 use packet::Stack;
 pub use packet::{
     Ack, Arrival, Congestion, CongestionControl, Fork, LinkTotals, NewReno, NextHop, PacketMeasures, PacketSettings,
     PacketTotals, Protocols, QueueDiscipline, Queueing, RedSettings, Routing, SizeClass, Spread, StatefulControl,
     StatefulDiscipline, SwitchSettings, TcpRules, Verdict, Window,
 };
+pub(crate) use packet::{PacketEvent, Swift};
 pub use settings::NetworkSettings;
 pub(crate) use settings::Shape;
 pub(crate) use sharing::{Owner, SharedServers, Tag};

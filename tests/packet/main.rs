@@ -6,8 +6,11 @@ mod fast_links;
 mod jobs;
 mod link_failures;
 mod ns3;
+mod ns3_sack;
 mod plugin_keys;
 mod plugin_state;
+mod rates;
+mod recovery;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
@@ -17,8 +20,8 @@ mod support;
 mod switches;
 
 use howdah::engine::Engine;
-use howdah::scenario::Scenario;
-use howdah::simulation::{LinkTotals, PacketTotals};
+use howdah::scenario::{Plugins, Scenario};
+use howdah::simulation::{LinkTotals, PacketTotals, Recording, Records, Simulation};
 use howdah::units::{Bytes, HostId, SimTime};
 use howdah::workload::Flow;
 use support::Ran;
@@ -46,6 +49,13 @@ fn with_flows(nodes: u32, keys: &str, flows: impl IntoIterator<Item = Row>) -> S
 fn incast(senders: u32, bytes: u64, keys: &str) -> Ran {
     let flows = (1..=senders).map(|src| (src, 0, bytes, 0.0));
     support::run_on(&with_flows(senders + 1, &format!("topology = 'star', {keys}"), flows), &Engine::Sequential)
+}
+
+/// Runs on the sequential engine, with plug-ins that replace built-in ones.
+fn run_with(scenario: &Scenario, plugins: &Plugins) -> Ran {
+    let (simulation, mut records) = (Simulation::with_plugins(scenario, plugins).unwrap(), Records::default());
+    let outcome = simulation.run(&Engine::Sequential, Recording::ALL, &mut records).unwrap();
+    Ran { scenario: scenario.clone(), records, outcome }
 }
 
 /// Each flow's seconds from start to finish, by its row.

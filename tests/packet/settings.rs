@@ -25,6 +25,7 @@ fn every_key_changes_the_run() {
         ("", "transport = 'cubic'; queue = 'red'; buffer_packets = 50; host_buffer_packets = 5; ecn = true"),
         ("", "random_loss = 0.01; segment = '1000 B'; header = '78 B'; initial_window = 4; initial_threshold = 12"),
         ("", "max_window = '32 KiB'; ack_every = 3; duplicate_acks = 2; tcp_rules = 'ns-3'"),
+        ("", "sack = false; pacing = true; timer_slack = '0 s'; transport = 'swift'"),
         (lossy, "min_rto = '10 ms'; syn_timeout = '3 s'; ack_delay = '1 ms'"),
         ("transport = 'dctcp',", "ecn_threshold_packets = 5; dctcp_gain = 0.5; dctcp_initial_alpha = 0"),
         ("transport = 'dctcp', ecn_threshold_packets = 5,", "host_marking = false"),
@@ -45,6 +46,8 @@ fn a_key_that_cannot_matter_is_warned_of_and_a_bad_value_refused() {
         ("ecn_threshold_packets=5", "does not use ECN"),
         ("dctcp_gain=0.5", "not dctcp"),
         ("red_weight=0.5", "not red"),
+        ("sack=false --set network.timer_slack=1ms", "only SACK"),
+        ("swift.beta=0.5", "does not use swift"),
         ("model=flow --set network.min_rto=1ms", "no packets"),
     ] {
         let warning = sandbox.succeeds(&format!("check incast.toml --set network.{setting}")).stderr;

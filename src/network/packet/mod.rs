@@ -43,6 +43,7 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::control::Swift;
 pub use self::control::{Ack, Congestion, CongestionControl, NewReno, StatefulControl, Window};
 use self::discipline::Discipline;
 pub use self::discipline::{Arrival, QueueDiscipline, StatefulDiscipline, Verdict};
@@ -134,6 +135,7 @@ pub(crate) enum Signal {
     AckTimer(Key),
     /// A port may be free for the packets that it holds.
     LinkFree(u32),
+    PacingTimer(Key),
     Host(TransferId, HostId, Order),
     /// A disk is offered a piece of a transfer.
     Disk {
@@ -146,6 +148,12 @@ pub(crate) enum Signal {
     Served {
         home: Home,
         end: SimTime,
+    },
+    /// A host has sent so many segments of a transfer again.
+    Resent {
+        home: Home,
+        host: HostId,
+        segments: u32,
     },
     /// The first `pieces` were all at the last host `at` this time.
     Arrived {
@@ -235,6 +243,8 @@ impl<T: Copy> PacketNetwork<T> {
             Signal::RetransmissionTimer(key) => self.hosts(network, cx).retransmission_timer(key),
             Signal::AckTimer(key) => self.hosts(network, cx).ack_timer(key),
             Signal::LinkFree(port) => self.wires.release(network, port, cx),
+            Signal::PacingTimer(key) => self.hosts(network, cx).pacing_timer(key),
+            Signal::Resent { home, host, segments } => self.transfers.resent(cx.step(), home, host, segments),
             Signal::Host(transfer, host, ref order) => self.hosts(network, cx).obey(transfer, host, order),
             Signal::Disk { home, disk, bytes, seeks } => {
                 let end = disks.request(cx.step(), cx.now(), disk, bytes, seeks);

@@ -31,7 +31,7 @@ impl Default for Protocols {
         let mut built_in = Self { transports: BTreeMap::new(), queues: BTreeMap::new(), routings: BTreeMap::new() };
         built_in.insert_transport("newreno", |_| NewReno);
         built_in.insert_transport("dctcp", Dctcp::new);
-        built_in.insert_transport("cubic", |_| Cubic);
+        built_in.insert_transport("cubic", Cubic::new);
         built_in
             .insert_queue("drop-tail", |settings| Discipline::DropTail { threshold: settings.ecn_threshold_packets });
         built_in.register_queue("red", |settings| Red(settings.red));

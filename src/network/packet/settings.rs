@@ -61,6 +61,12 @@ pub struct PacketSettings {
     pub dctcp_initial_alpha: f64,
     /// Whom TCP follows where ns-3 and the RFCs differ.
     pub tcp_rules: TcpRules,
+    /// Whether acknowledgements are selective.
+    pub sack: bool,
+    /// What the timers of tail loss probes and of reordering wait beyond their time.
+    pub timer_slack: SimTime,
+    /// Whether a sender spreads its window over the round trip, where its congestion control sets no rate.
+    pub pacing: bool,
     /// The values of the keys that the chosen plug-ins have declared, by their full names. `scenario::PluginKey::get` reads one.
     pub plugin_keys: BTreeMap<String, String>,
 }
@@ -92,7 +98,7 @@ pub struct RedSettings {
 pub enum TcpRules {
     /// ns-3 3.37.
     Ns3,
-    /// RFCs 3042, 5681, 6298, 6582, 8257 and 9438, with acknowledgements as prompt as Linux's.
+    /// RFCs 3042, 5681, 6298, 6582, 6937, 8257, 8985 and 9438, with Linux's choices where they leave one.
     Rfc,
 }
 
@@ -123,6 +129,9 @@ impl Default for PacketSettings {
             dctcp_gain: 1.0 / 16.0,
             dctcp_initial_alpha: 1.0,
             tcp_rules: TcpRules::Rfc,
+            sack: true,
+            timer_slack: SimTime::millis(2),
+            pacing: false,
             plugin_keys: BTreeMap::new(),
         }
     }

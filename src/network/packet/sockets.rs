@@ -6,8 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::state::State;
-use super::tcp::{Islands, Receiver, Sender};
-use super::transfers::{Order, Plan, Report, TransferId};
+use super::tcp::{Islands, Place, Receiver, Scoreboards, Sender};
+use super::transfers::{Home, Order, Plan, Report, TransferId};
 use super::wire::{Content, Packet, Path, Wires};
 use super::{PacketEvent, Signal, Stack};
 use crate::engine::state::{Cell, Key, Map, Slab, Step};
@@ -22,10 +22,11 @@ const WRITE: u64 = 64 << 10;
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct SendingEnd {
     path: Path,
-    transfer: TransferId,
+    home: Home,
     segments: u64,
     last_payload: u16,
     timer: Option<Timer>,
+    pacing_timer: Option<Timer>,
 }
 
 /// What seldom changes at a receiving end.
@@ -55,6 +56,7 @@ pub(super) struct Sockets {
     /// Under the keys of `senders`, if the congestion control has state of its own.
     states: Slab<State>,
     islands: Islands,
+    scoreboards: Scoreboards,
     sender_of: Map<(TransferId, HostId), Key>,
     receiver_of: Map<(TransferId, HostId), Key>,
     pub delivered: Cell<u64>,
@@ -69,6 +71,7 @@ crate::rewindable!(Sockets {
     receiving_ends,
     states,
     islands,
+    scoreboards,
     sender_of,
     receiver_of,
     delivered,
@@ -101,7 +104,8 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
                 let (received, deadline, receiving_end) =
                     (receiver.received(), receiver.deadline, &sockets.receiving_ends[key]);
                 for receipt in receipts.into_iter().flatten() {
-                    self.wires.send((self.network, self.stack), &receiving_end.path, Content::Ack(receipt), 0, self.cx);
+                    let (content, options) = (Content::Ack(receipt), receiver.option_bytes(&receipt));
+                    self.wires.send((self.network, self.stack), &receiving_end.path, content, options, self.cx);
                 }
                 let (needs_timer, destination) =
                     (receiving_end.timer.is_none() && deadline != SimTime::MAX, receiving_end.destination);
@@ -119,7 +123,8 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
             }
             Content::Ack(receipt) if sockets.sending_ends.get(key).is_some_and(is_outlet) => {
                 let state = tcp.has_state.then(|| sockets.states.get_mut(step, key));
-                sockets.senders.get_mut(step, key).receive(tcp, state, receipt, now);
+                let place = &mut Place { boards: &mut sockets.scoreboards, key, step };
+                sockets.senders.get_mut(step, key).receive(tcp, state, place, receipt, now);
                 self.transmit(key);
             }
             Content::Syn(transfer) => self.accept(transfer, packet.address.dst, key),
@@ -161,13 +166,15 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
             let segments = settings.segments_for(bytes);
             let last_payload = (bytes.0 - (segments - 1) * settings.segment.0) as u16;
             let mut state = tcp.has_state.then(State::default);
-            sockets.senders.insert(step, Sender::connect(tcp, state.as_mut(), self.cx.now()));
+            let base_rtt = base_rtt(self.network, host, next, plan.connection);
+            sockets.senders.insert(step, Sender::connect(tcp, state.as_mut(), base_rtt, self.cx.now()));
             if let Some(state) = state {
                 sockets.states.insert(step, state);
             }
+            let (path, home) = (path_to(next), plan.report.home);
             sockets
                 .sending_ends
-                .insert(step, SendingEnd { path: path_to(next), transfer, segments, last_payload, timer: None })
+                .insert(step, SendingEnd { path, home, segments, last_payload, timer: None, pacing_timer: None })
         });
         if let Some(previous) = plan.previous {
             let first_piece = Destination::Home(plan.report, plan.report.pieces.segments_in(1, settings));
@@ -185,9 +192,9 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
     }
 
     fn send_syn(&mut self, key: Key) {
-        let SendingEnd { mut path, transfer, .. } = self.sockets.sending_ends[key];
+        let SendingEnd { mut path, home, .. } = self.sockets.sending_ends[key];
         path.address.socket = key;
-        self.wires.send((self.network, self.stack), &path, Content::Syn(transfer), 0, self.cx);
+        self.wires.send((self.network, self.stack), &path, Content::Syn(home.id), 0, self.cx);
     }
 
     fn accept(&mut self, transfer: TransferId, host: HostId, sender: Key) {
@@ -215,40 +222,70 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
         self.transmit(key);
     }
 
-    /// Sends what the window allows, and sees that a timer fires by the deadline.
+    /// Sends what the window and the rate allow, and sees that timers fire when the sender has more to do.
     fn transmit(&mut self, key: Key) {
         let (tcp, step, now) = (&self.stack.tcp, self.cx.step(), self.cx.now());
         let (sender, sending_end) = (self.sockets.senders.get_mut(step, key), &self.sockets.sending_ends[key]);
-        while let Some(segment) = sender.next_segment(tcp, now) {
+        let (place, mut resent) = (&mut Place { boards: &mut self.sockets.scoreboards, key, step }, 0);
+        while let Some(segment) = sender.next_segment(tcp, place, now) {
             let is_last = segment.number.near(sender.acknowledged()) + 1 == sending_end.segments;
             let payload = if is_last { sending_end.last_payload } else { tcp.settings.segment.0 as u16 };
             self.wires.send((self.network, self.stack), &sending_end.path, Content::Data(segment), payload, self.cx);
+            resent += u32::from(segment.is_resent);
+        }
+        if resent > 0 {
+            let signal =
+                Signal::Resent { home: sending_end.home, host: sending_end.path.address.src, segments: resent };
+            self.cx.send(LpId(sending_end.home.id.site.0), self.network.signal_delay(), PacketEvent::from(signal));
         }
         if sender.acknowledged() == sending_end.segments {
-            let (transfer, address) = (sending_end.transfer, sending_end.path.address);
+            let (transfer, address) = (sending_end.home.id, sending_end.path.address);
             self.sockets.close_sender(transfer, address.src, self.cx);
             Order::Close.send(self.network, transfer, address.dst, now + self.network.signal_delay(), self.cx);
-        } else if sender.deadline < sending_end.timer.map_or(SimTime::MAX, Timer::time) {
-            let timer = self.cx.set_timer(sender.deadline, PacketEvent::from(Signal::RetransmissionTimer(key)));
-            if let Some(later) = self.sockets.sending_ends.get_mut(step, key).timer.replace(timer) {
-                self.cx.cancel(later);
-            }
+            return;
+        }
+        let sooner =
+            |time: SimTime, timer: Option<Timer>| (time < timer.map_or(SimTime::MAX, Timer::time)).then_some(time);
+        let wake = sooner(sender.wake_time(tcp, place).max(now), sending_end.timer);
+        let release = sooner(sender.release_time(tcp, now), sending_end.pacing_timer);
+        if let Some(time) = wake {
+            self.bring_forward(key, time, Signal::RetransmissionTimer(key), |end| &mut end.timer);
+        }
+        if let Some(time) = release {
+            self.bring_forward(key, time, Signal::PacingTimer(key), |end| &mut end.pacing_timer);
+        }
+    }
+
+    #[inline(never)]
+    fn bring_forward(
+        &mut self,
+        key: Key,
+        time: SimTime,
+        signal: Signal,
+        slot: fn(&mut SendingEnd) -> &mut Option<Timer>,
+    ) {
+        let timer = self.cx.set_timer(time, PacketEvent::from(signal));
+        if let Some(later) = slot(self.sockets.sending_ends.get_mut(self.cx.step(), key)).replace(timer) {
+            self.cx.cancel(later);
         }
     }
 
     pub fn retransmission_timer(&mut self, key: Key) {
-        let (step, now) = (self.cx.step(), self.cx.now());
-        let (sender, sending_end) =
-            (self.sockets.senders.get_mut(step, key), self.sockets.sending_ends.get_mut(step, key));
+        let (tcp, step, now, sockets) = (&self.stack.tcp, self.cx.step(), self.cx.now(), &mut *self.sockets);
+        let (sender, sending_end) = (sockets.senders.get_mut(step, key), sockets.sending_ends.get_mut(step, key));
         sending_end.timer = None;
-        if sender.deadline <= now {
-            let state = self.stack.tcp.has_state.then(|| self.sockets.states.get_mut(step, key));
-            sender.time_out(&self.stack.tcp, state, now);
-            *self.sockets.timeouts.get_or_default(step, sending_end.path.port) += 1;
+        let state = tcp.has_state.then(|| sockets.states.get_mut(step, key));
+        if sender.wake(tcp, state, &mut Place { boards: &mut sockets.scoreboards, key, step }, now) {
+            *sockets.timeouts.get_or_default(step, sending_end.path.port) += 1;
             if sender.is_connecting() {
                 self.send_syn(key);
             }
         }
+        self.transmit(key);
+    }
+
+    pub fn pacing_timer(&mut self, key: Key) {
+        self.sockets.sending_ends.get_mut(self.cx.step(), key).pacing_timer = None;
         self.transmit(key);
     }
 
@@ -276,6 +313,15 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
     }
 }
 
+/// The round trip of a full segment and its acknowledgement when nothing waits, if that comes back by like links.
+fn base_rtt(network: &Network, src: HostId, dst: HostId, connection: u64) -> SimTime {
+    let (settings, mut rtt) = (&network.stack().tcp.settings, SimTime::ZERO);
+    network.route(src, dst, connection, |link| {
+        rtt += link.delay * 2 + link.rate.time_for(settings.segment + settings.header * 2);
+    });
+    rtt
+}
+
 impl Sockets {
     fn close_sender<E, F>(&mut self, transfer: TransferId, host: HostId, cx: &mut Context<E, F>) {
         let Some(key) = self.sender_of.remove(cx.step(), &(transfer, host)) else { return };
@@ -283,7 +329,9 @@ impl Sockets {
         if self.states.get(key).is_some() {
             self.states.discard(cx.step(), key);
         }
-        self.sending_ends.remove(cx.step(), key).timer.into_iter().for_each(|timer| cx.cancel(timer));
+        Place { boards: &mut self.scoreboards, key, step: cx.step() }.clear();
+        let SendingEnd { timer, pacing_timer, .. } = self.sending_ends.remove(cx.step(), key);
+        timer.into_iter().chain(pacing_timer).for_each(|timer| cx.cancel(timer));
     }
 
     fn close_receiver<E, F>(&mut self, transfer: TransferId, host: HostId, cx: &mut Context<E, F>) {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::measures::Completions;
 use super::{PacketEvent, PacketSettings, Signal};
-use crate::engine::state::{Cell, Key, Slab};
+use crate::engine::state::{Cell, Key, Slab, Step};
 use crate::engine::{Context, mix};
 use crate::network::transfer::{Carried, Ended};
 use crate::network::{Delivery, DiskId, HopEnded, Network, Slicing, Transfer, slice_count};
@@ -128,6 +128,8 @@ struct Running<T> {
     /// The latest piece is ready no sooner than this, and so many disks have yet to say when.
     ready: SimTime,
     disks_awaited: u32,
+    /// How many segments each host has sent again, by its place in `hosts`, as far as any has.
+    resent: SmallVec<[u32; 4]>,
 }
 
 impl<T> Running<T> {
@@ -182,6 +184,7 @@ impl<T: Copy> Transfers<T> {
             arrived: 0,
             ready: start,
             disks_awaited: 0,
+            resent: SmallVec::new(),
         };
         let (home, parties) = (Home { id, key: self.running.next_key() }, running.parties());
         let priority = network.stack().tcp.settings.switches.priorities[usize::from(class)];
@@ -263,6 +266,17 @@ impl<T: Copy> Transfers<T> {
                 cx.set_timer(at, PacketEvent::from(Signal::Arrived { home, pieces: begun, at }));
             }
         }
+    }
+
+    /// `host` has sent so many `segments` again. Those that it sends after the last byte has arrived do not count.
+    pub fn resent(&mut self, step: Step, home: Home, host: HostId, segments: u32) {
+        if !self.is_running(home) {
+            return;
+        }
+        let Running { hosts, resent, .. } = self.running.get_mut(step, home.key);
+        let hop = hosts.windows(2).position(|hop| hop[0] == host && hop[1] != host).expect("the host sends");
+        resent.resize(resent.len().max(hop + 1), 0);
+        resent[hop] = resent[hop].saturating_add(segments);
     }
 
     fn is_running(&self, home: Home) -> bool {

@@ -7,7 +7,7 @@ use crate::network::{PacketSettings, Protocols, RedSettings, SwitchSettings, Tcp
 use crate::scenario::form::{ANY_TIME, Choice, Form, Number, Pluggable, SHARE, Size, Switch, Time, Whole, WordOr};
 use crate::scenario::key::{Key, keys, needing};
 use crate::scenario::section::Section;
-use crate::scenario::{Overrides, Scenario};
+use crate::scenario::{Overrides, Plugins, Scenario};
 use crate::units::{Bytes, SimTime};
 
 const PACKETS: Whole = Whole(1, u32::MAX);
@@ -24,7 +24,7 @@ keys! {
     KEYS {
         /// Congestion control.
         TRANSPORT: Pluggable<'static> = "transport",
-            Pluggable::new(|| Protocols::default().transports().map(String::from).collect(), PLUGIN_GUIDE),
+            Pluggable::new(|| Plugins::default().protocols.transports().map(String::from).collect(), PLUGIN_GUIDE),
             default usual().transport, needs [Packets];
         /// RED marks where the connection uses ECN, and otherwise drops.
         QUEUE: Pluggable<'static> = "queue",
@@ -71,6 +71,12 @@ keys! {
         ACK_DELAY: Time = "ack_delay", ANY_TIME, default usual().ack_delay, needs [Packets];
         /// How many start a fast retransmit.
         DUPLICATE_ACKS: Whole = "duplicate_acks", PACKETS, default usual().duplicate_acks, needs [Packets];
+        /// Selective acknowledgements, with the loss recovery that they allow.
+        SACK: Switch = "sack", Switch, unset "`auto`: on, but off under ns-3's rules", needs [Packets];
+        /// Added to the timers of tail loss probes and of reordering, as in Linux.
+        TIMER_SLACK: Time = "timer_slack", ANY_TIME, default usual().timer_slack, needs [Packets];
+        /// Spreads each window over its round trip.
+        PACING: Switch = "pacing", Switch, default usual().pacing, needs [Packets];
         /// The least retransmission timeout.
         MIN_RTO: Time = "min_rto", TIMEOUT, default usual().min_rto, needs [Packets];
         /// The timeout until a round trip is measured.
@@ -129,9 +135,10 @@ pub(super) fn read(
             network.disable(keys, why);
         }
     };
-    let is_classic = ["newreno", "cubic"].contains(&transport.as_str());
+    let is_classic = ["newreno", "cubic", "swift"].contains(&transport.as_str());
     disable_if(is_classic, &needing(&[KEYS], Need::Dctcp), "network.transport is not dctcp");
     disable_if(transport == "dctcp", &["ecn"], "DCTCP always uses ECN");
+    disable_if(transport == "swift", &["ack_every", "ack_delay"], "Swift has every segment acknowledged at once");
     disable_if(queue == "drop-tail", &needing(&[KEYS], Need::Red), "network.queue is not red");
 
     let segment = network.read(&SEGMENT)?;
@@ -144,6 +151,12 @@ pub(super) fn read(
     let lengths = Lengths { network, scale: product.map_or(1, |it| it.queue_scale(segment + header)) };
     let mut switches = switches::read(network, product, segment + header, overrides)?;
     let buffer_packets = read_buffer_packets(&lengths, &mut switches, segment + header)?;
+    let tcp_rules = network.read(&TCP_RULES)?;
+    if tcp_rules == TcpRules::Ns3 {
+        network.derive("sack", false, "for ns-3's rules");
+    }
+    let sack = network.read_auto(&SACK, tcp_rules != TcpRules::Ns3)?;
+    disable_if(!sack || tcp_rules == TcpRules::Ns3, &["timer_slack"], "only SACK by the RFCs' rules has those timers");
 
     let settings = PacketSettings {
         transport,
@@ -168,7 +181,10 @@ pub(super) fn read(
         syn_timeout: network.read(&SYN_TIMEOUT)?,
         dctcp_gain: network.read(&DCTCP_GAIN)?,
         dctcp_initial_alpha: network.read(&DCTCP_INITIAL_ALPHA)?,
-        tcp_rules: network.read(&TCP_RULES)?,
+        tcp_rules,
+        sack,
+        timer_slack: network.read(&TIMER_SLACK)?,
+        pacing: network.read(&PACING)?,
         plugin_keys: Default::default(),
     };
     if settings.max_window < settings.segment {

@@ -2,6 +2,7 @@
 
 mod declared;
 mod key;
+mod swift;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -23,7 +24,7 @@ use crate::network::{NetworkSettings, Protocols, Topologies};
 ///
 /// A study reuses a run only for the same program, plug-ins and scenario. It cannot see a value that a plug-in takes
 /// from elsewhere, such as the environment, so make each parameter a key.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Plugins {
     /// What `scheduler.policy` can name.
@@ -33,6 +34,15 @@ pub struct Plugins {
     /// What `network.transport`, `network.queue` and `network.routing` can name.
     pub protocols: Protocols,
     keys: DeclaredKeys,
+}
+
+impl Default for Plugins {
+    fn default() -> Self {
+        let (policies, topologies, protocols, keys) = Default::default();
+        let mut built_in = Self { policies, topologies, protocols, keys };
+        swift::add_to(&mut built_in);
+        built_in
+    }
 }
 
 impl Plugins {

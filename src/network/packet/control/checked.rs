@@ -1,4 +1,5 @@
-//! Fails a run in which a registered congestion control computes NaN. TCP would take that for a window with no limit.
+//! Fails a run in which a registered congestion control computes NaN, which TCP would take for a window with no limit, or
+//! a rate at which nothing would ever be sent.
 
 use super::{Ack, Congestion, Rule, Window};
 use crate::network::packet::state::State;
@@ -15,6 +16,11 @@ impl<C> Checked<C> {
     fn check(&self, method: &str, window: &Window) {
         let is_sound = !window.size.is_nan() && !window.threshold.is_nan();
         assert!(is_sound, "`{method}` of the transport {:?} gave a window that is not a number: {window:?}", self.name);
+        assert!(
+            window.rate > 0.0,
+            "`{method}` of the transport {:?} gave a rate not above zero: {window:?}",
+            self.name
+        );
     }
 }
 
@@ -25,6 +31,10 @@ impl<C: Rule> Rule for Checked<C> {
 
     fn uses_ecn(&self) -> bool {
         self.control.uses_ecn()
+    }
+
+    fn needs_every_ack(&self) -> bool {
+        self.control.needs_every_ack()
     }
 
     fn start(&self, state: Option<&mut State>, window: &mut Window) {

@@ -1,6 +1,7 @@
 //! CUBIC (RFC 9438), with fast convergence and the Reno-friendly region, and without HyStart.
 
 use super::{Ack, Congestion, CongestionControl, Window};
+use crate::network::{PacketSettings, TcpRules};
 use crate::units::SimTime;
 
 /// In segments for each second cubed.
@@ -10,7 +11,21 @@ const BETA: f64 = 0.7;
 /// The gain for each round trip that equals Reno's mean rate, given `BETA`.
 const RENO_GAIN: f64 = 3.0 * (1.0 - BETA) / (1.0 + BETA);
 
-pub(crate) struct Cubic;
+/// ns-3 gains a segment for so many acknowledged before the first loss, and later for at most so many windows.
+const NS3_FIRST_ACKS: f64 = 20.0;
+const NS3_MOST_WINDOWS: f64 = 100.0;
+
+#[derive(Default)]
+pub(crate) struct Cubic {
+    /// ns-3 3.37 has no Reno-friendly region, so on a short path its window hardly grows after a loss.
+    follows_ns3: bool,
+}
+
+impl Cubic {
+    pub fn new(settings: &PacketSettings) -> Self {
+        Self { follows_ns3: settings.tcp_rules == TcpRules::Ns3 }
+    }
+}
 
 impl CongestionControl for Cubic {
     fn grow(&self, window: &mut Window, ack: &Ack) {
@@ -26,7 +41,10 @@ impl CongestionControl for Cubic {
         }
         let curve = |time: f64| *plateau + C * (time - *plateau_time) * (time - *plateau_time) * (time - *plateau_time);
         *reno += if *reno < *before_loss { RENO_GAIN } else { 1.0 } * segments / size;
-        window.size = if curve(now) < *reno {
+        window.size = if self.follows_ns3 {
+            let least = if *before_loss == 0.0 { size / NS3_FIRST_ACKS } else { 1.0 / NS3_MOST_WINDOWS };
+            size + (curve(now) - size).floor().max(least).min(size / 2.0) * segments / size
+        } else if curve(now) < *reno {
             reno.max(size)
         } else {
             let target = curve(now + ack.smoothed_rtt.as_secs_f64()).clamp(size, 1.5 * size);
@@ -42,7 +60,7 @@ impl CongestionControl for Cubic {
             _ if size < *plateau => size * (1.0 + BETA) / 2.0,
             _ => size,
         };
-        (*reno, *before_loss) = (0.0, size);
+        (*reno, *before_loss) = (0.0, if self.follows_ns3 { *plateau } else { size });
         size * BETA
     }
 
@@ -65,19 +83,11 @@ mod tests {
     /// The window of 1,000 segments, `seconds` after a loss, with round trips of `rtt`.
     fn after_a_loss(rtt: SimTime, seconds: f64) -> f64 {
         let mut window = Window::new(1000.0, 0.0);
-        window.size = Cubic.reduce(&mut window, Congestion::Loss);
+        window.size = Cubic::default().reduce(&mut window, Congestion::Loss);
         let mut now = SimTime::ZERO;
         while now.as_secs_f64() < seconds {
-            let ack = Ack {
-                now,
-                segments: 1,
-                is_marked: false,
-                rtt: None,
-                smoothed_rtt: rtt,
-                acknowledged: 0,
-                next_to_send: 0,
-            };
-            Cubic.grow(&mut window, &ack);
+            let ack = Ack { now, segments: 1, smoothed_rtt: rtt, ..Ack::default() };
+            Cubic::default().grow(&mut window, &ack);
             now += rtt.scale(1.0 / window.size);
         }
         window.size

@@ -5,6 +5,7 @@ mod cubic;
 mod dctcp;
 mod new_reno;
 mod rule;
+mod swift;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ pub(super) use self::cubic::Cubic;
 pub(super) use self::dctcp::Dctcp;
 pub use self::new_reno::NewReno;
 pub(super) use self::rule::{PerConnection, Rule};
+pub(crate) use self::swift::Swift;
 use crate::units::SimTime;
 
 /// A rule for the congestion window. One value serves every connection, and keeps what it knows of each in that
@@ -37,6 +39,12 @@ pub trait CongestionControl: Send + Sync {
         false
     }
 
+    /// Whether receivers acknowledge every segment at once, whatever `ack_every` is. A delayed acknowledgement makes a
+    /// round trip look longer, and holds up a window of one segment.
+    fn needs_every_ack(&self) -> bool {
+        false
+    }
+
     /// A connection opens.
     fn start(&self, _window: &mut Window) {}
 
@@ -47,7 +55,8 @@ pub trait CongestionControl: Send + Sync {
     fn grow(&self, window: &mut Window, ack: &Ack);
 
     /// The slow-start threshold after `signal`, in segments. TCP raises it to two if it is less, and then sets the
-    /// window to it, or to one segment after a timeout.
+    /// window to it, or to one segment after a timeout. With SACK the flight comes down to it over a round trip, and if
+    /// nothing turns out to have been lost, the size and the threshold are set back.
     fn reduce(&self, window: &mut Window, signal: Congestion) -> f64;
 
     /// The sender has had nothing to send for the last `time`, and has left most of the window unused. A rule that
@@ -66,6 +75,11 @@ pub trait CongestionControl: Send + Sync {
 pub trait StatefulControl: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// See [`CongestionControl::uses_ecn`]. Only the value that was registered is asked.
     fn uses_ecn(&self) -> bool {
+        false
+    }
+
+    /// See [`CongestionControl::needs_every_ack`]. Only the value that was registered is asked.
+    fn needs_every_ack(&self) -> bool {
         false
     }
 
@@ -96,6 +110,9 @@ pub struct Window {
     pub size: f64,
     /// The size at which slow start ends.
     pub threshold: f64,
+    /// The most segments to send in a second, evenly spaced, and above zero. It is infinite at first, which leaves the
+    /// spacing to `network.pacing`. The size still limits the flight, so a rule that wants only a rate makes that large.
+    pub rate: f64,
     /// For the congestion control's own use, and zero at first. [`NewReno`] uses only the first.
     pub memory: [f64; 6],
 }
@@ -103,7 +120,7 @@ pub struct Window {
 impl Window {
     /// A window with nothing in its memory.
     pub fn new(size: f64, threshold: f64) -> Self {
-        Self { size, threshold, memory: [0.0; 6] }
+        Self { size, threshold, rate: f64::INFINITY, memory: [0.0; 6] }
     }
 
     /// If the window is in slow start, adds a segment for each one acknowledged and says so.
@@ -123,14 +140,20 @@ impl Window {
 pub struct Ack {
     /// When it came.
     pub now: SimTime,
-    /// How many segments it stands for. A duplicate stands for one.
+    /// How many segments it stands for: with SACK, those that were not known to have arrived. A duplicate stands for one.
     pub segments: u32,
     /// Whether those were marked.
     pub is_marked: bool,
-    /// The round trip that it measured, unless it is a duplicate.
+    /// The round trip that it measured, to 256 ns, unless it tells of no new segment.
     pub rtt: Option<SimTime>,
     /// The smoothed round trip.
     pub smoothed_rtt: SimTime,
+    /// The least round trip that the connection has measured, the handshake's included.
+    pub least_rtt: SimTime,
+    /// The round trip of a full segment on the connection's path with empty queues, as an operator would work it out.
+    pub base_rtt: SimTime,
+    /// How many segments are still taken to be in the network.
+    pub in_flight: u32,
     /// The first segment that is not yet acknowledged.
     pub acknowledged: u64,
     /// The next segment to send. A round trip has passed once `acknowledged` reaches it.
@@ -143,7 +166,7 @@ pub struct Ack {
 pub enum Congestion {
     /// A mark was echoed. This is signalled at most once for each window of data.
     Mark,
-    /// Duplicate acknowledgements showed a loss.
+    /// Acknowledgements showed a loss.
     Loss,
     /// The retransmission timer expired.
     Timeout,

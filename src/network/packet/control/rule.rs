@@ -8,6 +8,7 @@ use crate::units::SimTime;
 pub(in crate::network::packet) trait Rule: Send + Sync {
     fn has_state(&self) -> bool;
     fn uses_ecn(&self) -> bool;
+    fn needs_every_ack(&self) -> bool;
     fn start(&self, state: Option<&mut State>, window: &mut Window);
     fn observe(&self, state: Option<&mut State>, window: &mut Window, ack: &Ack);
     fn grow(&self, state: Option<&mut State>, window: &mut Window, ack: &Ack);
@@ -23,6 +24,10 @@ impl<C: CongestionControl> Rule for C {
 
     fn uses_ecn(&self) -> bool {
         CongestionControl::uses_ecn(self)
+    }
+
+    fn needs_every_ack(&self) -> bool {
+        CongestionControl::needs_every_ack(self)
     }
 
     fn start(&self, _: Option<&mut State>, window: &mut Window) {
@@ -66,6 +71,10 @@ impl<C: StatefulControl> Rule for PerConnection<C> {
 
     fn uses_ecn(&self) -> bool {
         self.0.uses_ecn()
+    }
+
+    fn needs_every_ack(&self) -> bool {
+        self.0.needs_every_ack()
     }
 
     fn start(&self, state: Option<&mut State>, window: &mut Window) {

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Receipt, Segment, Tcp, Timestamp, Wrapped};
+use super::{Earlier, Receipt, Segment, Selection, Tcp, Timestamp, Wrapped};
 use crate::engine::state::{Key, Map, Step};
 use crate::units::SimTime;
 
@@ -16,6 +16,8 @@ pub(crate) type Islands = Map<(Key, u64), u64>;
 /// How many segments Linux acknowledges one by one when the sender's window may be small: at the start, after a pause
 /// and after a needless retransmission.
 const QUICK_ACKS: u8 = 16;
+/// How many blocks of 8 bytes fit beside the timestamps. The option has 4 bytes more.
+const SACK_BLOCKS: u32 = 3;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Receiver {
@@ -82,10 +84,17 @@ impl Receiver {
         let was_marked = self.is_marked;
         let for_change = if tcp.uses_ecn { self.note_mark(tcp, number, segment.is_marked) } else { None };
         if number != self.next {
-            if number > self.next && self.store(number, islands, key, step) {
-                self.has_delayed = false;
+            let is_new = number > self.next && self.store(number, islands, key, step);
+            self.has_delayed &= !is_new;
+            let selection = if is_new { Selection::Arrived } else { Selection::Duplicate };
+            let receipt = self.acknowledge(tcp);
+            if !tcp.settings.sack || tcp.follows_ns3 && !is_new {
+                return [for_change, Some(receipt)];
             }
-            return [for_change, Some(self.acknowledge(tcp))];
+            return [
+                for_change,
+                Some(select(Receipt { echo: segment.sent, selection, ..receipt }, number, islands, key)),
+            ];
         }
         self.next += 1;
         self.has_delayed = self.patience > 0
@@ -98,12 +107,32 @@ impl Receiver {
             self.deadline = self.deadline.min(now + tcp.settings.ack_delay);
             return [for_change, None];
         }
-        if self.islands > 0
-            && let Some(end) = islands.remove(step, &(key, self.next))
-        {
+        [
+            for_change,
+            Some(if self.islands > 0 { self.fill_gap(tcp, islands, key, step) } else { self.acknowledge(tcp) }),
+        ]
+    }
+
+    /// Acknowledges a segment of the first gap. If others are left, it repeats the highest that has arrived.
+    #[inline(never)]
+    fn fill_gap(&mut self, tcp: &Tcp, islands: &mut Islands, key: Key, step: Step) -> Receipt {
+        if let Some(end) = islands.remove(step, &(key, self.next)) {
             (self.next, self.islands) = (end, self.islands - 1);
         }
-        [for_change, Some(self.acknowledge(tcp))]
+        let receipt = self.acknowledge(tcp);
+        match islands.range((key, 0)..=(key, u64::MAX)).next_back().filter(|_| tcp.settings.sack) {
+            Some((_, &end)) => select(Receipt { selection: Selection::Arrived, ..receipt }, end - 1, islands, key),
+            None => receipt,
+        }
+    }
+
+    /// The bytes that SACK adds to the header of `receipt`, which has just been made.
+    #[inline]
+    pub fn option_bytes(&self, receipt: &Receipt) -> u16 {
+        match receipt.selection {
+            Selection::None => 0,
+            selection => 4 + 8 * (self.islands + u32::from(selection == Selection::Duplicate)).min(SACK_BLOCKS) as u16,
+        }
     }
 
     /// Acknowledges all that has come.
@@ -111,7 +140,7 @@ impl Receiver {
     pub fn acknowledge(&mut self, tcp: &Tcp) -> Receipt {
         (self.patience, self.deadline) = (tcp.patience, SimTime::MAX);
         self.quick_acks = self.quick_acks.saturating_sub(1);
-        Receipt { next: Wrapped::of(self.next), echo: self.echo, echoes_mark: self.is_marked }
+        Receipt { next: Wrapped::of(self.next), echo: self.echo, echoes_mark: self.is_marked, ..Receipt::default() }
     }
 
     /// One acknowledgement cannot cover marked and unmarked segments, so a change sends the delayed one.
@@ -146,4 +175,11 @@ impl Receiver {
         self.islands = self.islands + u32::from(first == number) - u32::from(after.is_some());
         true
     }
+}
+
+/// Has `receipt` name a segment that has arrived.
+#[inline(never)]
+fn select(receipt: Receipt, number: u64, islands: &Islands, key: Key) -> Receipt {
+    let runs = islands.range((key, 0)..=(key, number)).rev().map(|(&(_, first), &end)| first..end);
+    Receipt { named: Wrapped::of(number), earlier: Earlier::of(number, runs), ..receipt }
 }

@@ -1,11 +1,15 @@
-//! The sending end: the window, NewReno's recovery (RFC 6582) and the retransmission timer (RFC 6298).
+//! The sending end: the window, pacing, the retransmission timer (RFC 6298), and NewReno's recovery (RFC 6582), which
+//! `sack` replaces where acknowledgements are selective.
 //!
-//! There are no selective acknowledgements, so the scoreboard is three counts. As in Linux and ns-3, a duplicate
-//! acknowledgement takes a segment out of the flight, where the RFC inflates the window by one.
+//! Without SACK, the scoreboard is three counts. As in Linux and ns-3, a duplicate acknowledgement takes a segment out of
+//! the flight, where the RFC inflates the window by one.
+
+mod sack;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Receipt, Segment, Tcp, Timestamp, Wrapped};
+use super::prr::Prr;
+use super::{Place, Receipt, Segment, Tcp, Timestamp, Wrapped};
 use crate::network::packet::state::State;
 use crate::network::{Ack, Congestion, Window};
 use crate::units::SimTime;
@@ -15,6 +19,10 @@ const LONGEST_RTO: SimTime = SimTime::secs(60);
 const RTO_AFTER_LOST_SYN: SimTime = SimTime::secs(3);
 /// How many duplicate acknowledgements each let a new segment go before a loss is certain (RFC 3042).
 const LIMITED_TRANSMITS: u32 = 2;
+/// Linux paces so many windows in a round trip: in the first half of slow start, and after it. The first segments of a
+/// connection go at once.
+const PACING_GAINS: [f64; 2] = [2.0, 1.2];
+const UNPACED_SEGMENTS: u64 = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 enum Phase {
@@ -38,22 +46,29 @@ pub(crate) struct Sender {
     recover: u64,
     /// The segment that last told the receiver of a reduced window.
     announced: u64,
-    /// When the timer expires, or never.
-    pub deadline: SimTime,
+    /// When the retransmission timer expires, or never.
+    pub(super) deadline: SimTime,
     rto: SimTime,
     last_sent: SimTime,
     /// Zero until a round trip has been measured.
     smoothed_rtt: SimTime,
     rtt_variation: SimTime,
-    /// The first `lost` unacknowledged segments are taken as lost, and the first `resent` of those have gone again.
+    least_rtt: Timestamp,
+    base_rtt: Timestamp,
+    prr: Prr,
+    /// The first `lost` unacknowledged segments are taken as lost, and the first `resent` of those have gone again. With
+    /// SACK, `lost` wait to go again, and `resent` have gone again without being taken as lost.
     lost: u32,
     resent: u32,
     /// How many segments beyond a gap are taken to have arrived.
     overtaken: u32,
     duplicates: u32,
     phase: Phase,
-    /// Whether the first unacknowledged segment goes again whatever the window.
-    must_resend: bool,
+    /// Whether the next segment goes whatever the window and the rate.
+    must_send: bool,
+    /// Whether the scoreboard must see every acknowledgement, and whether a tail loss probe awaits its answer.
+    is_scoring: bool,
+    has_probed: bool,
     has_had_partial_ack: bool,
     /// Whether the last acknowledgement echoed a mark. By ns-3's rules a duplicate can only keep this set, and
     /// announcing a reduction clears it.
@@ -64,8 +79,8 @@ pub(crate) struct Sender {
 }
 
 impl Sender {
-    /// A sender whose SYN leaves now.
-    pub fn connect(tcp: &Tcp, state: Option<&mut State>, now: SimTime) -> Self {
+    /// A sender whose SYN leaves now, on a path whose round trip is `base_rtt` when nothing waits.
+    pub fn connect(tcp: &Tcp, state: Option<&mut State>, base_rtt: SimTime, now: SimTime) -> Self {
         let settings = &tcp.settings;
         let threshold = settings.initial_threshold.map_or(f64::MAX, f64::from);
         let mut window = Window::new(settings.initial_window.into(), threshold);
@@ -83,12 +98,17 @@ impl Sender {
             last_sent: now,
             smoothed_rtt: SimTime::ZERO,
             rtt_variation: SimTime::ZERO,
+            least_rtt: Timestamp(u32::MAX),
+            base_rtt: Timestamp::of(base_rtt),
+            prr: Prr::default(),
             lost: 0,
             resent: 0,
             overtaken: 0,
             duplicates: 0,
             phase: Phase::Connecting,
-            must_resend: false,
+            must_send: false,
+            is_scoring: false,
+            has_probed: false,
             has_had_partial_ack: false,
             is_echoing: false,
             pushes: false,
@@ -151,23 +171,23 @@ impl Sender {
 
     /// The next segment to put on the wire, if one may go now.
     #[inline]
-    pub fn next_segment(&mut self, tcp: &Tcp, now: SimTime) -> Option<Segment> {
-        let outstanding = self.outstanding();
-        let in_flight = outstanding + self.resent - self.lost - self.overtaken;
-        if in_flight > 0 && f64::from(in_flight + 1) > self.window.size && !self.must_resend {
-            let is_limited_transmit = self.duplicates > 0
-                && !tcp.follows_ns3
-                && matches!(self.phase, Phase::Open | Phase::Reduced)
-                && f64::from(in_flight + 1) <= self.window.size + f64::from(self.duplicates.min(LIMITED_TRANSMITS));
-            if !is_limited_transmit {
-                return None;
-            }
+    pub fn next_segment(&mut self, tcp: &Tcp, place: &mut Place, now: SimTime) -> Option<Segment> {
+        let is_forced = std::mem::take(&mut self.must_send);
+        if !is_forced && (!self.is_window_open(tcp) || self.is_paced(tcp) && now < self.paced_until()) {
+            return None;
         }
-        let is_resent = self.resent < self.lost;
-        let number = if is_resent {
+        let repair = if self.is_scoring {
+            self.next_to_repair(tcp, place, now)
+        } else if self.resent < self.lost {
             self.resent += 1;
-            self.acknowledged + u64::from(self.resent - 1)
-        } else if self.sent < self.supplied && u64::from(outstanding) < tcp.max_window && !self.is_connecting() {
+            Some(self.acknowledged + u64::from(self.resent - 1))
+        } else {
+            None
+        };
+        let is_resent = repair.is_some();
+        let number = if let Some(number) = repair {
+            number
+        } else if self.has_new_segment(tcp) {
             if self.is_echoing && self.acknowledged > self.announced {
                 (self.is_echoing, self.announced) = (false, self.sent);
             }
@@ -176,7 +196,8 @@ impl Sender {
         } else {
             return None;
         };
-        self.cursor = number + u64::from(!std::mem::take(&mut self.must_resend));
+        self.cursor = number + u64::from(!is_forced);
+        self.prr.sent = self.prr.sent.wrapping_add(1);
         if self.deadline == SimTime::MAX {
             self.deadline = now + self.rto;
         }
@@ -192,7 +213,89 @@ impl Sender {
     }
 
     #[inline]
-    pub fn receive(&mut self, tcp: &Tcp, mut state: Option<&mut State>, receipt: Receipt, now: SimTime) {
+    fn has_new_segment(&self, tcp: &Tcp) -> bool {
+        self.sent < self.supplied && u64::from(self.outstanding()) < tcp.max_window && !self.is_connecting()
+    }
+
+    #[inline]
+    fn is_window_open(&self, tcp: &Tcp) -> bool {
+        let in_flight = self.in_flight();
+        if tcp.uses_rack && matches!(self.phase, Phase::Reduced | Phase::FastRecovery) {
+            return in_flight < self.prr.limit.max(1);
+        }
+        let is_limited_transmit = || {
+            self.duplicates > 0
+                && !tcp.follows_ns3
+                && matches!(self.phase, Phase::Open | Phase::Reduced)
+                && f64::from(in_flight + 1) <= self.window.size + f64::from(self.duplicates.min(LIMITED_TRANSMITS))
+        };
+        in_flight == 0 || f64::from(in_flight + 1) <= self.window.size || is_limited_transmit()
+    }
+
+    #[inline]
+    fn is_paced(&self, tcp: &Tcp) -> bool {
+        tcp.settings.pacing || self.window.rate < f64::INFINITY
+    }
+
+    /// The earliest time for the next segment, at the present rate. It does not hold up the answer to a timeout.
+    #[inline(never)]
+    fn paced_until(&self) -> SimTime {
+        let Window { size, threshold, rate, .. } = self.window;
+        let seconds = if self.sent == 0 || self.phase == Phase::TimedOut && self.in_flight() == 0 {
+            0.0
+        } else if rate < f64::INFINITY {
+            rate.recip()
+        } else if self.sent < UNPACED_SEGMENTS {
+            0.0
+        } else {
+            let gain = PACING_GAINS[usize::from(size >= threshold / 2.0)];
+            self.smoothed_rtt.as_secs_f64() / (gain * size.max(self.outstanding().max(1).into()))
+        };
+        self.last_sent + SimTime::from_secs_f64(seconds).min(LONGEST_RTO)
+    }
+
+    /// When a segment that only the rate holds back may go, or never.
+    #[inline]
+    pub fn release_time(&self, tcp: &Tcp, now: SimTime) -> SimTime {
+        let has_segment = || self.has_new_segment(tcp) || self.lost > 0 || self.phase == Phase::FastRecovery;
+        match self.is_paced(tcp) && self.is_window_open(tcp) && has_segment() {
+            true => Some(self.paced_until()).filter(|&time| time > now).unwrap_or(SimTime::MAX),
+            false => SimTime::MAX,
+        }
+    }
+
+    /// When `wake` next has something to do, or never.
+    #[inline]
+    pub fn wake_time(&self, tcp: &Tcp, place: &Place) -> SimTime {
+        if !tcp.uses_rack {
+            return self.deadline;
+        }
+        let due = if self.is_scoring { place.due() } else { None };
+        due.map_or_else(|| self.probe_time(tcp), |due| due + tcp.settings.timer_slack).min(self.deadline)
+    }
+
+    /// Does what is due, and says whether that was a timeout. After one while connecting, the caller sends the SYN again.
+    pub fn wake(&mut self, tcp: &Tcp, mut state: Option<&mut State>, place: &mut Place, now: SimTime) -> bool {
+        let is_put_off = tcp.uses_rack && self.forestall_timeout(tcp, state.as_deref_mut(), place, now);
+        let is_timeout = !is_put_off && self.deadline <= now;
+        if is_timeout {
+            self.time_out(tcp, state, place, now);
+        }
+        is_timeout
+    }
+
+    #[inline]
+    pub fn receive(
+        &mut self,
+        tcp: &Tcp,
+        mut state: Option<&mut State>,
+        place: &mut Place,
+        receipt: Receipt,
+        now: SimTime,
+    ) {
+        if tcp.settings.sack {
+            return self.receive_with_sack(tcp, state, place, receipt, now);
+        }
         let next = receipt.next.near(self.acknowledged);
         if next > self.acknowledged {
             self.advance(tcp, state, next, receipt, now);
@@ -204,19 +307,26 @@ impl Sender {
         }
     }
 
-    /// The deadline has come. While connecting, the caller sends the SYN again.
-    pub fn time_out(&mut self, tcp: &Tcp, state: Option<&mut State>, now: SimTime) {
+    fn time_out(&mut self, tcp: &Tcp, state: Option<&mut State>, place: &mut Place, now: SimTime) {
         self.rto = (self.rto * 2).min(LONGEST_RTO.max(self.rto));
         self.deadline = now + self.rto;
         if self.is_connecting() {
             self.resent = 1;
             return;
         }
+        match tcp.settings.sack {
+            true => self.lose_all(place, now),
+            false => (self.lost, self.resent, self.overtaken) = (self.outstanding(), 0, 0),
+        }
         if tcp.follows_ns3 || self.phase != Phase::TimedOut {
             self.reduce(tcp, state, Congestion::Timeout, Phase::TimedOut);
         }
-        (self.window.size, self.recover) = (1.0, self.sent);
-        (self.lost, self.resent, self.overtaken, self.duplicates) = (self.outstanding(), 0, 0, 0);
+        (self.window.size, self.recover, self.duplicates) = (1.0, self.sent, 0);
+    }
+
+    #[inline]
+    fn in_flight(&self) -> u32 {
+        self.outstanding() + self.resent - self.lost - self.overtaken
     }
 
     #[inline]
@@ -302,9 +412,14 @@ impl Sender {
         }
         self.cursor = self.cursor.max(next);
         if restarts_timer {
-            self.rto = self.fresh_rto(tcp);
-            self.deadline = if next == self.sent { SimTime::MAX } else { now + self.rto };
+            self.restart_timer(tcp, now);
         }
+    }
+
+    #[inline]
+    fn restart_timer(&mut self, tcp: &Tcp, now: SimTime) {
+        self.rto = self.fresh_rto(tcp);
+        self.deadline = if self.acknowledged == self.sent { SimTime::MAX } else { now + self.rto };
     }
 
     /// Takes acknowledged segments off the scoreboard. All but the first were among those beyond the gap, and if some
@@ -325,12 +440,13 @@ impl Sender {
     }
 
     fn resend_first(&mut self) {
-        (self.lost, self.resent, self.must_resend, self.cursor) = (1, 0, true, self.acknowledged);
+        (self.lost, self.resent, self.must_send, self.cursor) = (1, 0, true, self.acknowledged);
     }
 
     fn reduce(&mut self, tcp: &Tcp, state: Option<&mut State>, signal: Congestion, phase: Phase) {
         self.has_had_partial_ack &= tcp.follows_ns3;
         self.has_reduced = tcp.uses_ecn && !tcp.follows_ns3;
+        self.prr = Prr::after(self.window.size);
         self.window.threshold = tcp.control.reduce(state, &mut self.window, signal).max(2.0);
         (self.window.size, self.recover, self.phase) = (self.window.threshold, self.sent, phase);
     }
@@ -339,11 +455,13 @@ impl Sender {
     fn ack(&self, tcp: &Tcp, segments: u32, rtt: Option<SimTime>, now: SimTime) -> Ack {
         let &Self { is_echoing: is_marked, smoothed_rtt, acknowledged, .. } = self;
         let next_to_send = if tcp.follows_ns3 { self.cursor } else { self.sent };
-        Ack { now, segments, is_marked, rtt, smoothed_rtt, acknowledged, next_to_send }
+        let (least_rtt, base_rtt, in_flight) = (self.least_rtt.time(), self.base_rtt.time(), self.in_flight());
+        Ack { now, segments, is_marked, rtt, smoothed_rtt, least_rtt, base_rtt, in_flight, acknowledged, next_to_send }
     }
 
     #[inline]
     fn measure(&mut self, rtt: SimTime) {
+        self.least_rtt.0 = self.least_rtt.0.min(Timestamp::of(rtt).0);
         let (rtt, smoothed) = (rtt.0.max(1), self.smoothed_rtt.0);
         (self.smoothed_rtt.0, self.rtt_variation.0) = match smoothed {
             0 => (rtt, rtt / 2),

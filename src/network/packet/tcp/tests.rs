@@ -9,6 +9,10 @@ use crate::engine::Stream;
 use crate::engine::state::{Key, Step};
 use crate::network::Protocols;
 
+fn place(boards: &mut Scoreboards) -> Place<'_> {
+    Place { boards, key: Key(0), step: Step::UNLOGGED }
+}
+
 enum OnWire {
     Data(Segment),
     Ack(Receipt),
@@ -17,24 +21,31 @@ enum OnWire {
 #[test]
 fn every_segment_reaches_the_application_once_and_in_order_whatever_the_wire_does() {
     const SEGMENTS: u64 = 400;
-    for seed in 0..240 {
+    for seed in 0..480 {
         let mut rng = Stream::new(seed, "wire", 0);
         let settings = PacketSettings {
             transport: ["newreno", "dctcp", "cubic"][seed as usize % 3].into(),
             tcp_rules: [TcpRules::Ns3, TcpRules::Rfc][seed as usize % 2],
+            sack: seed % 8 >= 2,
+            pacing: rng.random_bool(0.3),
+            min_rto: [SimTime::micros(100), SimTime::millis(200)][rng.random_range(0..2)],
             ack_every: rng.random_range(1..4),
             duplicate_acks: rng.random_range(1..5),
             ..PacketSettings::default()
         };
         let tcp = Tcp::new(&settings, Protocols::default().transport(&settings).unwrap());
         let (loss, jitter) = (rng.random_range(0.0..0.3), [1, 100_000][rng.random_range(0..2)]);
-        let (mut sender, mut receiver) = (Sender::connect(&tcp, None, SimTime::ZERO), Receiver::new(&tcp));
+        let (mut sender, mut receiver) =
+            (Sender::connect(&tcp, None, SimTime::ZERO, SimTime::ZERO), Receiver::new(&tcp));
         let (mut wire, mut arrived, mut islands) = (BTreeMap::new(), BTreeSet::new(), Islands::default());
         let (mut now, mut outgoing, mut serial) = (SimTime::micros(100), Vec::new(), 0);
+        let mut boards = Scoreboards::default();
         sender.establish(&tcp, now);
         sender.supply(&tcp, None, SEGMENTS, true, now);
         while sender.acknowledged() < SEGMENTS {
-            outgoing.extend(std::iter::from_fn(|| sender.next_segment(&tcp, now)).map(OnWire::Data));
+            outgoing.extend(
+                std::iter::from_fn(|| sender.next_segment(&tcp, &mut place(&mut boards), now)).map(OnWire::Data),
+            );
             for packet in outgoing.drain(..) {
                 serial += 1;
                 if !rng.random_bool(loss) {
@@ -42,15 +53,16 @@ fn every_segment_reaches_the_application_once_and_in_order_whatever_the_wire_doe
                 }
             }
             let arrival = wire.first_key_value().map_or(SimTime::MAX, |(&(time, _), _)| time);
-            now = arrival.min(sender.deadline).min(receiver.deadline);
+            let wake = sender.wake_time(&tcp, &place(&mut boards)).max(now).min(sender.release_time(&tcp, now));
+            now = arrival.min(wake).min(receiver.deadline);
             assert!(now < SimTime::MAX, "seed {seed}: the connection is stuck");
-            if now == sender.deadline {
-                sender.time_out(&tcp, None, now);
+            if now == wake {
+                sender.wake(&tcp, None, &mut place(&mut boards), now);
             } else if now == receiver.deadline {
                 outgoing.push(OnWire::Ack(receiver.acknowledge(&tcp)));
             } else {
                 match wire.pop_first().unwrap().1 {
-                    OnWire::Ack(receipt) => sender.receive(&tcp, None, receipt, now),
+                    OnWire::Ack(receipt) => sender.receive(&tcp, None, &mut place(&mut boards), receipt, now),
                     OnWire::Data(segment) => {
                         arrived.insert(u64::from(segment.number.0));
                         let segment = Segment { is_marked: rng.random_bool(0.1), ..segment };
@@ -62,7 +74,7 @@ fn every_segment_reaches_the_application_once_and_in_order_whatever_the_wire_doe
             assert_eq!(Some(receiver.received()), (0..).find(|number| !arrived.contains(number)), "seed {seed}");
             assert!(sender.acknowledged() <= receiver.received(), "seed {seed}");
         }
-        assert_eq!((arrived.len() as u64, islands.len()), (SEGMENTS, 0), "seed {seed}");
+        assert_eq!((arrived.len() as u64, islands.len(), boards.segments()), (SEGMENTS, 0, 0), "seed {seed}");
     }
 }
 
@@ -76,16 +88,23 @@ fn numbers_and_timestamps_survive_wrapping() {
 #[test]
 fn only_by_the_rfcs_do_duplicates_after_a_mark_repair_a_loss() {
     for (tcp_rules, expected) in [(TcpRules::Ns3, None), (TcpRules::Rfc, Some(1))] {
-        let settings = PacketSettings { transport: "dctcp".into(), tcp_rules, ..PacketSettings::default() };
+        let settings = PacketSettings { transport: "dctcp".into(), ..by(tcp_rules) };
+        let mut boards = Scoreboards::default();
         let (tcp, now) = (Tcp::new(&settings, Protocols::default().transport(&settings).unwrap()), SimTime(1));
-        let mut sender = Sender::connect(&tcp, None, now);
+        let mut sender = Sender::connect(&tcp, None, SimTime::ZERO, now);
         sender.establish(&tcp, now);
         sender.supply(&tcp, None, 100, true, now);
-        assert_eq!(std::iter::from_fn(|| sender.next_segment(&tcp, now)).count(), 10);
+        assert_eq!(std::iter::from_fn(|| sender.next_segment(&tcp, &mut place(&mut boards), now)).count(), 10);
         for _ in 0..4 {
-            sender.receive(&tcp, None, Receipt { next: Wrapped(1), echo: Timestamp::of(now), echoes_mark: true }, now);
+            sender.receive(
+                &tcp,
+                None,
+                &mut place(&mut boards),
+                Receipt { next: Wrapped(1), echo: Timestamp::of(now), echoes_mark: true, ..Receipt::default() },
+                now,
+            );
         }
-        assert_eq!(sender.next_segment(&tcp, now).map(|segment| segment.number.0), expected);
+        assert_eq!(sender.next_segment(&tcp, &mut place(&mut boards), now).map(|segment| segment.number.0), expected);
     }
 }
 
@@ -95,6 +114,7 @@ struct Connection {
     sender: Sender,
     receiver: Receiver,
     islands: Islands,
+    boards: Scoreboards,
     now: SimTime,
     written: u64,
 }
@@ -104,14 +124,15 @@ impl Connection {
 
     fn open(settings: PacketSettings, lost_syns: u32) -> Self {
         let tcp = Tcp::new(&settings, Protocols::default().transport(&settings).unwrap());
-        let (mut sender, mut now) = (Sender::connect(&tcp, None, SimTime::ZERO), SimTime::ZERO);
+        let (mut sender, mut now) = (Sender::connect(&tcp, None, SimTime::ZERO, SimTime::ZERO), SimTime::ZERO);
+        let mut boards = Scoreboards::default();
         for _ in 0..lost_syns {
             now = sender.deadline;
-            sender.time_out(&tcp, None, now);
+            sender.wake(&tcp, None, &mut place(&mut boards), now);
         }
         now += Self::ROUND_TRIP;
         sender.establish(&tcp, now);
-        Self { receiver: Receiver::new(&tcp), tcp, sender, islands: Islands::default(), now, written: 0 }
+        Self { receiver: Receiver::new(&tcp), tcp, sender, islands: Islands::default(), boards, now, written: 0 }
     }
 
     fn write(&mut self, segments: u64) {
@@ -120,7 +141,7 @@ impl Connection {
     }
 
     fn send(&mut self) -> Vec<Segment> {
-        std::iter::from_fn(|| self.sender.next_segment(&self.tcp, self.now)).collect()
+        std::iter::from_fn(|| self.sender.next_segment(&self.tcp, &mut place(&mut self.boards), self.now)).collect()
     }
 
     fn deliver(&mut self, segment: Segment) -> Vec<Receipt> {
@@ -133,7 +154,7 @@ impl Connection {
         self.now += Self::ROUND_TRIP;
         let receipts: Vec<_> = flight.into_iter().flat_map(|segment| self.deliver(segment)).collect();
         let release = |receipt| {
-            self.sender.receive(&self.tcp, None, receipt, self.now);
+            self.sender.receive(&self.tcp, None, &mut place(&mut self.boards), receipt, self.now);
             self.send()
         };
         receipts.into_iter().flat_map(release).collect()
@@ -151,8 +172,9 @@ impl Connection {
     }
 }
 
+/// Without SACK.
 fn by(tcp_rules: TcpRules) -> PacketSettings {
-    PacketSettings { tcp_rules, ..PacketSettings::default() }
+    PacketSettings { tcp_rules, sack: false, ..PacketSettings::default() }
 }
 
 #[test]
@@ -223,7 +245,9 @@ fn acknowledgements_are_quick_at_the_start_at_a_change_of_mark_and_after_a_reduc
     let expected = (1..=16).chain([18, 20, 21, 22, 24, 25, 27]).map(|next| (next, (22..=24).contains(&next)));
     assert_eq!(Vec::from_iter(receipts.iter().map(|it| (it.next.0, it.echoes_mark))), Vec::from_iter(expected));
 
-    receipts.into_iter().for_each(|receipt| connection.sender.receive(&connection.tcp, None, receipt, connection.now));
+    receipts.into_iter().for_each(|receipt| {
+        connection.sender.receive(&connection.tcp, None, &mut place(&mut connection.boards), receipt, connection.now)
+    });
     let next = connection.send();
     assert!(next[0].follows_reduction && !next[1].follows_reduction);
     assert_eq!(connection.deliver(Segment { follows_reduction: true, ..flight[27] }).len(), 1);
@@ -239,4 +263,54 @@ fn the_first_two_duplicates_each_release_a_segment_so_that_a_small_window_needs_
         assert_eq!(released.len(), if repairs { 2 } else { 0 });
         assert_eq!(connection.round_trip(released).iter().any(|segment| segment.is_resent), repairs);
     }
+}
+
+#[test]
+fn a_segment_that_was_only_late_gives_the_window_back_and_is_waited_for_the_next_time() {
+    let mut connection = Connection::open(PacketSettings { ack_every: 1, ..PacketSettings::default() }, 0);
+    connection.write(1000);
+    let mut flight = connection.send();
+    for (resent, new) in [(1, 10..=20), (0, 20..=40)] {
+        flight[..6].rotate_left(1);
+        flight = connection.round_trip(flight);
+        assert_eq!(flight.iter().filter(|segment| segment.is_resent).count(), resent);
+        flight.retain(|segment| !segment.is_resent);
+        assert!(new.contains(&flight.len()), "{}", flight.len());
+    }
+    let before = flight.len();
+    assert_eq!(connection.round_trip(flight).len(), 2 * before, "slow start goes on");
+}
+
+#[test]
+fn a_timeout_that_came_too_soon_is_undone_by_the_first_acknowledgement() {
+    let mut connection = Connection::open(PacketSettings { ack_every: 1, ..PacketSettings::default() }, 0);
+    connection.write(1000);
+    let flight = connection.send();
+    let Connection { tcp, sender, boards, now, .. } = &mut connection;
+    loop {
+        *now = sender.wake_time(tcp, &place(boards));
+        let is_timeout = sender.wake(tcp, None, &mut place(boards), *now);
+        assert_eq!(sender.next_segment(tcp, &mut place(boards), *now).unwrap().is_resent, is_timeout);
+        if is_timeout {
+            break;
+        }
+    }
+    let next = connection.round_trip(flight);
+    assert!(next.len() >= 18 && next.iter().all(|segment| !segment.is_resent), "{}", next.len());
+}
+
+#[test]
+fn with_sack_a_halved_window_sends_on_every_second_acknowledgement() {
+    let settings =
+        PacketSettings { ack_every: 1, initial_window: 40, initial_threshold: Some(2), ..Default::default() };
+    let mut connection = Connection::open(settings, 0);
+    connection.write(1000);
+    let survivors = connection.send().split_off(1);
+    let halves = [&survivors[..20], &survivors[20..]].map(|half| connection.round_trip(half.to_vec()).len());
+    assert!(halves.iter().all(|sent| (9..=11).contains(sent)), "{halves:?}");
+}
+
+#[test]
+fn selecting_makes_an_acknowledgement_no_larger_than_a_segment_and_its_tag() {
+    assert!(size_of::<crate::network::packet::wire::Content>() <= 16);
 }
