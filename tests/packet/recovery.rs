@@ -29,7 +29,7 @@ impl QueueDiscipline for Chosen {
 fn losing(lost: &'static [u32], segments: u64, keys: &str) -> (f64, u64, u64) {
     let mut plugins = Plugins::default();
     plugins.protocols.register_queue("drop-tail", move |_| Chosen(lost));
-    let keys = format!("topology = 'star', link_delay = '{LINK_DELAY}', {keys}");
+    let keys = format!("topology = 'star', link_delay = '{LINK_DELAY}', ack_every = 1, host_marking = false, {keys}");
     let ran = run_with(&with_flows(2, &keys, [(1, 0, 1448 * segments, 0.0)]), &plugins);
     assert_eq!(totals(&ran).packets_dropped, lost.len() as u64);
     (times(&ran)[0] / ROUND_TRIP, totals(&ran).retransmissions, totals(&ran).timeouts)
@@ -100,4 +100,19 @@ fn every_byte_arrives_and_all_engines_agree_with_each_feature_under_loss() {
             ran.assert_same_results(&run_on(&scenario, &Engine::Checking), "checking");
         }
     }
+}
+
+#[test]
+fn packets_that_spraying_reorders_are_seldom_taken_as_lost() {
+    let run = |sack| {
+        let keys = format!("topology = 'fat-tree', routing = 'spray', buffer_packets = 1000, sack = {sack}");
+        let flows = (0..16).map(|src| (src, (src + 4) % 16, MB, 1e-6 * f64::from(src)));
+        run_on(&with_flows(16, &keys, flows), &Engine::Sequential)
+    };
+    let [with, without] = [true, false].map(run);
+    let [resent, resent_without] = [&with, &without].map(|ran| totals(ran).retransmissions);
+    println!("{resent} and {resent_without} retransmissions of {} packets", totals(&with).data_packets);
+    assert_eq!(totals(&with).packets_dropped + totals(&with).timeouts, 0);
+    assert!(resent * 100 < totals(&with).data_packets && resent * 4 < resent_without);
+    assert!(with.outcome.mean_flow_throughput_bps > 1.2 * without.outcome.mean_flow_throughput_bps);
 }

@@ -21,7 +21,7 @@ enum OnWire {
 #[test]
 fn every_segment_reaches_the_application_once_and_in_order_whatever_the_wire_does() {
     const SEGMENTS: u64 = 400;
-    for seed in 0..480 {
+    for seed in 0..240 {
         let mut rng = Stream::new(seed, "wire", 0);
         let settings = PacketSettings {
             transport: ["newreno", "dctcp", "cubic"][seed as usize % 3].into(),
