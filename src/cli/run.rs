@@ -84,7 +84,7 @@ fn transfer_time(text: &str) -> Result<Duration, InputError> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum LargeFile {
+pub(super) enum LargeFile {
     /// A row for each attempt
     Tasks,
     /// A row for each hop of a transfer
@@ -93,6 +93,17 @@ enum LargeFile {
     Links,
     /// A row for each of Spark's stages and executors, and their timeline in the report
     Stages,
+}
+
+impl LargeFile {
+    pub(super) fn recording(files: &[Self]) -> Recording {
+        let has = |file| files.contains(&file);
+        Recording::default()
+            .with_tasks(has(LargeFile::Tasks))
+            .with_flows(has(LargeFile::Flows))
+            .with_links(has(LargeFile::Links))
+            .with_stages(has(LargeFile::Stages))
+    }
 }
 
 impl Run {
@@ -247,11 +258,6 @@ impl Run {
     }
 
     fn recording(&self) -> Recording {
-        let has = |file| self.record.contains(&file);
-        Recording::default()
-            .with_tasks(has(LargeFile::Tasks))
-            .with_flows(has(LargeFile::Flows))
-            .with_links(has(LargeFile::Links))
-            .with_stages(has(LargeFile::Stages))
+        LargeFile::recording(&self.record)
     }
 }

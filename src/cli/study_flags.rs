@@ -46,6 +46,7 @@ impl StudyFlags {
             cores: self.cores.unwrap_or(usual.cores),
             threads: self.threads,
             checkpoint_every: self.checkpoint_every.unwrap_or(usual.checkpoint_every),
+            ..usual
         }
     }
 }

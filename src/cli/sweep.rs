@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::console::{self, count};
+use super::run::LargeFile;
 use super::signals::Signals;
 use super::slurm::SlurmFlags;
 use super::study_flags::{StudyFlags, StudyWatch};
 use crate::scenario::Plugins;
-use crate::study::slurm;
 use crate::study::sweep::{self, Shard, Tables};
+use crate::study::{Pace, slurm};
 use crate::{Error, Result};
 
 /// Run a scenario with many settings and seeds, on this machine or on Slurm
@@ -28,6 +29,10 @@ pub(super) struct Sweep {
     /// Run nothing: say how far the sweep is, and gather what is done
     #[arg(long, requires = "out", conflicts_with_all = ["slurm", "force", "retry_failed"])]
     status: bool,
+
+    /// Keep a result folder for each run, with these large files, separated by commas; runs.csv names the folders
+    #[arg(long, value_name = "FILES", value_delimiter = ',', requires = "out")]
+    record: Vec<LargeFile>,
 
     /// Do the failed runs again
     #[arg(long)]
@@ -63,7 +68,8 @@ impl Sweep {
     fn sweep_into(&self, folder: &Path, plugins: &Plugins, signals: &Signals) -> Result<()> {
         let (study, watch) = (self.study.read(plugins)?, StudyWatch::new(signals));
         let open = if self.status { sweep::Sweep::inspect } else { sweep::Sweep::prepare };
-        let sweep = open(&study, folder, self.study.pace(), &watch)?;
+        let sweep =
+            open(&study, folder, Pace { record: LargeFile::recording(&self.record), ..self.study.pace() }, &watch)?;
         sweep.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
         let shard = self.shard.unwrap_or(Shard::WHOLE);
         let (points, seeds) = (count(sweep.points(), "point"), count(study.seeds().len(), "seed"));

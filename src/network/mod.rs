@@ -4,6 +4,7 @@
 //! and the transfers that were started there.
 
 mod flow;
+mod ideal;
 mod packet;
 mod settings;
 mod sharing;

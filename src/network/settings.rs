@@ -32,6 +32,8 @@ pub struct NetworkSettings {
     pub slice: Bytes,
     /// The fewest slices that a row of a flow list is cut into.
     pub min_slices: u32,
+    /// Whether flows' completion times are summed up, if the scenario says.
+    pub(crate) completion_times: Option<bool>,
     /// The packet model's settings, or none for the flow model.
     pub packets: Option<PacketSettings>,
     /// The values of the keys that the chosen plug-ins have declared, by their full names. `scenario::PluginKey::get` reads one.

@@ -91,6 +91,11 @@ pub(crate) struct HopEnded<T> {
     pub bytes: Bytes,
     pub start: SimTime,
     pub finish: SimTime,
+    /// The least time that the hop's path allows for those bytes.
+    pub ideal: SimTime,
+    /// Whether it was not aborted.
+    pub is_whole: bool,
+    pub retransmissions: u32,
 }
 
 /// What has been delivered of the transfers that a site started, counted hop by hop.

@@ -159,6 +159,11 @@ table! {
         task: Option<String>,
         hop: Option<u8>,
     }
+    added {
+        ideal_s: Seconds,
+        retransmissions: Option<u32>,
+        coflow: Option<u32>,
+    }
 }
 
 table! {

@@ -166,6 +166,9 @@ impl<'a> Tables<'a> {
             finish_s: Seconds(record.finish),
             task: record.task.map(|attempt| attempt.to_string()),
             hop: (record.kind == FlowKind::HdfsWrite).then_some(record.hop),
+            ideal_s: Seconds(record.ideal),
+            retransmissions: self.scenario.network.packets.is_some().then_some(record.retransmissions),
+            coflow: record.coflow,
         })
     }
 

@@ -45,6 +45,7 @@ fn outcome(series: Vec<SeriesRow>) -> Outcome {
         series,
         uses: Uses::default(),
         packets: None,
+        completion: None,
         engine,
     }
 }
@@ -114,6 +115,9 @@ fn names_stay_text_and_times_keep_every_nanosecond() {
         finish: start,
         task: None,
         hop: 0,
+        ideal: SimTime::ZERO,
+        retransmissions: 0,
+        coflow: None,
     };
     report.flow(&flow).unwrap();
     report.finish(&outcome(vec![])).unwrap();

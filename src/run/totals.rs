@@ -108,6 +108,7 @@ fn network(outcome: &Outcome) -> NetworkSummary {
         },
         cross_rack_bytes: outcome.traffic.cross_rack.0,
         oversubscription: outcome.oversubscription,
+        completion: outcome.completion.clone(),
         packets: outcome.packets.as_ref().map(|packets| packets.totals.clone()),
     }
 }

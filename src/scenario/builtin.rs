@@ -43,6 +43,8 @@ pub fn builtins() -> &'static [Builtin] {
         builtin!("keddah-dcell", "The 42-host DCell of the Keddah paper"),
         builtin!("keddah-topologies", "That paper's comparison of topologies, packet by packet"),
         builtin!("keddah-transports", "That paper's comparison of NewReno and DCTCP, packet by packet"),
+        builtin!("leaf-spine-25g", "Web-search flows on a 25/100 Gbit/s leaf-spine, packet by packet"),
+        builtin!("fat-tree-100g", "Web-search flows and incast on a 100 Gbit/s fat-tree, packet by packet"),
     ]
 }
 

@@ -72,7 +72,6 @@ pub use builtin::{Builtin, DEFAULT_BUILTIN, builtins, load_builtin};
 pub(crate) use change::Change;
 pub(crate) use content_hash::ContentHash;
 pub(crate) use document::{Entry, Node, Table};
-pub(crate) use flows::FlowGroups;
 pub use loader::load_str;
 pub(crate) use node_groups::MAX_NODES;
 pub use overrides::Overrides;
@@ -113,7 +112,7 @@ pub struct Scenario {
     pub flows: Vec<Flow>,
     /// The parts of the run whose figures a study wants.
     pub(crate) selectors: Vec<selector::Selector>,
-    pub(crate) flow_groups: FlowGroups,
+    pub(crate) flow_groups: flows::FlowGroups,
 }
 
 /// A scenario, with an account of how it came about.

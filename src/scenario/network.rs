@@ -16,7 +16,7 @@ use self::graph::GraphFile;
 pub(super) use self::packets::{KEYS as PACKET_KEYS, warn_if_long};
 pub(super) use self::switches::KEYS as SWITCH_KEYS;
 use super::Overrides;
-use super::form::{ANY_TIME, Choice, LinkSpeed, NAMES, Naming, Pluggable, Size, Text, Time, Whole};
+use super::form::{ANY_TIME, Choice, LinkSpeed, NAMES, Naming, Pluggable, Size, Switch, Text, Time, Whole, WordOr};
 use super::key::{Keys, keys, needing};
 use super::node_groups::MAX_NODES;
 use super::section::Section;
@@ -62,6 +62,8 @@ keys! {
         SLICE: Size = "slice", Size(Bytes(1024)), default Bytes::mib(8), needs [FlowModel, Transfers];
         /// A listed or drawn flow that competes has so many slices, or more. More is more exact and slower.
         MIN_SLICES: Whole = "min_slices", Whole(1, 1024), default 16, needs [FlowModel, TimedFlows];
+        /// Sums up [flows' times](flows.md#completion-time-and-slowdown). `auto` does unless the flow model has only tasks' transfers.
+        COMPLETION_TIMES: WordOr<Switch> = "completion_times", WordOr("auto", Switch), default None;
         /// Gathers small shuffle fetches. `auto` does so in large jobs, never with packets.
         GATHER: Choice<'static, Gather> = "gather",
             Choice(&[("auto", Gather::Auto), ("on", Gather::On), ("off", Gather::Off)]), default Gather::Auto,
@@ -188,6 +190,7 @@ pub(super) fn read(
         reroute_delay: SimTime::ZERO,
         slice,
         min_slices,
+        completion_times: network.read(&COMPLETION_TIMES)?,
         packets: None,
         plugin_keys: BTreeMap::new(),
     };

@@ -1,9 +1,11 @@
 //! The part of a run that a metric is about: what stands between the braces of `p95_wait{queue=adhoc}`.
 
+mod flows;
 mod jobs;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::flows::{FlowFacts, FlowSelector};
 pub(crate) use self::jobs::{JobSelector, family, fits};
 use super::Scenario;
 
@@ -11,6 +13,7 @@ use super::Scenario;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Selector {
     Jobs(JobSelector),
+    Flows(FlowSelector),
 }
 
 impl Selector {
@@ -18,6 +21,7 @@ impl Selector {
     pub fn text(&self) -> &str {
         match self {
             Self::Jobs(jobs) => jobs.text(),
+            Self::Flows(flows) => flows.text(),
         }
     }
 
@@ -25,6 +29,7 @@ impl Selector {
     pub fn in_words(&self) -> String {
         match self {
             Self::Jobs(jobs) => jobs.in_words(),
+            Self::Flows(flows) => flows.in_words(),
         }
     }
 
@@ -32,6 +37,7 @@ impl Selector {
     pub fn check(&self, scenario: &Scenario) -> Result<(), String> {
         match self {
             Self::Jobs(jobs) => jobs.check(scenario),
+            Self::Flows(flows) => flows.check(scenario),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
+use super::completions::FlowTallies;
 use super::gauges::Gauges;
 use super::model::{ClusterModel, Role};
 use super::series::Series;
@@ -26,6 +27,7 @@ pub(super) struct Collector {
     /// For each link, the end of its last interval, and its whole bytes, drops and marks by then.
     carried: Vec<(SimTime, u64, [u64; 2])>,
     next_flow: u64,
+    flow_times: FlowTallies,
     jobs_ended: usize,
     last_job_end: SimTime,
 }
@@ -38,6 +40,7 @@ impl Collector {
             gauges: Gauges::new(model),
             carried: vec![(SimTime::ZERO, 0, [0; 2]); links],
             next_flow: model.scenario.flows.len() as u64,
+            flow_times: FlowTallies::default(),
             jobs_ended: 0,
             last_job_end: SimTime::ZERO,
         }
@@ -79,9 +82,10 @@ impl Feed<'_> {
     }
 
     fn hop(&mut self, ended: &HopEnded<Ticket>) -> Result<()> {
-        let HopEnded { ticket, class, hop, src, dst, bytes, start, finish } = *ended;
-        let flow = if let Ticket::Row(row) = ticket { row.into() } else { self.kept.next_flow };
-        self.kept.next_flow += u64::from(!matches!(ticket, Ticket::Row(_)));
+        let HopEnded { ticket, class, hop, src, dst, bytes, start, finish, ideal, is_whole, retransmissions } = *ended;
+        let row = if let Ticket::Row(row) = ticket { Some(row) } else { None };
+        let flow = row.map_or(self.kept.next_flow, u64::from);
+        self.kept.next_flow += u64::from(row.is_none());
         let (job, task) = if let Ticket::Task { job, id, .. } | Ticket::Spark { job, id, .. } = ticket {
             Some((job, id))
         } else {
@@ -89,7 +93,13 @@ impl Feed<'_> {
         }
         .unzip();
         let kind = FLOW_KINDS[usize::from(class)];
-        self.sink.flow(&FlowRecord { flow, job, kind, src, dst, bytes, start, finish, task, hop })
+        let coflow = row.and_then(|row| self.model.scenario.flow_groups.coflow_of(row));
+        let record =
+            FlowRecord { flow, job, kind, src, dst, bytes, start, finish, task, hop, ideal, retransmissions, coflow };
+        if self.model.times_flows && is_whole {
+            self.kept.flow_times.add(self.model.scenario, &record, row);
+        }
+        if self.model.records_flows { self.sink.flow(&record) } else { Ok(()) }
     }
 
     fn link(&mut self, link: LinkId, end: SimTime, total: f64, packets: [u64; 2]) -> Result<()> {
@@ -130,6 +140,8 @@ impl Feed<'_> {
         }
         self.close_last_intervals(run, simulated)?;
         let series = self.kept.series.rows(&self.model.cluster, simulated);
+        let mut packets = PacketMeasures::gather(&self.model.cluster.network, &packet_sites, simulated);
+        packets.iter_mut().for_each(|packets| packets.totals.flows_by_size = self.kept.flow_times.by_coarse_size());
         Ok(Outcome {
             digest: run.digest(),
             simulated,
@@ -137,7 +149,8 @@ impl Feed<'_> {
             mean_flow_throughput_bps: if timed_flows == 0 { 0.0 } else { throughput / timed_flows as f64 },
             oversubscription: self.model.scenario.network.oversubscription(),
             traffic,
-            packets: PacketMeasures::gather(&self.model.cluster.network, &packet_sites, simulated),
+            packets,
+            completion: self.model.times_flows.then(|| self.kept.flow_times.figures(self.model.scenario)),
             uses: self.kept.gauges.uses(&self.model.cluster, &series, simulated),
             series,
             engine: run.stats().clone(),

@@ -1,6 +1,7 @@
 //! Composes the logical processes, partitions them and runs them. Committed results go to a [`Sink`].
 
 mod collector;
+mod completions;
 mod gauges;
 mod layout;
 mod load;

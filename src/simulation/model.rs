@@ -25,6 +25,8 @@ pub(super) struct ClusterModel<'s> {
     pub cluster: Cluster<'s>,
     pub intervals: Intervals,
     pub records_links: bool,
+    pub records_flows: bool,
+    pub times_flows: bool,
     pub memory: MemoryGuard,
     policy: Arc<Factory>,
 }
@@ -71,7 +73,8 @@ impl<'s> ClusterModel<'s> {
     }
 
     fn build(scenario: &'s Scenario, policy: Arc<Factory>, mut network: Network, recording: Recording) -> Self {
-        network.records_hops = recording.flows;
+        let times_flows = scenario.times_flows();
+        network.records_hops = recording.flows || times_flows;
         let mut cluster = Cluster::new(scenario.seed, &scenario.cluster, &scenario.jobs, network);
         (cluster.records_tasks, cluster.records_stages) = (recording.tasks, recording.stages);
         Self {
@@ -79,6 +82,8 @@ impl<'s> ClusterModel<'s> {
             cluster,
             intervals: Intervals::new(scenario),
             records_links: recording.links,
+            records_flows: recording.flows,
+            times_flows,
             memory: MemoryGuard::default(),
             policy,
         }

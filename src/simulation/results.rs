@@ -4,6 +4,7 @@ use std::ops::{AddAssign, ControlFlow};
 
 use serde::{Deserialize, Serialize};
 
+pub use super::completions::{CoflowTimes, Completions, FlowTimes, Quantile};
 pub(crate) use super::gauges::FULL;
 pub use super::gauges::{Pressure, QueueRow, RackRow, Resource, Uses};
 use crate::Result;
@@ -99,7 +100,7 @@ impl Recording {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FlowRecord {
-    /// For a flow list, the row's index. Other flows are numbered after those, as they end.
+    /// For a bare flow, its index. Other flows are numbered after those, as they end.
     pub flow: u64,
     /// Its job, if it has one.
     pub job: Option<JobId>,
@@ -119,6 +120,12 @@ pub struct FlowRecord {
     pub task: Option<AttemptId>,
     /// Its place in a write's pipeline, from 0.
     pub hop: u8,
+    /// The least time that its path allows for its bytes: alone, with no window and no disks.
+    pub ideal: SimTime,
+    /// The segments that were sent again. The flow model has none.
+    pub retransmissions: u32,
+    /// The coflow that it is in, numbered from 0.
+    pub coflow: Option<u32>,
 }
 
 /// What one direction of a link carried in an interval.
@@ -212,6 +219,8 @@ pub struct Outcome {
     pub traffic: Traffic,
     /// What the packet model measured, if it ran.
     pub packets: Option<PacketMeasures>,
+    /// The flows' times, unless they were not summed up.
+    pub completion: Option<Completions>,
     /// At most 512 rows.
     pub series: Vec<SeriesRow>,
     /// What was full, what each queue held, and how busy each rack's links were.

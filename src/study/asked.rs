@@ -65,7 +65,7 @@ impl Asked {
 
     /// Each once, in an order that does not depend on the file's.
     pub fn selectors(&self) -> Vec<Selector> {
-        let mut selectors = Vec::from_iter(self.metrics().filter_map(Metric::selector).cloned());
+        let mut selectors = Vec::from_iter(self.metrics().filter_map(Metric::selector));
         selectors.sort_by_cached_key(|selector| format!("{selector:?}"));
         selectors.dedup();
         selectors

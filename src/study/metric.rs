@@ -4,10 +4,12 @@ use std::borrow::Cow;
 
 use crate::display::plot::Unit;
 use crate::display::words::plain;
+use crate::network::Spread;
 use crate::report::{Durations, JobSummary, Results};
 use crate::scenario::form::Form;
-use crate::scenario::selector::{JobSelector, Selector};
+use crate::scenario::selector::{FlowSelector, JobSelector, Selector};
 use crate::scenario::{Scenario, nearest};
+use crate::simulation::{FlowTimes, PacketTotals};
 
 /// One figure of a run's results, or of the part of them that a selector picks.
 #[derive(Debug, Clone)]
@@ -32,6 +34,9 @@ pub struct Metric {
 enum Reading {
     Run(fn(&Results) -> Option<f64>),
     Jobs(fn(&JobSummary) -> Option<f64>),
+    Flows(fn(&FlowTimes) -> f64),
+    Coflows(fn(&Spread) -> f64),
+    Packets(fn(&PacketTotals) -> f64),
 }
 
 impl PartialEq for Metric {
@@ -73,6 +78,20 @@ impl Metric {
         Self::cost("oversubscription", "oversubscription", Unit::Number, |it| it.network.oversubscription);
     /// What the nodes cost until the run ends, or some jobs' part of that.
     pub const COST: Self = Self::of_jobs("cost", "cost", Unit::Number, |it| it.cost);
+    /// The mean time from a flow's start to its last byte's arrival.
+    pub const MEAN_FCT: Self =
+        Self::of_flows("mean_fct", "mean flow completion time", Unit::Seconds, |it| it.completion_s.mean);
+    /// The mean of flows' times over the least that their paths allow.
+    pub const MEAN_FLOW_SLOWDOWN: Self =
+        Self::of_flows("mean_flow_slowdown", "mean flow slowdown", Unit::Number, |it| it.slowdown.mean);
+    /// The slowdown that 99% of the flows stay within.
+    pub const P99_FLOW_SLOWDOWN: Self =
+        Self::of_flows("p99_flow_slowdown", "99th-percentile flow slowdown", Unit::Number, |it| it.slowdown.p99);
+    /// The mean time from the start of a coflow's first flow to the end of its last.
+    pub const MEAN_CCT: Self = Self::of_coflows("mean_cct", "mean coflow completion time", |it| it.mean);
+    /// The packets that queues dropped.
+    pub const PACKETS_DROPPED: Self =
+        Self::of_packets("packets_dropped", "number of dropped packets", |it| it.packets_dropped as f64);
     const DEADLINE_MISSES: Self = Self::of_jobs("deadline_misses", "number of missed deadlines", Unit::Number, |it| {
         Some(it.deadline_misses? as f64)
     });
@@ -120,6 +139,20 @@ impl Metric {
         Self::COST,
         Self::of_jobs("memory_gib_hours", "number of GiB-hours held", Unit::Number, |it| it.memory_gib_hours),
         Self::of_jobs("vcore_hours", "number of vcore-hours held", Unit::Number, |it| it.vcore_hours),
+        Self::MEAN_FCT,
+        Self::of_flows("p50_fct", "median flow completion time", Unit::Seconds, |it| it.completion_s.p50),
+        Self::of_flows("p99_fct", "99th-percentile flow completion time", Unit::Seconds, |it| it.completion_s.p99),
+        Self::MEAN_FLOW_SLOWDOWN,
+        Self::of_flows("p50_flow_slowdown", "median flow slowdown", Unit::Number, |it| it.slowdown.p50),
+        Self::P99_FLOW_SLOWDOWN,
+        Self::MEAN_CCT,
+        Self::of_coflows("p99_cct", "99th-percentile coflow completion time", |it| it.p99),
+        Self::PACKETS_DROPPED,
+        Self::of_packets("retransmissions", "number of retransmissions", |it| it.retransmissions as f64),
+        Self::of_packets("timeouts", "number of timeouts", |it| it.timeouts as f64),
+        Self::of_packets("p99_queue_packets", "99th-percentile queue at switches", |it| {
+            it.switch_queues.length_packets.p99
+        }),
     ];
 
     const fn new(name: &'static str, label: &'static str, unit: Unit, reading: Reading) -> Self {
@@ -149,6 +182,18 @@ impl Metric {
         Self::new(name, label, unit, Reading::Jobs(read))
     }
 
+    const fn of_flows(name: &'static str, label: &'static str, unit: Unit, read: fn(&FlowTimes) -> f64) -> Self {
+        Self::new(name, label, unit, Reading::Flows(read))
+    }
+
+    const fn of_coflows(name: &'static str, label: &'static str, read: fn(&Spread) -> f64) -> Self {
+        Self::new(name, label, Unit::Seconds, Reading::Coflows(read))
+    }
+
+    const fn of_packets(name: &'static str, label: &'static str, read: fn(&PacketTotals) -> f64) -> Self {
+        Self::new(name, label, Unit::Number, Reading::Packets(read))
+    }
+
     /// The metric of this name or column, in any letter case and with any selector, or why there is none.
     pub fn named(text: &str) -> Result<Self, String> {
         let (name, selector) = text.split_once('{').map_or((text, None), |(name, rest)| (name.trim(), Some(rest)));
@@ -168,16 +213,21 @@ impl Metric {
 
     fn selecting(&self, text: &str) -> Result<Self, String> {
         let selector = match self.reading {
-            Reading::Run(_) => return Err(format!("`{}` is of the whole run, and takes no selector", self.name)),
+            Reading::Run(_) | Reading::Packets(_) => {
+                return Err(format!("`{}` is of the whole run, and takes no selector", self.name));
+            }
             Reading::Jobs(_) => Selector::Jobs(JobSelector::parse(text)?),
+            Reading::Flows(_) | Reading::Coflows(_) => Selector::Flows(FlowSelector::parse(text)?),
         };
         let name = format!("{}{{{}}}", self.figure, selector.text()).into();
         let label = format!("{} {}", self.label, selector.in_words()).into();
         Ok(Self { name, label, selector: Some(selector), ..self.clone() })
     }
 
-    pub(super) fn selector(&self) -> Option<&Selector> {
-        self.selector.as_ref()
+    /// What a run must be told in order to give it. Not every run times its flows unasked.
+    pub(super) fn selector(&self) -> Option<Selector> {
+        let of_all = matches!(self.reading, Reading::Flows(_) | Reading::Coflows(_));
+        self.selector.clone().or_else(|| of_all.then(|| Selector::Flows(FlowSelector::default())))
     }
 
     /// The columns of a table: every metric, and then those of the `asked` ones that have selectors.
@@ -206,7 +256,15 @@ impl Metric {
         match self.reading {
             Reading::Run(read) => read(results),
             Reading::Jobs(read) => read(self.jobs(results)?),
+            Reading::Flows(read) => self.flows(results).filter(|times| times.flows > 0).map(read),
+            Reading::Coflows(read) => Some(read(&self.flows(results)?.coflows.as_ref()?.completion_s)),
+            Reading::Packets(read) => results.network.packets.as_ref().map(read),
         }
+    }
+
+    fn flows<'a>(&self, results: &'a Results) -> Option<&'a FlowTimes> {
+        let completion = results.network.completion.as_ref()?;
+        self.selector.as_ref().map_or(Some(&completion.all), |selector| completion.selected.get(selector.text()))
     }
 
     /// The jobs that it selects, or else all.
@@ -219,12 +277,20 @@ impl Metric {
 
     /// Whether [`check`](Self::check) can fail.
     pub(super) fn has_needs(&self) -> bool {
-        self.selector.is_some() || [Self::COST.figure, Self::DEADLINE_MISSES.figure].contains(&self.figure)
+        matches!(self.reading, Reading::Coflows(_) | Reading::Packets(_))
+            || self.selector.is_some()
+            || [Self::COST.figure, Self::DEADLINE_MISSES.figure].contains(&self.figure)
     }
 
     /// Says why no run of the scenario can have it, as far as that is known before one.
     pub(super) fn check(&self, scenario: &Scenario) -> Result<(), String> {
         self.selector.iter().try_for_each(|selector| selector.check(scenario))?;
+        if matches!(self.reading, Reading::Packets(_)) && scenario.network.packets.is_none() {
+            return Err("only the packet model has it; set network.model = \"packet\"".into());
+        }
+        if matches!(self.reading, Reading::Coflows(_)) && scenario.flow_groups.coflows.is_empty() {
+            return Err("the workload has no coflows; give workload.coflows, or traffic with the pattern incast".into());
+        }
         if self.figure == Self::COST.figure && scenario.cluster.price_per_hour().is_none() {
             return Err("the nodes have no price; set cluster.price_per_hour".into());
         }
@@ -247,6 +313,15 @@ impl Metric {
                 let mean = Unit::Bytes.format(results.bytes.input as f64 / results.jobs.submitted.max(1) as f64);
                 let (text, sizes) = (plain(selector.text()), sizes.join(", "));
                 Err(format!("no job matches `{{{text}}}`; there are jobs with {sizes}, and their mean input is {mean}"))
+            }
+            (Reading::Flows(_) | Reading::Coflows(_), Some(selector)) if self.of(results).is_none() => {
+                let noun = if matches!(self.reading, Reading::Flows(_)) { "flow" } else { "coflow" };
+                let sizes = results.network.completion.as_ref().map_or(&[][..], |it| &it.by_size);
+                let range = sizes.first().zip(sizes.last()).map(|(least, most)| {
+                    let [least, most] = [least, most].map(|class| Unit::Bytes.format(class.mean_bytes));
+                    format!("; the flows run from about {least} to {most}")
+                });
+                Err(format!("no {noun} matches `{{{}}}`{}", plain(selector.text()), range.unwrap_or_default()))
             }
             _ => Ok(()),
         }

@@ -3,6 +3,7 @@
 
 mod accuracy;
 mod basics;
+mod completion;
 mod export;
 mod generator;
 mod graph_files;

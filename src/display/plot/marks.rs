@@ -18,17 +18,22 @@ fn extent(axis: &Axis, values: impl Iterator<Item = f64>) -> Option<(f64, f64)> 
     shown.reduce(|(low, high), (value, _)| (low.min(value), high.max(value)))
 }
 
+/// What the axes must take in. An interval's lower end may lie far down a logarithmic axis, and is drawn at the edge.
+fn covered(series: &Series) -> impl Iterator<Item = Point> {
+    series.points.iter().copied().chain(series.intervals.iter().map(|&[_, upper]| upper))
+}
+
 pub(super) fn x_extent(chart: &Chart) -> Option<(f64, f64)> {
     let half_bar = bar_pitch(chart) / 2.0;
     let edges = chart.series.iter().flat_map(|series| {
         let reach = if series.mark == Mark::Bars { half_bar } else { 0.0 };
-        series.points.iter().flat_map(move |&(x, _)| [x - reach, x + reach])
+        covered(series).flat_map(move |(x, _)| [x - reach, x + reach])
     });
     extent(&chart.x, edges.chain(chart.heat.iter().flat_map(|heat| [0.0, columns(heat) as f64])))
 }
 
 pub(super) fn y_extent(chart: &Chart) -> Option<(f64, f64)> {
-    let heights = chart.series.iter().flat_map(|series| series.points.iter().map(|&(_, y)| y));
+    let heights = chart.series.iter().flat_map(covered).map(|(_, y)| y);
     extent(&chart.y, heights.chain([0.0]).chain(chart.heat.iter().map(|heat| heat.rows.len() as f64)))
 }
 
@@ -64,6 +69,16 @@ pub(super) fn draw(chart: &Chart, colours: &[RGBColor], frame: &Frame) -> Drawn 
                 frame.canvas.draw(&Rectangle::new([(left, top), (right.max(left + 2), floor)], colour.filled()))?;
             }
         }
+        whiskers(series, offset + width / 2.0, &BLACK, frame)?;
+    }
+    for (series, colour) in coloured().filter(|(series, _)| series.mark != Mark::Bars) {
+        if series.mark == Mark::Line && series.intervals.len() > 1 {
+            let ends = || series.intervals.iter();
+            let outline = ends().map(|ends| ends[0]).chain(ends().rev().map(|ends| ends[1]));
+            frame.canvas.draw(&Polygon::new(Vec::from_iter(outline.map(frame.place)), colour.mix(0.16).filled()))?;
+        } else {
+            whiskers(series, 0.0, colour, frame)?;
+        }
     }
     for (series, colour) in having(Mark::Spans) {
         let is_shown = |ends: &&[Point]| ends.iter().all(|&(x, y)| chart.x.can_show(x) && chart.y.can_show(y));
@@ -87,6 +102,15 @@ pub(super) fn draw(chart: &Chart, colours: &[RGBColor], frame: &Frame) -> Drawn 
         }
     }
     Ok(())
+}
+
+fn whiskers(series: &Series, offset: f64, colour: &RGBColor, frame: &Frame) -> Drawn {
+    series.intervals.iter().try_for_each(|ends| {
+        let [(x, low), (_, high)] = ends.map(|(x, y)| (frame.place)((x + offset, y)));
+        let cap = |y| [(x - 3 * PIXEL, y), (x + 3 * PIXEL, y), (x, y)];
+        let corners = Vec::from_iter(cap(low).into_iter().chain(cap(high).into_iter().rev()));
+        frame.canvas.draw(&PathElement::new(corners, colour.stroke_width(PIXEL as u32)))
+    })
 }
 
 fn shown(chart: &Chart, series: &Series) -> impl Iterator<Item = Point> {

@@ -48,6 +48,8 @@ struct Series {
     name: String,
     mark: Mark,
     points: Vec<(f64, f64)>,
+    /// The two ends of each confidence interval.
+    intervals: Vec<[(f64, f64); 2]>,
     is_muted: bool,
 }
 
@@ -133,6 +135,15 @@ impl Chart {
         self.with(name, Mark::Spans, spans.into_iter().flat_map(|(y, from, to)| [(from, y), (to, y)]))
     }
 
+    /// Gives the last series confidence intervals, each by its lower and upper end: a band around a line, or else
+    /// whiskers.
+    pub fn intervals(mut self, ends: impl IntoIterator<Item = [(f64, f64); 2]>) -> Self {
+        if let Some(series) = self.series.last_mut() {
+            series.intervals = ends.into_iter().filter(|ends| ends.iter().all(|(x, y)| (x + y).is_finite())).collect();
+        }
+        self
+    }
+
     /// Makes the last series light grey, for what is only the background to the others.
     pub fn muted(mut self) -> Self {
         self.series.last_mut().into_iter().for_each(|series| series.is_muted = true);
@@ -162,7 +173,13 @@ impl Chart {
     }
 
     fn with(mut self, name: impl Into<String>, mark: Mark, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        self.series.push(Series { name: name.into(), mark, points: points.into_iter().collect(), is_muted: false });
+        self.series.push(Series {
+            name: name.into(),
+            mark,
+            points: points.into_iter().collect(),
+            intervals: Vec::new(),
+            is_muted: false,
+        });
         self
     }
 }

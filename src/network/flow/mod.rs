@@ -485,12 +485,26 @@ impl<T: Copy> FlowNetwork<T> {
         cx: &mut Context<E, F>,
     ) {
         let bytes = self.progress.remove(cx.step(), transfer).delivered;
-        let &Route { ticket, class, start, ref hosts, .. } = &self.routes[transfer];
+        let &Route { ticket, class, start, connection, ref hosts, .. } = &self.routes[transfer];
+        let is_whole = bytes == self.routes[transfer].bytes;
         for (place, hop) in hosts.windows(2).enumerate() {
             self.ended.get_mut(cx.step()).add(bytes, start, finish);
             if network.records_hops {
                 let (src, dst, hop) = (hop[0], hop[1], place.try_into().unwrap_or(u8::MAX));
-                cx.emit(HopEnded { ticket, class, hop, src, dst, bytes, start, finish });
+                let (ideal, retransmissions) = (network.ideal_time((src, dst, connection), bytes), 0);
+                cx.emit(HopEnded {
+                    ticket,
+                    class,
+                    hop,
+                    src,
+                    dst,
+                    bytes,
+                    start,
+                    finish,
+                    ideal,
+                    is_whole,
+                    retransmissions,
+                });
             }
         }
         self.routes.discard(cx.step(), transfer);

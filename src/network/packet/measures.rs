@@ -15,15 +15,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::PacketNetwork;
-use super::histogram::{Histogram, Spread, bucket_of};
+use super::histogram::{Histogram, Spread};
 use super::ports::{DELAY_UNIT, PacketClass};
-use crate::engine::state::{Map, Step};
 use crate::network::{Network, Vertex};
-use crate::units::{Bytes, HostId, LinkId, Rate, SimTime};
-
-/// The largest flow of each class of size but the last.
-const SIZE_CLASSES: [u64; 5] = [10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-const SLOWDOWN_UNIT: f64 = 1.0 / 1024.0;
+use crate::units::{Bytes, LinkId, Rate, SimTime};
 
 /// The packets of a whole run.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -75,6 +70,9 @@ pub struct SizeClass {
     pub up_to_bytes: Option<u64>,
     /// How many there were.
     pub flows: u64,
+    /// Their mean size.
+    #[serde(default)]
+    pub mean_bytes: f64,
     /// From the start to the last byte's arrival.
     pub completion_s: Spread,
     /// That time over the least that the flow's path allows.
@@ -119,44 +117,13 @@ pub struct PacketMeasures {
     pub links: Vec<LinkTotals>,
 }
 
-/// The flows that a site started and saw completed: how many fell in each bucket, by class of size and by measure.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Completions {
-    counts: Map<(u8, u8, u16), u64>,
-}
-
-crate::rewindable!(Completions { counts });
-
-impl Completions {
-    pub fn add(&mut self, step: Step, network: &Network, flow: (HostId, HostId, u64), bytes: Bytes, time: SimTime) {
-        let class = SIZE_CLASSES.partition_point(|&largest| largest < bytes.0) as u8;
-        let slowdown = time.as_secs_f64() / least_time(network, flow, bytes);
-        for (measure, value) in [time.0, (slowdown / SLOWDOWN_UNIT) as u64].into_iter().enumerate() {
-            *self.counts.get_or_default(step, (class, measure as u8, bucket_of(value))) += 1;
-        }
-    }
-}
-
-/// The seconds that a flow needs alone and with no window: a round trip for the handshake, one packet's way across
-/// every link, and the rest at the speed of the slowest.
-fn least_time(network: &Network, (src, dst, connection): (HostId, HostId, u64), bytes: Bytes) -> f64 {
-    let settings = &network.stack().tcp.settings;
-    let on_wire = (bytes + settings.header * settings.segments_for(bytes)).0 as f64;
-    let first = (bytes.min(settings.segment) + settings.header).0 as f64;
-    let (mut seconds, mut slowest) = (0.0, f64::MAX);
-    network.route(src, dst, connection, |link| {
-        seconds += 3.0 * link.delay.as_secs_f64() + first / link.rate.0;
-        slowest = slowest.min(link.rate.0);
-    });
-    seconds + (on_wire - first) / slowest
-}
-
 fn queueing(lengths: &Histogram, delays: &Histogram) -> Queueing {
     Queueing { length_packets: lengths.spread(1.0), delay_s: delays.spread(SimTime(DELAY_UNIT).as_secs_f64()) }
 }
 
 impl PacketMeasures {
     /// Sums up every site, in order, of a run that lasted until `end`. A run of the flow model gives none.
+    /// The caller fills in `flows_by_size`.
     pub(crate) fn gather<T>(network: &Network, sites: &[&PacketNetwork<T>], end: SimTime) -> Option<Self> {
         network.stack.as_ref()?;
         let (graph, mut totals, mut links) = (network.graph(), PacketTotals::default(), Vec::new());
@@ -196,22 +163,6 @@ impl PacketMeasures {
         totals.loss_rate = totals.packets_dropped as f64 / totals.packets_sent.max(1) as f64;
         let delivered: Bytes = sites.iter().flat_map(|site| site.transfers.carried.by_class).sum();
         totals.throughput_bps = delivered.0 as f64 * 8.0 / end.max(SimTime(1)).as_secs_f64();
-        totals.flows_by_size = by_size(sites.iter().map(|site| &site.transfers.completions));
         Some(Self { totals, links })
     }
-}
-
-fn by_size<'a>(sites: impl Iterator<Item = &'a Completions>) -> Vec<SizeClass> {
-    let mut classes = <[[Histogram; 2]; SIZE_CLASSES.len() + 1]>::default();
-    for (&(class, measure, bucket), &count) in sites.flat_map(|site| site.counts.iter()) {
-        classes[usize::from(class)][usize::from(measure)].add(bucket, count);
-    }
-    let describe = |(class, [times, slowdowns]): (usize, &[Histogram; 2])| SizeClass {
-        above_bytes: class.checked_sub(1).map_or(0, |below| SIZE_CLASSES[below]),
-        up_to_bytes: SIZE_CLASSES.get(class).copied(),
-        flows: times.count(),
-        completion_s: times.spread(SimTime(1).as_secs_f64()),
-        slowdown: slowdowns.spread(SLOWDOWN_UNIT),
-    };
-    classes.iter().enumerate().map(describe).filter(|class| class.flows > 0).collect()
 }

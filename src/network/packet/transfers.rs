@@ -8,7 +8,6 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::measures::Completions;
 use super::{PacketEvent, PacketSettings, Signal};
 use crate::engine::state::{Cell, Key, Slab, Step};
 use crate::engine::{Context, mix};
@@ -150,15 +149,14 @@ pub(super) struct Transfers<T> {
     started: Cell<u32>,
     pub carried: Cell<Carried>,
     pub ended: Cell<Ended>,
-    pub completions: Completions,
 }
 
-crate::rewindable!(Transfers<T> { running, started, carried, ended, completions });
+crate::rewindable!(Transfers<T> { running, started, carried, ended });
 
 impl<T: Copy> Transfers<T> {
     pub fn new() -> Self {
-        let (running, started, carried, ended, completions) = Default::default();
-        Self { running, started, carried, ended, completions }
+        let (running, started, carried, ended) = Default::default();
+        Self { running, started, carried, ended }
     }
 
     pub fn start<E: From<PacketEvent>, F>(&mut self, network: &Network, transfer: Transfer<T>, cx: &mut Context<E, F>) {
@@ -305,10 +303,6 @@ impl<T: Copy> Transfers<T> {
             if hosts[src.index()].rack != hosts[dst.index()].rack {
                 carried.cross_rack += bytes;
             }
-            if is_last && running.pieces.bytes > Bytes::ZERO {
-                let flow = (src, dst, running.connection);
-                self.completions.add(step, network, flow, running.pieces.bytes, at - running.start);
-            }
         }
         match is_last {
             true => self.end(network, home.key, at, cx),
@@ -339,13 +333,27 @@ impl<T: Copy> Transfers<T> {
     }
 
     fn end<E, F: From<HopEnded<T>>>(&mut self, network: &Network, key: Key, finish: SimTime, cx: &mut Context<E, F>) {
-        let Running { hosts, pieces, arrived, start, class, ticket, .. } = self.running.remove(cx.step(), key);
-        let bytes = pieces.bytes_in(arrived);
+        let Running { hosts, pieces, arrived, start, connection, class, ticket, .. } =
+            self.running.remove(cx.step(), key);
+        let (bytes, is_whole) = (pieces.bytes_in(arrived), arrived == pieces.count);
         for (place, hop) in hosts.windows(2).enumerate() {
             self.ended.get_mut(cx.step()).add(bytes, start, finish);
             if network.records_hops {
                 let (src, dst, hop) = (hop[0], hop[1], place.try_into().unwrap_or(u8::MAX));
-                cx.emit(HopEnded { ticket, class, hop, src, dst, bytes, start, finish });
+                let (ideal, retransmissions) = (network.ideal_time((src, dst, connection), bytes), 0);
+                cx.emit(HopEnded {
+                    ticket,
+                    class,
+                    hop,
+                    src,
+                    dst,
+                    bytes,
+                    start,
+                    finish,
+                    ideal,
+                    is_whole,
+                    retransmissions,
+                });
             }
         }
     }

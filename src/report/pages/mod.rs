@@ -2,5 +2,6 @@
 
 pub(crate) mod compare;
 mod figures;
+pub(crate) mod flow_charts;
 mod run_page;
 pub(crate) mod stored;

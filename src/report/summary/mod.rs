@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use crate::engine::Projection;
-use crate::simulation::PacketTotals;
+use crate::simulation::{Completions, PacketTotals};
 pub use crate::simulation::{Pressure, Resource};
 
 /// A finished run in a few figures. Its `Display` form is the short text for people.
@@ -235,6 +235,9 @@ pub struct NetworkSummary {
     /// What the hosts of a rack or pod can send, over what its uplinks can carry, where that is greatest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub oversubscription: Option<f64>,
+    /// The flows' completion times and slowdowns, if the run summed them up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub completion: Option<Completions>,
     /// What the packet model measured, if it ran. In the file these keys stand beside the ones above.
     #[serde(flatten)]
     pub packets: Option<PacketTotals>,

@@ -6,6 +6,8 @@ use super::{EngineSummary, JobSummary, NetworkSummary, Resource, Results, Summar
 use crate::display::numbers::{binary_bytes, decimal_bytes, thousands};
 use crate::display::plot::Unit;
 use crate::display::words::count;
+use crate::network::Spread;
+use crate::simulation::FlowTimes;
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -94,6 +96,7 @@ fn write_network(f: &mut Formatter<'_>, network: &NetworkSummary) -> fmt::Result
         write!(f, ", {across:.1}% across racks, mean {megabits:.1} Mbit/s a flow")?;
     }
     writeln!(f)?;
+    network.completion.iter().try_for_each(|completion| write_flow_times(f, &completion.all))?;
     if let Some(ratio) = network.oversubscription {
         writeln!(f, "Uplinks    oversubscription {} to 1", Unit::Number.format(ratio))?;
     }
@@ -102,6 +105,19 @@ fn write_network(f: &mut Formatter<'_>, network: &NetworkSummary) -> fmt::Result
     write!(f, "Packets    {sent} sent, {dropped} dropped ({:.3}%)", 100.0 * packets.loss_rate)?;
     let (marked, resent) = (thousands(packets.packets_marked), thousands(packets.retransmissions));
     writeln!(f, ", {marked} marked, {resent} sent again, {}", count(packets.timeouts, "timeout"))
+}
+
+fn write_flow_times(f: &mut Formatter<'_>, times: &FlowTimes) -> fmt::Result {
+    let in_words = |spread: &Spread, unit: Unit| {
+        let [mean, median, p99] = [spread.mean, spread.p50, spread.p99].map(|it| unit.format(it));
+        format!("mean {mean}, median {median}, 99% within {p99}")
+    };
+    if times.flows > 0 {
+        writeln!(f, "Flow time  {}", in_words(&times.completion_s, Unit::Seconds))?;
+        writeln!(f, "  slowdown {}", in_words(&times.slowdown, Unit::Number))?;
+    }
+    let Some(coflows) = &times.coflows else { return Ok(()) };
+    writeln!(f, "Coflows    {}: {}", thousands(coflows.count), in_words(&coflows.completion_s, Unit::Seconds))
 }
 
 fn write_engine(f: &mut Formatter<'_>, engine: &EngineSummary) -> fmt::Result {

@@ -49,6 +49,7 @@ impl Tenants {
     pub fn new(scenario: &Scenario) -> Self {
         let of_jobs = |selector: &Selector| match selector {
             Selector::Jobs(jobs) => Some((jobs.clone(), Tally::default())),
+            Selector::Flows(_) => None,
         };
         let selected = Vec::from_iter(scenario.selectors.iter().flat_map(of_jobs));
         let (mut names, mut families, mut kinds) = (IndexSet::<String>::new(), IndexSet::new(), IndexSet::new());

@@ -8,10 +8,12 @@ use std::ops::Range;
 use rand::Rng;
 
 pub(super) use self::traffic::KEYS as TRAFFIC_KEYS;
+use super::Scenario;
 use super::form::{ANY_TIME, FILE, Naming, Time};
 use super::key::keys;
 use super::node_groups::{MAX_NODES, NODES};
 use super::section::Section;
+use super::selector::Selector;
 use crate::Result;
 use crate::conf::Need;
 use crate::engine::Stream;
@@ -38,6 +40,23 @@ pub(crate) struct FlowGroups {
     pub coflows: Vec<Range<u32>>,
     /// Each `[[workload.traffic]]`, with its name.
     pub traffic: Vec<(String, Range<u32>)>,
+}
+
+impl FlowGroups {
+    /// The place among the coflows of the one that a bare flow is in.
+    pub fn coflow_of(&self, flow: u32) -> Option<u32> {
+        let place = self.coflows.partition_point(|rows| rows.end <= flow);
+        self.coflows.get(place)?.contains(&flow).then_some(place as u32)
+    }
+}
+
+impl Scenario {
+    /// Whether a run sums up its flows' times. That would slow the flow model's runs of many tasks, where few want them.
+    pub(crate) fn times_flows(&self) -> bool {
+        let is_usual = self.network.packets.is_some() || !self.flows.is_empty() || self.jobs.has_drawn_traffic();
+        let is_asked = self.selectors.iter().any(|selector| matches!(selector, Selector::Flows(_)));
+        is_asked || self.network.completion_times.unwrap_or(is_usual)
+    }
 }
 
 /// The flows so far, in the order of their indices.

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use self::dimension::{Dimension, Values};
 
-pub(crate) use self::range::{Range, split_number};
+pub(crate) use self::range::{Range, in_one_unit, split_number};
 use super::asked::Asked;
 use crate::Result;
 use crate::error::InputError;

@@ -59,7 +59,8 @@ impl Written<'_> {
     /// Ends that are written as whole numbers mean whole values, unless the setting `takes` a fraction.
     pub(super) fn values(&self, takes: impl Fn(&str) -> bool) -> Result<Values, String> {
         let texts = [self.min, self.max, self.step.unwrap_or(self.max)];
-        let ([min, max, step], unit) = in_one_unit(texts)?;
+        let (numbers, unit) = in_one_unit(texts)?;
+        let [min, max, step] = [0, 1, 2].map(|place| numbers[place]);
         let scale = self.scale.map(|scale| Choice(&[("linear", false), ("log", true)]).parse(scale));
         let is_log = scale.transpose().map_err(|cause| format!("scale: {cause}"))?.unwrap_or(false);
         if min > max {
@@ -109,7 +110,7 @@ pub(crate) fn split_number(text: &str) -> Option<(f64, &str)> {
 }
 
 /// The numbers in the smallest of their units, and that unit.
-fn in_one_unit(texts: [&str; 3]) -> Result<([f64; 3], String), String> {
+pub(crate) fn in_one_unit<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<(Vec<f64>, String), String> {
     let mut parts = Vec::new();
     for text in texts {
         parts.push(split_number(text).ok_or_else(|| format!("`{text}` is not a number; list such values instead"))?);
@@ -127,8 +128,13 @@ fn in_one_unit(texts: [&str; 3]) -> Result<([f64; 3], String), String> {
     let size = kinds.iter().skip(differ.into()).find(|size| units.iter().all(|unit| size(unit.trim()).is_some()));
     let size = size.ok_or("min, max and step must have units of one kind")?;
     let size = |unit: &str| size(unit.trim()).unwrap_or(1.0);
-    let smallest = units.iter().copied().min_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or(parts[0].1);
-    let numbers = [0, 1, 2].map(|index| parts[index].0 * (size(parts[index].1) / size(smallest)));
+    let smallest = units
+        .iter()
+        .copied()
+        .min_by(|a, b| size(a).total_cmp(&size(b)))
+        .or(parts.first().map(|it| it.1))
+        .ok_or("there are no numbers")?;
+    let numbers = Vec::from_iter(parts.iter().map(|&(number, unit)| number * (size(unit) / size(smallest))));
     if numbers.iter().any(|number| number.abs() > LARGEST) {
         return Err(format!("a range's numbers may be at most {LARGEST:e}; use a larger unit"));
     }

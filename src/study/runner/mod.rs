@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 pub(crate) use self::store::Store;
-use crate::report::{Resumable, Summary};
+use crate::report::{EarlierRun, ResultFolder, Resumable, Summary};
 use crate::scenario::{Base, Change, ContentHash, Loaded};
-use crate::simulation::{Progress, Simulation};
+use crate::simulation::{Progress, Recording, Simulation};
 use crate::{Error, Result};
 
 /// One run: the changes to the scenario, and the seed.
@@ -42,16 +42,23 @@ pub struct Pace {
     pub threads: Option<usize>,
     /// The wall time between a run's checkpoints.
     pub checkpoint_every: Duration,
+    /// With any of these, each run keeps a result folder that has them.
+    #[serde(default)]
+    pub record: Recording,
 }
 
 impl Default for Pace {
     fn default() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { cores, threads: None, checkpoint_every: Duration::from_secs(600) }
+        Self { cores, threads: None, checkpoint_every: Duration::from_secs(600), record: Recording::default() }
     }
 }
 
 impl Pace {
+    pub(crate) fn records(&self) -> bool {
+        self.record != Recording::default()
+    }
+
     /// The most runs that go on together.
     pub(crate) fn runs_at_once(&self) -> usize {
         (self.cores / self.threads.unwrap_or(1).max(1)).max(1)
@@ -128,6 +135,10 @@ impl<'a> Runner<'a> {
         self.simulated.load(Relaxed)
     }
 
+    pub(crate) fn recording(&self) -> Recording {
+        self.pace.record
+    }
+
     pub(crate) fn store(&self) -> &Store {
         &self.store
     }
@@ -142,7 +153,7 @@ impl<'a> Runner<'a> {
     }
 
     fn key(&self, scenario: ContentHash) -> ContentHash {
-        ContentHash::of(format!("{} {scenario}", self.program))
+        ContentHash::of(format!("{} {scenario} {:?}", self.program, self.pace.record))
     }
 
     /// Simulates those of the runs that the folder lacks, the longest first so that the cores finish together.
@@ -216,6 +227,19 @@ impl<'a> Runner<'a> {
         Ok(true)
     }
 
+    /// The run, from where it was stopped if it was.
+    fn resumable<'l>(&self, loaded: &'l Loaded, key: ContentHash) -> Result<Resumable<'l>> {
+        if !self.pace.records() {
+            return Resumable::in_scratch(loaded, &self.store.scratch(key));
+        }
+        let path = self.store.recorded(key);
+        if let Ok(EarlierRun::Stopped(stopped)) = EarlierRun::in_folder(&path) {
+            return Resumable::resume(loaded, *stopped);
+        }
+        let folder = ResultFolder::claim(&path, &loaded.resolved_toml, self.pace.record, &loaded.inputs, true)?;
+        Resumable::in_folder(loaded, folder)
+    }
+
     fn simulate(&self, trial: &Trial, key: ContentHash, cores: usize) -> Result<Outcome> {
         let (loaded, scenario) = self.base.identify(&trial.changes, trial.seed)?;
         if self.key(scenario) != key {
@@ -231,7 +255,7 @@ impl<'a> Runner<'a> {
             let mut watcher = |_: &Progress| {
                 if self.watch.stop_requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
-            let run = Resumable::in_scratch(&loaded, &self.store.scratch(key))?;
+            let run = self.resumable(&loaded, key)?;
             run.checkpoint_every(Some(self.pace.checkpoint_every)).run(&simulation, &engine, &mut watcher)
         }));
         match run {

@@ -16,6 +16,7 @@ use crate::scenario::ContentHash;
 use crate::{Error, Result};
 
 const FORMAT: u32 = 1;
+const RUNS: &str = "runs";
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -43,7 +44,7 @@ pub(super) struct Claim {
 impl Store {
     /// The store of the study whose results go to `folder`.
     pub(crate) fn under(folder: &Path) -> Self {
-        Self { folder: folder.join("runs") }
+        Self { folder: folder.join(RUNS) }
     }
 
     fn path(&self, key: ContentHash, extension: &str) -> PathBuf {
@@ -53,6 +54,16 @@ impl Store {
     /// The folder for a run's checkpoints.
     pub(super) fn scratch(&self, key: ContentHash) -> PathBuf {
         self.path(key, "partial")
+    }
+
+    /// The result folder of a run that records.
+    pub(super) fn recorded(&self, key: ContentHash) -> PathBuf {
+        self.folder.join(key.to_string())
+    }
+
+    /// The same, from the study's folder.
+    pub(crate) fn recorded_in(key: ContentHash) -> String {
+        format!("{RUNS}/{key}")
     }
 
     /// Whether the run has a file, which is quicker to find out than what is in it.

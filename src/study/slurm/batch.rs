@@ -88,6 +88,7 @@ impl Batch {
         let keys = tasks.iter().map(|runs| runs.iter().map(|(_, ticket)| ticket.key).collect()).collect();
         let batch =
             Self { format: FORMAT, name: format!("howdah-{stem}-{}", &unique[..10]), tasks: keys, clusters, folder };
+        let pace = Pace { record: sweep.runner.recording(), ..pace };
         for (index, runs) in tasks.into_iter().enumerate() {
             let task = Task { format: FORMAT, base: sweep.study.base().clone(), pace, runs };
             batch.write_json(&format!("task-{index}.json"), &task)?;

@@ -1,7 +1,7 @@
 //! A sweep's plots: how much each setting matters, and the metric against each.
 
 use super::effects::numbers;
-use super::findings::{Effect, Findings};
+use super::findings::{Effect, Estimate, Findings};
 use crate::display::plot::{Axis, Chart, Unit};
 use crate::display::words::capitalised;
 use crate::stats::mean;
@@ -84,23 +84,36 @@ fn against(findings: &Findings, effect: &Effect, second: Option<&Effect>) -> Cha
     let counts = |point| findings.counts(&findings.metric, point);
     let flawed = free.iter().zip(&places).filter(|((point, ..), _)| !counts(*point));
     let flawed = flawed.map(|(&(.., figure), &place)| (place, figure)).collect();
-    let means = |keep: &dyn Fn(usize) -> bool| -> Vec<(f64, f64)> {
-        let mut levels = vec![(Vec::new(), Vec::new()); factor.levels.len()];
-        for (&(_, level, figure), &place) in
+    // Each level's place and mean, with the interval of that mean over the seeds.
+    let means = |keep: &dyn Fn(usize) -> bool| -> Vec<(f64, Estimate)> {
+        let mut levels = vec![(Vec::new(), Vec::new(), Vec::new()); factor.levels.len()];
+        for (&(point, level, figure), &place) in
             free.iter().zip(&places).filter(|((point, ..), _)| counts(*point) && keep(*point))
         {
             levels[level].0.push(place);
             levels[level].1.push(figure);
+            levels[level].2.push(point);
         }
-        levels.iter().filter_map(|(places, figures)| mean(places).zip(mean(figures))).collect()
+        let estimate = |(places, figures, points): &(Vec<f64>, Vec<f64>, Vec<usize>)| {
+            let of_seed = |seed| {
+                let figures = points.iter().map(|&point| findings.figure(&findings.metric, point, seed));
+                mean(&figures.collect::<Option<Vec<_>>>()?)
+            };
+            let margin = Estimate::of((0..findings.plan.seeds.len()).filter_map(of_seed)).and_then(|it| it.margin);
+            Some((mean(places)?, Estimate { mean: mean(figures)?, margin }))
+        };
+        levels.iter().filter_map(estimate).collect()
     };
     let title = match second {
         Some(second) => format!("By {} and {}", effect.key, second.key),
         None => format!("By {}", effect.key),
     };
     let mut chart = Chart::new(title, axis, metric_axis(findings));
-    let draw = |chart: Chart, name: &str, means| {
-        if numeric.is_some() { chart.line(name, means) } else { chart.bars(name, means) }
+    let draw = |chart: Chart, name: &str, means: Vec<(f64, Estimate)>| {
+        let points = means.iter().map(|&(place, it)| (place, it.mean));
+        let ends = |&(place, it): &(f64, Estimate)| it.margin.map(|by| [-by, by].map(|by| (place, it.mean + by)));
+        let chart = if numeric.is_some() { chart.line(name, points) } else { chart.bars(name, points) };
+        chart.intervals(means.iter().filter_map(ends))
     };
     let Some(second) = second else {
         let runs =

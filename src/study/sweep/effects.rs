@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::plan::Plan;
 use crate::stats::mean;
-use crate::study::file::split_number;
+use crate::study::file::{in_one_unit, split_number};
 
 /// Where nearly every point has a value of its own, neighbours are pooled into at most so many levels.
 const MOST_POOLS: usize = 8;
@@ -41,9 +41,12 @@ impl Factor {
         let (mut values, mut places) = (Vec::new(), HashMap::new());
         values.extend(given.iter().flatten().copied().filter(|&value| places.insert(value, (0, 0.0)).is_none()));
         let is_numeric = numbers(values.iter().copied()).is_some();
-        if is_numeric {
-            let number = |value: &str| split_number(value).map_or(0.0, |(number, _)| number);
-            values.sort_by(|a, b| number(a).total_cmp(&number(b)));
+        // Words such as `auto` follow the numbers, in the order given.
+        let (counted, words): (Vec<&String>, Vec<_>) = values.iter().partition(|value| split_number(value).is_some());
+        if let Some((numbers, _)) = numbers(counted.iter().copied()) {
+            let mut sorted = Vec::from_iter(numbers.into_iter().zip(counted));
+            sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
+            values = sorted.into_iter().map(|(_, value)| value).chain(words).collect();
         }
         // In a sample, a level for each value would explain anything.
         let is_sampled = is_numeric && plan.is_sampled;
@@ -56,7 +59,10 @@ impl Factor {
             let middle = (pool.len() - 1) as f64 / 2.0;
             places.extend(pool.iter().enumerate().map(|(rank, &value)| (value, (level, rank as f64 - middle))));
             levels.push(match pool {
-                [first, .., last] => format!("{}\u{2013}{last}", split_number(first).map_or(0.0, |(number, _)| number)),
+                [first, .., last] => match (split_number(first), split_number(last)) {
+                    (Some((number, unit)), Some((_, same))) if unit == same => format!("{number}\u{2013}{last}"),
+                    _ => format!("{first}\u{2013}{last}"),
+                },
                 _ => pool[0].clone(),
             });
         }
@@ -82,11 +88,9 @@ impl Factor {
     }
 }
 
-/// The values as numbers, if they all are and have one unit.
-pub(super) fn numbers<'a>(values: impl IntoIterator<Item = &'a String>) -> Option<(Vec<f64>, &'a str)> {
-    let parts: Vec<_> = values.into_iter().map(|value| split_number(value)).collect::<Option<_>>()?;
-    let unit = parts.first()?.1.trim();
-    parts.iter().all(|(_, own)| own.trim() == unit).then(|| (parts.iter().map(|(number, _)| *number).collect(), unit))
+/// The values as numbers of one unit, if they all are numbers of one kind.
+pub(super) fn numbers<'a>(values: impl IntoIterator<Item = &'a String>) -> Option<(Vec<f64>, String)> {
+    in_one_unit(values.into_iter().map(String::as_str)).ok().map(|(numbers, unit)| (numbers, unit.trim().into()))
 }
 
 /// The model that fits a figure of the points best.

@@ -39,7 +39,7 @@ pub(super) struct Estimate {
 }
 
 impl Estimate {
-    fn of(sample: impl IntoIterator<Item = f64>) -> Option<Self> {
+    pub(super) fn of(sample: impl IntoIterator<Item = f64>) -> Option<Self> {
         let sample = Vec::from_iter(sample);
         Some(Self { mean: mean(&sample)?, margin: seeds::margin(&sample) })
     }

@@ -30,6 +30,7 @@ mod design;
 mod effects;
 mod files;
 mod findings;
+mod flows;
 mod hypercube;
 mod page;
 mod plan;
@@ -114,7 +115,7 @@ impl<'a> Sweep<'a> {
         }
 
         study.asked("metric").check_before(study.base(), runs.iter().map(|(trial, _)| trial))?;
-        let plan = Plan::new(study, design, &planned);
+        let plan = Plan::new(study, design, &planned, pace.records());
         Plan::refuse_newer(folder)?;
         let identity = ContentHash::of(plan.to_json()).to_string();
         let mut folder = StudyFolder::claim(folder, "sweep", &files::FILES)?;

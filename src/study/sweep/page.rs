@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::charts;
 use super::findings::Findings;
+use super::{charts, flows};
 use crate::Result;
 use crate::display::page::{Cell, Page, Table};
 use crate::display::words::capitalised;
@@ -11,6 +11,15 @@ use crate::study::Metric;
 
 /// What the table of points shows beside the sweep's own metric.
 const BESIDE: &[Metric] = &[Metric::MEAN_JOB_TIME, Metric::P95_JOB_TIME, Metric::MAKESPAN, Metric::CROSS_RACK_BYTES];
+/// The same for a sweep of bare flows.
+const BESIDE_FLOWS: [Metric; 6] = [
+    Metric::MEAN_FCT,
+    Metric::MEAN_FLOW_SLOWDOWN,
+    Metric::P99_FLOW_SLOWDOWN,
+    Metric::MEAN_CCT,
+    Metric::PACKETS_DROPPED,
+    Metric::MAKESPAN,
+];
 
 /// The page of the sweep in `folder`, from the runs that it holds now.
 pub fn page(folder: &Path) -> Result<Page> {
@@ -43,6 +52,7 @@ pub(super) fn build(findings: &Findings) -> Page {
     page.figures(figures);
 
     settings(&mut page, findings);
+    flows::add_section(&mut page, findings);
     points(&mut page, findings);
     if findings.has_flaws() {
         flaws(&mut page, findings);
@@ -86,7 +96,10 @@ fn settings(page: &mut Page, findings: &Findings) {
 fn points(page: &mut Page, findings: &Findings) {
     let (metric, contenders) = (&findings.metric, findings.contenders());
     let Some(&(best, _)) = contenders.first() else { return };
-    let beside: Vec<_> = BESIDE.iter().filter(|&other| other != metric).collect();
+    let is_known = |other: &Metric| contenders.iter().any(|&(point, _)| findings.estimate(other, point).is_some());
+    let is_of_flows = !is_known(&Metric::MEAN_JOB_TIME) && is_known(&Metric::MEAN_FCT);
+    let usual = if is_of_flows { Vec::from(BESIDE_FLOWS) } else { Vec::from(BESIDE) };
+    let beside: Vec<_> = usual.into_iter().filter(|other| other != metric && is_known(other)).collect();
     let mut header = findings.plan.keys.clone();
     header.extend([capitalised(&metric.label), "Against the best".into()]);
     header.extend(beside.iter().map(|other| capitalised(&other.label)).chain(["Bottleneck".into()]));
@@ -97,7 +110,7 @@ fn points(page: &mut Page, findings: &Findings) {
         let gap = findings.difference(point, best).filter(|_| point != best);
         row.push(unbroken(estimate.show(metric.unit)).strong());
         row.push(unbroken(gap.map(|gap| gap.show(metric.unit)).unwrap_or_default()));
-        let cell = |&other: &&Metric| {
+        let cell = |other: &Metric| {
             findings.estimate(other, point).map_or(Cell::from(""), |it| Cell::number(it.mean, other.unit))
         };
         row.extend(beside.iter().map(cell));

@@ -27,6 +27,9 @@ pub(super) struct Plan {
     /// Whether the points are a Latin hypercube, and not a grid.
     #[serde(rename = "sampled")]
     pub is_sampled: bool,
+    /// Whether each run keeps a result folder.
+    #[serde(default, rename = "recorded", skip_serializing_if = "std::ops::Not::not")]
+    pub is_recorded: bool,
     pub points: Vec<PlannedPoint>,
 }
 
@@ -55,21 +58,28 @@ pub(super) struct PlannedPoint {
 /// What loading a run's scenario shows.
 pub(super) struct PlannedRun {
     key: ContentHash,
-    has_jobs: bool,
+    /// What a sweep of it is about, unless the study says.
+    metric: Metric,
     fated: Fated,
     out_of_memory: Vec<String>,
 }
 
 impl PlannedRun {
     pub(super) fn new(key: ContentHash, scenario: &Scenario) -> Self {
-        let has_jobs = !scenario.jobs.is_empty();
-        Self { key, has_jobs, fated: Fated::of(scenario), out_of_memory: MemoryRule::breaches(scenario) }
+        let metric = match &scenario.flow_groups {
+            _ if !scenario.jobs.is_empty() => Metric::MEAN_JOB_TIME,
+            _ if !scenario.times_flows() => Metric::MAKESPAN,
+            groups if !groups.traffic.is_empty() => Metric::MEAN_FLOW_SLOWDOWN,
+            groups if !groups.coflows.is_empty() => Metric::MEAN_CCT,
+            _ => Metric::MAKESPAN,
+        };
+        Self { key, metric, fated: Fated::of(scenario), out_of_memory: MemoryRule::breaches(scenario) }
     }
 }
 
 impl Plan {
     /// The `runs` go point by point, and seed by seed within a point.
-    pub(super) fn new(study: &Study, design: Design, runs: &[PlannedRun]) -> Self {
+    pub(super) fn new(study: &Study, design: Design, runs: &[PlannedRun], is_recorded: bool) -> Self {
         let seeds = study.seeds().to_vec();
         let points = design.points.into_iter().zip(runs.chunks(seeds.len())).map(|(point, runs)| {
             let has_fated = runs.iter().any(|run| run.fated.count() > 0);
@@ -84,8 +94,9 @@ impl Plan {
                 flaw: None,
             }
         });
-        let (points, has_jobs) = (points.collect(), runs.iter().any(|run| run.has_jobs));
-        let metric = design.metric.unwrap_or(if has_jobs { Metric::MEAN_JOB_TIME } else { Metric::MAKESPAN });
+        let points = points.collect();
+        let usual = runs.iter().find(|run| run.metric == Metric::MEAN_JOB_TIME).or(runs.first());
+        let metric = design.metric.or_else(|| Some(usual?.metric.clone())).unwrap_or(Metric::MAKESPAN);
         let study = Path::new(study.name()).file_name().unwrap_or_default().display().to_string();
         Self {
             format: FORMAT,
@@ -94,6 +105,7 @@ impl Plan {
             keys: design.keys,
             seeds,
             is_sampled: design.is_sampled,
+            is_recorded,
             points,
         }
     }

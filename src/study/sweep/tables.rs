@@ -2,19 +2,32 @@
 
 use super::findings::{Estimate, Findings};
 use crate::study::Metric;
+use crate::study::runner::Store;
 use crate::study::table::{number_cell, runs_csv, text_cell, to_csv};
 
-fn interval_columns(name: &str) -> [String; 3] {
+pub(super) fn interval_columns(name: &str) -> [String; 3] {
     [name.to_owned(), format!("{name}_ci_low"), format!("{name}_ci_high")]
 }
 
-fn interval_cells(estimate: Option<Estimate>) -> [String; 3] {
+pub(super) fn interval_cells(estimate: Option<Estimate>) -> [String; 3] {
     let end = |sign: f64| estimate.and_then(|it| Some(it.mean + sign * it.margin?));
     [estimate.map(|it| it.mean), end(-1.0), end(1.0)].map(number_cell)
 }
 
 pub(super) fn runs(findings: &Findings) -> String {
-    runs_csv(findings.keys(), [&findings.metric], findings.outcomes())
+    if !findings.plan.is_recorded {
+        return runs_csv(findings.keys(), [&findings.metric], findings.outcomes());
+    }
+    let keys = [findings.keys(), &["folder".into()]].concat();
+    let mut rows = Vec::new();
+    for (point, outcomes) in findings.plan.points.iter().zip(&findings.outcomes) {
+        for ((&key, &seed), outcome) in point.runs.iter().zip(&findings.plan.seeds).zip(outcomes) {
+            let Some(outcome) = outcome else { continue };
+            let folder = if outcome.is_ok() { Store::recorded_in(key) } else { String::new() };
+            rows.push(([&point.values[..], &[folder]].concat(), seed, outcome));
+        }
+    }
+    runs_csv(&keys, [&findings.metric], rows.iter().map(|(values, seed, outcome)| (&values[..], *seed, *outcome)))
 }
 
 pub(super) fn points(findings: &Findings) -> String {

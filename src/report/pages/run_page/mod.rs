@@ -1,6 +1,7 @@
 //! The page of one run: the answer and the bottleneck, then the evidence, and last the engine.
 
 mod engine;
+mod flows;
 pub(super) mod jobs;
 pub(super) mod network;
 mod queues;
@@ -32,6 +33,7 @@ impl StoredRun {
             spark::add(self, &mut page);
             self.add_locality(&mut page);
         }
+        flows::add(self, &mut page);
         network::add(self, &mut page);
         network::add_packets(self, &mut page);
         self.add_totals(&mut page);

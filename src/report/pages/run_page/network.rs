@@ -57,7 +57,7 @@ pub(super) fn add(run: &StoredRun, page: &mut Page) {
     }
 }
 
-/// What only the packet model has: losses, queues, and flow times by size.
+/// What only the packet model has: losses and queues.
 pub(super) fn add_packets(run: &StoredRun, page: &mut Page) {
     const SPREAD: [&str; 5] = ["mean", "p50", "p95", "p99", "max"];
     if run.value(OF_PACKETS[0]).is_none() {
@@ -71,17 +71,6 @@ pub(super) fn add_packets(run: &StoredRun, page: &mut Page) {
             let cells = SPREAD.map(|figure| at(format!("{key}.{field}.{figure}"), unit));
             table.row([format!("{name} at {place}").into()].into_iter().chain(cells));
         }
-    }
-    page.table(&table);
-    let mut table = Table::new(["Size", "Flows", "Mean time", "99% within", "Mean slowdown", "99% within"]);
-    let sizes = run.json["results"]["network"]["flows_by_size"].as_array().into_iter().flatten();
-    for (place, size) in sizes.enumerate().filter(|(_, size)| size["flows"] != 0) {
-        let name =
-            size["up_to_bytes"].as_f64().map_or("larger".into(), |most| format!("up to {}", Unit::Bytes.format(most)));
-        let fields = ["flows", "completion_s.mean", "completion_s.p99", "slowdown.mean", "slowdown.p99"];
-        let unit = |field: &str| if field.contains("_s.") { Unit::Seconds } else { Unit::Number };
-        let cells = fields.map(|field| at(format!("flows_by_size.{place}.{field}"), unit(field)));
-        table.row([name.into()].into_iter().chain(cells));
     }
     page.table(&table);
 }
