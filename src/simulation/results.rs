@@ -122,7 +122,7 @@ pub struct FlowRecord {
     pub hop: u8,
     /// The least time that its path allows for its bytes: alone, with no window and no disks.
     pub ideal: SimTime,
-    /// The segments that were sent again. The flow model has none.
+    /// The segments that were sent again before its last byte arrived. The flow model has none.
     pub retransmissions: u32,
     /// The coflow that it is in, numbered from 0.
     pub coflow: Option<u32>,

@@ -105,6 +105,23 @@ fn the_summary_agrees_with_the_rows_on_every_engine_in_both_models() {
 }
 
 #[test]
+fn each_flow_counts_its_own_retransmissions() {
+    let flows = [(1, 0, 200_000, 0.0), (2, 0, 200_000, 0.0), (3, 4, 200_000, 0.0)];
+    let ran = support::agree_on(&with_flows(5, "model = 'packet', hosts_per_rack = 3, buffer_packets = 8", flows));
+    let of = |rows: &[u64]| {
+        ran.records
+            .flows
+            .iter()
+            .filter(|it| rows.contains(&it.flow))
+            .map(|it| u64::from(it.retransmissions))
+            .sum::<u64>()
+    };
+    let totals = &ran.outcome.packets.as_ref().unwrap().totals;
+    assert!(totals.packets_dropped > 0 && (totals.packets_dropped..=totals.retransmissions).contains(&of(&[0, 1])));
+    assert_eq!(of(&[2]), 0);
+}
+
+#[test]
 fn tasks_transfers_are_timed_by_kind_in_the_flow_model_when_asked() {
     let sandbox = Sandbox::new();
     let [plain, timed] =

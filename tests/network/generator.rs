@@ -97,6 +97,7 @@ fn a_size_file_is_straight_between_its_points_however_it_is_saved() {
     }
     for text in [
         "1000 25\n3000 75\n9000 100\n",
+        "1 kB,0.25\n3 kB,0.75\n9000,1\n",
         "CDF;Size (kB)\r\n0,25;1\r\n0,75;3\r\n1;9",
         "size,cdf\n1e3,25%\n3e3,75%\n9e3,100%",
     ] {

@@ -333,14 +333,15 @@ impl<T: Copy> Transfers<T> {
     }
 
     fn end<E, F: From<HopEnded<T>>>(&mut self, network: &Network, key: Key, finish: SimTime, cx: &mut Context<E, F>) {
-        let Running { hosts, pieces, arrived, start, connection, class, ticket, .. } =
+        let Running { hosts, pieces, arrived, start, connection, class, ticket, resent, .. } =
             self.running.remove(cx.step(), key);
         let (bytes, is_whole) = (pieces.bytes_in(arrived), arrived == pieces.count);
         for (place, hop) in hosts.windows(2).enumerate() {
             self.ended.get_mut(cx.step()).add(bytes, start, finish);
             if network.records_hops {
                 let (src, dst, hop) = (hop[0], hop[1], place.try_into().unwrap_or(u8::MAX));
-                let (ideal, retransmissions) = (network.ideal_time((src, dst, connection), bytes), 0);
+                let ideal = network.ideal_time((src, dst, connection), bytes);
+                let retransmissions = resent.get(place).copied().unwrap_or(0);
                 cx.emit(HopEnded {
                     ticket,
                     class,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::InputError;
-use crate::io::table::{Column, Format};
+use crate::io::table::{Column, Format, Row};
 use crate::units::Bytes;
 
 /// The published distributions count packets of this payload.
@@ -92,7 +92,7 @@ impl Sizes {
     pub fn read(path: &Path) -> Result<Self, InputError> {
         let (mut last, mut unfinished) = ((Bytes::ZERO, 0.0), None);
         let points = SIZE_FILE.read(path, |row| {
-            let (bytes, share) = (row.bytes(SIZE)?, row.share(SHARE)?);
+            let (bytes, share) = (size_in(row)?, row.share(SHARE)?);
             if bytes < last.0 {
                 let cause = format_args!("the size falls from {} to {} bytes", last.0.0, bytes.0);
                 return Err(row
@@ -129,5 +129,15 @@ impl Sizes {
         let (low, from) = self.points[above - 1];
         let bytes = self.points.get(above).map_or(low, |(high, to)| low + (high - low) * (share - from) / (to - from));
         Bytes((bytes.round() as u64).max(1))
+    }
+}
+
+/// Sizes span many powers of ten, so a cell may have a unit of its own.
+fn size_in(row: &Row) -> Result<Bytes, InputError> {
+    let text = row.text(SIZE)?;
+    if text.ends_with(char::is_alphabetic) {
+        text.parse().map_err(|error: InputError| row.error(error))
+    } else {
+        row.bytes(SIZE)
     }
 }
