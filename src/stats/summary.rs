@@ -76,6 +76,11 @@ impl Sorted {
         interpolate(&self.0, share)
     }
 
+    /// The least value that `percent` of them, from 1 to 100, do not exceed. It never lies between two.
+    pub(crate) fn percentile(&self, percent: usize) -> f64 {
+        self.0[(self.0.len() * percent).div_ceil(100) - 1]
+    }
+
     /// The share of values that are at most `bound`.
     pub fn share_up_to(&self, bound: f64) -> f64 {
         self.0.partition_point(|&value| value <= bound) as f64 / self.0.len() as f64

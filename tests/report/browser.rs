@@ -10,6 +10,12 @@ use crate::{HOSTILE, hostile_scenario};
 const TAGS: &str = "html head meta link title style body nav div b a main header p h1 h2 section dl dt dd data strong \
     span table thead tbody tr th td details summary pre figure svg rect text line polyline polygon circle";
 
+/// Each chart shows one of its drawings, at nearly the size that its text was set for.
+const CHARTS_ARE_LEGIBLE: &str = "[...document.querySelectorAll('figure')].every(figure => {
+    const shown = [...figure.children].filter(svg => svg.clientHeight > 100);
+    return shown.length == 1 && shown[0].clientWidth >= 0.9 * shown[0].getAttribute('width');
+})";
+
 fn strings(browser: &mut Chromium, selector: &str, of: &str) -> Vec<String> {
     let found = browser.evaluate(&format!("[...document.querySelectorAll('{selector}')].map(e => {of})"));
     serde_json::from_value(found).unwrap()
@@ -41,8 +47,11 @@ fn check(browser: &mut Chromium, sandbox: &Sandbox, page: &str, figures: &Value)
             "{field}: {shown}, {exact}, {wanted}"
         );
     }
-    assert_eq!(browser.evaluate("[...document.querySelectorAll('svg')].every(e => e.clientHeight > 100)"), true);
-    assert_eq!(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true, "{page} is too wide");
+    for width in [400, 1280] {
+        browser.resize(width);
+        assert_eq!(browser.evaluate(&format!("document.documentElement.scrollWidth <= {width}")), true, "{page}");
+        assert_eq!(browser.evaluate(CHARTS_ARE_LEGIBLE), true, "{page} at {width} pixels");
+    }
     fields
 }
 
@@ -74,7 +83,12 @@ fn pages_load_nothing_show_the_summarys_numbers_and_keep_names_as_text() {
     let missing =
         all.iter().filter(|field| !shown.contains(field) && !field.contains("scheduling") && !field.contains("fewer"));
     assert_eq!(missing.collect::<Vec<_>>(), [""; 0]);
-    for (selector, of) in [("#queues td", "e.innerText"), ("#timeline text", "e.textContent.trim()")] {
+    for (selector, of) in [
+        ("#queues td", "e.innerText"),
+        ("#who-waits td", "e.innerText"),
+        ("#who-uses-it td", "e.innerText"),
+        ("#timeline text", "e.textContent.trim()"),
+    ] {
         let texts = strings(&mut browser, selector, of);
         assert!(HOSTILE.iter().all(|name| texts.iter().any(|text| text == name)), "{texts:?}");
     }
@@ -85,5 +99,7 @@ fn pages_load_nothing_show_the_summarys_numbers_and_keep_names_as_text() {
     check(&mut browser, &sandbox, "b.html", &b);
     sandbox.succeeds(&format!("compare a {folder} --out both.html"));
     assert!(check(&mut browser, &sandbox, "both.html", &json!({"a": a, "b": b})).len() > 40);
-    assert_eq!(browser.evaluate("document.title"), format!("A is a \u{b7} B is {folder}"));
+    assert_eq!(browser.evaluate("document.title"), format!("{folder} against a"));
+    let texts = strings(&mut browser, "#who-gains td", "e.innerText");
+    assert!(HOSTILE.iter().all(|name| texts.iter().any(|text| text == name)), "{texts:?}");
 }

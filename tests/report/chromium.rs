@@ -76,6 +76,12 @@ impl Chromium {
         visit
     }
 
+    /// Makes the window so many pixels wide.
+    pub fn resize(&mut self, width: u32) {
+        let screen = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", screen);
+    }
+
     /// The value of a JavaScript expression on the open page.
     pub fn evaluate(&mut self, expression: &str) -> Value {
         let mut answer = self.call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true}));

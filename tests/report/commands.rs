@@ -43,8 +43,11 @@ fn sparks_timeline_has_the_stages_and_executors_that_the_files_have() {
     let ending = |word| sandbox.read("a/jobs.csv").lines().filter(|row| row.contains(word)).count();
     assert_eq!([",framework,", ",mapreduce,", ",spark,"].map(ending), [1, 1, 4]);
     let page = sandbox.read("a/report.html");
-    for label in ["aria-label=\"Its stages", "aria-label=\"Its executors", "\nstage 1\n", "\n2 on node "] {
-        assert_eq!(page.matches(label).count(), 3, "{label}");
+    // Each chart is drawn for a wide screen and for a narrow one.
+    let labels =
+        [("aria-label=\"Its stages", 3), ("aria-label=\"Its executors", 3), ("\nstage 1\n", 6), ("\n2 on node ", 6)];
+    for (label, count) in labels {
+        assert_eq!(page.matches(label).count(), count, "{label}");
     }
     assert!(page.contains("The 3 longest of 4 applications") && !page.contains("<b>-"));
     sandbox.succeeds("report a");
@@ -110,6 +113,19 @@ fn runs_with_little_to_show_have_pages_too() {
 }
 
 #[test]
+fn a_page_has_no_chart_that_says_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("one.toml", "[[workload.job]]\nname = 'j'\ninput = '1 GB'");
+    sandbox.succeeds("run one.toml --out one");
+    let several = "--set workload.job.j.count=9 --set workload.job.j.shuffle=1GB --set cluster.nodes=2";
+    sandbox.succeeds(&format!("run one.toml {several} --out several"));
+    for title in ["Job time, by size", "Wait for the first task, by size", "Every job", "Jobs", "Reduces"] {
+        let has = |run: &str| sandbox.read(&format!("{run}/report.html")).contains(&format!("aria-label=\"{title}\""));
+        assert_eq!([has("one"), has("several")], [false, true], "{title}");
+    }
+}
+
+#[test]
 fn compare_gives_the_change_and_the_settings_that_differ() {
     let sandbox = Sandbox::new();
     let job = "[[workload.job]]\nname = 'probe'\nmaps = 40\nmap_time = '1000 s'\nvariation = 0";
@@ -119,15 +135,20 @@ fn compare_gives_the_change_and_the_settings_that_differ() {
     let text = sandbox.succeeds("compare four one").stdout;
     let row =
         |start: &str| text.lines().find(|line| line.starts_with(start)).map(|line| line.split_whitespace().collect());
-    assert!(text.contains("Jobs took 75% less time in B than in A"), "{text}");
+    let opening = "Against four, one changes cluster.nodes from 5 to 20.\nJobs took 75% less time in one than in four";
+    assert!(text.starts_with(opening), "{text}");
     assert_eq!(row("cluster.nodes"), Some(vec!["cluster.nodes", "5", "20"]));
     assert_eq!(row("Bottleneck"), Some(vec!["Bottleneck", "map", "slots", "none"]));
     assert_eq!(row("cluster.map_slots"), None);
-    assert!(sandbox.succeeds("compare one four").stdout.contains("times as long in B as in A"));
+    assert!(sandbox.succeeds("compare one four").stdout.contains("times as long in four as in one"));
     sandbox.succeeds("run waves.toml --set scheduler.policy=fair --out fair");
     let text = sandbox.succeeds("compare four fair").stdout;
-    let first = text.lines().skip_while(|line| !line.ends_with("Change")).nth(1);
-    assert!(first.is_some_and(|line| line.starts_with("scheduler.policy")), "{text}");
+    assert!(text.starts_with("Against four, fair changes scheduler.policy from fifo to fair.\n"), "{text}");
+    sandbox.succeeds("run waves.toml --set cluster.resources=containers --set cluster.price_per_hour=2 --out yarn");
+    let text = sandbox.succeeds("compare four/ yarn").stdout;
+    let opening =
+        "Against four, yarn changes cluster.resources from slots to containers and sets cluster.price_per_hour";
+    assert!(text.starts_with(opening) && text.contains("scheduler.policy"), "{text}");
     assert!(sandbox.succeeds("compare one one").stdout.contains("the same results"));
 }
 

@@ -4,6 +4,7 @@ mod bottleneck;
 mod browser;
 mod chromium;
 mod commands;
+mod metrics;
 mod partition_maps;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]

@@ -20,6 +20,9 @@ pub(crate) const OPENING: &str = "<!DOCTYPE html>\n<!-- Written by Howdah. -->\n
 /// The browser then runs no script and fetches nothing, even if some text were to escape.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
+/// The pixels that a screen of 400 has for a chart.
+const NARROW: u32 = 376;
+
 /// A page, built from top to bottom.
 #[derive(Debug, Clone)]
 pub struct Page {
@@ -83,13 +86,14 @@ impl Page {
         self
     }
 
-    /// A chart. Two of 560 pixels share a row, and one of 1,120 fills it.
+    /// A chart, unless it says nothing. Two of 560 pixels share a row, and one of 1,120 fills it. A narrow screen gets
+    /// a drawing of its own, since text that shrank with the picture could not be read.
     pub fn chart(&mut self, chart: &Chart) -> &mut Self {
-        self.add(format_args!(
-            "<figure role=\"img\" aria-label=\"{}\">{}</figure>",
-            Escaped(chart.title()),
-            chart.svg()
-        ))
+        if chart.says_nothing() {
+            return self;
+        }
+        let (title, wide, narrow) = (Escaped(chart.title()), chart.svg(), chart.narrowed(NARROW).svg());
+        self.add(format_args!("<figure role=\"img\" aria-label=\"{title}\">{wide}{narrow}</figure>"))
     }
 
     /// A table.

@@ -51,7 +51,9 @@ fn panel((chart, canvas): (&Chart, &Canvas)) -> Drawn {
     let (width, height) = canvas.dim_in_pixel();
     let (width, height) = (width as i32 / PIXEL, height as i32 / PIXEL);
     let title = font(14).style(FontStyle::Bold).color(&INK);
-    write(canvas, &fit(&chart.title, width * 7 / 8 - 20), (14, 18), &title)?;
+    let (first, second) = two_lines(&chart.title, (width - 24) * 3 / 4);
+    write(canvas, &first, (14, 18), &title)?;
+    second.iter().try_for_each(|second| write(canvas, second, (14, 18 + LEGEND_ROW), &title))?;
 
     let mut palette = COLOURS.into_iter().cycle();
     let mut colour = |series: &Series| match series.mark {
@@ -60,7 +62,7 @@ fn panel((chart, canvas): (&Chart, &Canvas)) -> Drawn {
         _ => palette.next().unwrap_or(INK),
     };
     let colours: Vec<RGBColor> = chart.series.iter().map(&mut colour).collect();
-    let top = legend(chart, &colours, canvas, width)?;
+    let top = legend(chart, &colours, canvas, (width, if second.is_some() { LEGEND_ROW } else { 0 }))?;
 
     let room = |axis: &Axis| if axis.label.is_empty() { 0 } else { 20 };
     let bottom = 24 + room(&chart.x);
@@ -100,8 +102,8 @@ fn panel((chart, canvas): (&Chart, &Canvas)) -> Drawn {
     marks::draw(chart, &colours, &Frame { canvas, place: &place, low: (x.low, y.low), high: (x.high, y.high) })
 }
 
-/// Draws the legend in rows under the title, and returns how far down it reaches.
-fn legend(chart: &Chart, colours: &[RGBColor], canvas: &Canvas, width: i32) -> Drawn<i32> {
+/// Draws the legend in rows under the title, `lower` than under one of a single line, and returns how far down it reaches.
+fn legend(chart: &Chart, colours: &[RGBColor], canvas: &Canvas, (width, lower): (i32, i32)) -> Drawn<i32> {
     const MAX_ROWS: i32 = 4;
     let named = chart.series.iter().zip(colours).filter(|(series, _)| !series.name.is_empty());
     let mut entries: Vec<_> = named.map(|(series, colour)| (series.name.clone(), *colour)).collect();
@@ -116,13 +118,13 @@ fn legend(chart: &Chart, colours: &[RGBColor], canvas: &Canvas, width: i32) -> D
         if rows > MAX_ROWS {
             break;
         }
-        let y = 21 + rows * LEGEND_ROW;
+        let y = 21 + lower + rows * LEGEND_ROW;
         let swatch = [(x * PIXEL, (y - 5) * PIXEL), ((x + 10) * PIXEL, (y + 5) * PIXEL)];
         canvas.draw(&Rectangle::new(swatch, colour.filled()))?;
         write(canvas, &name, (x + 14, y), &font(11).color(&INK))?;
         x += length;
     }
-    Ok(38 + rows.min(MAX_ROWS) * LEGEND_ROW)
+    Ok(38 + lower + rows.min(MAX_ROWS) * LEGEND_ROW)
 }
 
 fn font(pixels: i32) -> FontDesc<'static> {
@@ -132,6 +134,15 @@ fn font(pixels: i32) -> FontDesc<'static> {
 
 fn write(canvas: &Canvas, text: &str, (x, y): (i32, i32), style: &TextStyle) -> Drawn {
     canvas.draw_text(text, &style.pos(Pos::new(HPos::Left, VPos::Center)), (x * PIXEL, y * PIXEL))
+}
+
+/// `text` in one line of about `pixels` or, broken at a blank, in two.
+fn two_lines(text: &str, pixels: i32) -> (String, Option<String>) {
+    let (whole, first) = (fit(text, i32::MAX), fit(text, pixels));
+    match first.rfind(' ').filter(|_| first != whole) {
+        Some(blank) => (first[..blank].into(), Some(fit(&whole[blank + 1..], pixels))),
+        None => (first, None),
+    }
 }
 
 /// `text` cut to about `pixels`, without paths' folders and the characters that XML cannot hold. The backend escapes the

@@ -166,6 +166,25 @@ impl Chart {
         &self.title
     }
 
+    /// Whether it would show only zeros, or distributions of one value each.
+    pub(crate) fn says_nothing(&self) -> bool {
+        let is_blank = |series: &Series| match series.mark {
+            Mark::Cdf => series.points.iter().all(|point| point.0 == series.points[0].0),
+            Mark::Spans | Mark::Points => series.points.is_empty(),
+            Mark::Line | Mark::Steps | Mark::Bars | Mark::Area => !series.points.iter().any(|it| it.1.abs() > 0.0),
+            // The rest only help to read those.
+            _ => true,
+        };
+        let mut cells = self.heat.iter().flat_map(|heat| heat.rows.iter().flatten());
+        self.series.iter().all(is_blank) && !cells.any(|cell| cell.abs() > 0.0)
+    }
+
+    /// The same chart for a screen of `width` pixels, with room for the more rows that its legend takes there.
+    pub(crate) fn narrowed(&self, width: u32) -> Self {
+        let entries = self.series.iter().filter(|it| !it.name.is_empty()).count() + 5 * self.heat.iter().len();
+        self.clone().size(width, self.size.1 + 17 * (entries as u32 / 3).min(3))
+    }
+
     /// The picture.
     #[must_use]
     pub fn svg(&self) -> String {

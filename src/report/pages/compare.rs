@@ -1,10 +1,15 @@
 //! Two runs side by side, as text and as a page.
 
+mod changes;
+mod tenants;
+
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::fmt::{self, Display, Formatter};
 
+use self::changes::{Change, Changes};
+use self::tenants::Division;
 use super::figures::*;
-use super::run_page::jobs::{Times, by_queue, by_size, distribution};
+use super::run_page::jobs::distribution;
 use super::run_page::network::{MAPS, darkest, rack_map, rate};
 use super::run_page::series::WIDE;
 use super::stored::{Interval, Job, StoredRun};
@@ -13,81 +18,106 @@ use crate::display::page::{Cell, Page, Table};
 use crate::display::plot::{Axis, Chart, Unit};
 use crate::display::table::Column::{Left, Right};
 use crate::display::table::TextTable;
-use crate::display::words::{capitalised, count};
-use crate::io::paths::without_folders;
+use crate::display::words::{capitalised, count, plain};
 
 /// A smaller change than this is called none.
 const NOTICEABLE: f64 = 0.005;
 /// The settings that the text lists. The page has room for more.
 const PRINTED_SETTINGS: usize = 20;
-const OVERRIDES: &str = "workload.overrides";
-const AS_RECORDED: &str = "as recorded";
+/// The letters of a run's name that a heading has room for.
+const LONGEST_NAME: usize = 40;
 const ONE_SEED: &str =
     "Each side is one run, so a small change may be chance. A sweep with several seeds gives intervals.";
 
-/// Two runs, called A and B. Changes are from A to B. Its `Display` form is a table for the terminal.
-#[derive(Debug, Clone, Copy)]
+/// Two runs under their names. Changes are from the first to the second. Its `Display` form is for the terminal.
+#[derive(Debug, Clone)]
 pub struct Comparison<'a> {
-    names: [&'a str; 2],
+    names: [String; 2],
     runs: [&'a StoredRun; 2],
 }
 
 impl<'a> Comparison<'a> {
     /// Sets two runs side by side, each with the name that the reader knows it by.
-    pub fn new(a: (&'a str, &'a StoredRun), b: (&'a str, &'a StoredRun)) -> Self {
-        Self { names: [a.0, b.0], runs: [a.1, b.1] }
+    pub fn new(a: (&str, &'a StoredRun), b: (&str, &'a StoredRun)) -> Self {
+        let [first, second] = [a.0, b.0].map(short_name);
+        let names = if first == second { [format!("{first} (1)"), format!("{second} (2)")] } else { [first, second] };
+        Self { names, runs: [a.1, b.1] }
+    }
+
+    fn names(&self) -> [&str; 2] {
+        self.names.each_ref().map(String::as_str)
     }
 
     /// The page.
     pub fn page(&self) -> Page {
-        let [a, b] = self.names.map(clipped);
-        let mut page = Page::new(format_args!("A is {a} \u{b7} B is {b}"));
-        page.headline(self.answer());
+        let ([a, b], changes) = (self.names(), Changes::between(self.runs));
+        let mut page = Page::new(format_args!("{b} against {a}"));
+        page.headline(format_args!("{}\n{}", changes.in_words([a, b]), self.answer()));
         self.pairs().into_iter().for_each(|text| _ = page.paragraph(text));
         self.caveat().into_iter().for_each(|text| _ = page.warning(text));
-        let mut table = Table::new(["Setting", "A", "B"]);
-        let settings = self.differing_settings();
-        for &[key, a, b] in &settings {
-            let elsewhere = if without_folders(a) == without_folders(b) { ", in another folder" } else { "" };
-            table.row([clipped(key), clipped(a), clipped(b) + elsewhere].map(Cell::from));
+        if !changes.chosen.is_empty() {
+            page.table(&self.settings_table("Changed", &changes.chosen));
         }
-        if settings.is_empty() {
-            page.paragraph("Their settings are the same.")
-        } else {
-            page.table(&table)
-        };
-        page.note(ONE_SEED);
+        let leading = [MEAN_TIME, P95_TIME, P95_WAIT, MISSED, COST, RUN_LENGTH];
+        page.table(&self.figures_table(leading.into_iter().filter(|&figure| self.has(figure)))).note(ONE_SEED);
 
+        let have_jobs = self.runs.iter().all(|run| run.succeeded().next().is_some());
+        if have_jobs {
+            page.section("Who gains");
+            Division::all(self.runs).iter().for_each(|division| division.add_to(&mut page, [a, b]));
+            page.note(format_args!("These are the jobs that succeeded. A job's size is the one that it had in {a}."));
+        }
         self.add_bottlenecks(&mut page);
-        if self.runs.iter().all(|run| run.succeeded().next().is_some()) {
+        if have_jobs && self.runs.iter().any(|run| run.jobs.len() > 1) {
             self.add_job_times(&mut page);
         }
-        self.add_network(&mut page);
-        let mut table = Table::new(["Figure", "A", "B", "Change"]);
-        for figure in self.figures() {
-            let cell = |side: usize, name| self.runs[side].cell(figure).field(format_args!("{name}.{}", figure.path));
-            table.row([figure.label.into(), cell(0, "a"), cell(1, "b"), change_cell(self.change_in(figure))]);
+        if self.has(FLOWS) {
+            self.add_network(&mut page);
         }
-        page.section("Totals").table(&table);
+        page.section("Totals").table(&self.figures_table(self.figures()));
+        if !changes.following.is_empty() {
+            page.section("Other settings")
+                .note("These come with the changes above, or have defaults that follow them.");
+            page.table(&self.settings_table("Setting", &changes.following));
+        }
         page
     }
 
+    fn settings_table(&self, title: &str, changes: &[Change]) -> Table {
+        let mut table = Table::new([title].into_iter().chain(self.names()));
+        changes.iter().for_each(|change| _ = table.row(change.cells().map(Cell::from)));
+        table
+    }
+
+    fn figures_table(&self, figures: impl Iterator<Item = Figure>) -> Table {
+        let mut table = Table::new(["Figure", &self.names[0], &self.names[1], "Change"]);
+        for figure in figures {
+            let cell = |side: usize, name| self.runs[side].cell(figure).field(format_args!("{name}.{}", figure.path));
+            table.row([figure.label.into(), cell(0, "a"), cell(1, "b"), change_cell(self.change_in(figure))]);
+        }
+        table
+    }
+
     fn answer(&self) -> String {
-        let [a, b] = self.runs;
+        let ([a, b], [before, after]) = (self.runs, self.names());
         if a.summary.results == b.summary.results {
-            return "A and B have the same results.".into();
+            return "They have the same results.".into();
         }
         let has_times = self.runs.iter().all(|run| run.summary.results.jobs.succeeded > 0);
         let (figure, subject, scope) =
             if has_times { (MEAN_TIME, "Jobs", " on average") } else { (RUN_LENGTH, "The run", "") };
         let how = match self.change_in(figure) {
-            None => return format!("{subject} took {} in B, and {} in A.", b.text(figure), a.text(figure)),
-            Some(change) if change.abs() < NOTICEABLE => "about as long in B as in A".into(),
-            Some(change) if change < 0.0 => {
-                format!("{:.0}% less time in B than in A", (-100.0 * change).clamp(1.0, 99.0))
+            None => {
+                return format!("{subject} took {} in {after}, and {} in {before}.", b.text(figure), a.text(figure));
             }
-            Some(change) if change < 1.0 => format!("{:.0}% more time in B than in A", (100.0 * change).max(1.0)),
-            Some(change) => format!("{} times as long in B as in A", Unit::Number.format(1.0 + change)),
+            Some(change) if change.abs() < NOTICEABLE => format!("about as long in {after} as in {before}"),
+            Some(change) if change < 0.0 => {
+                format!("{:.0}% less time in {after} than in {before}", (-100.0 * change).clamp(1.0, 99.0))
+            }
+            Some(change) if change < 1.0 => {
+                format!("{:.0}% more time in {after} than in {before}", (100.0 * change).max(1.0))
+            }
+            Some(change) => format!("{} times as long in {after} as in {before}", Unit::Number.format(1.0 + change)),
         };
         format!("{subject} took {how}: {} against {}{scope}.", b.text(figure), a.text(figure))
     }
@@ -105,9 +135,9 @@ impl<'a> Comparison<'a> {
             b.iter().filter_map(|job| Some(job.time() / earlier.get_mut(&*job.job)?.pop_front()?)).collect();
         let those = |test: fn(&&f64) -> bool| thousands(ratios.iter().filter(test).count() as u64);
         let (faster, slower) = (those(|ratio| **ratio < 0.95), those(|ratio| **ratio > 1.05));
-        let jobs = count(ratios.len() as u64, "job");
+        let (jobs, after) = (count(ratios.len() as u64, "job"), &self.names[1]);
         (ratios.len() > 1).then(|| {
-            format!("Of the {jobs} that succeeded in both, by name, {faster} took over 5% less time in B and {slower} over 5% more.")
+            format!("Of the {jobs} that succeeded in both, by name, {faster} took over 5% less time in {after} and {slower} over 5% more.")
         })
     }
 
@@ -115,73 +145,38 @@ impl<'a> Comparison<'a> {
         let [a, b] = self.runs.map(|run| &run.summary.results.jobs);
         ((a.succeeded, a.submitted) != (b.succeeded, b.submitted)).then(|| {
             let [a, b] = [a, b].map(|jobs| format!("{} of {}", jobs.succeeded, count(jobs.submitted, "job")));
-            format!("The times are not of the same jobs: {a} succeeded in A, and {b} in B.")
+            let [before, after] = self.names();
+            format!("The times are not of the same jobs: {a} succeeded in {before}, and {b} in {after}.")
         })
     }
 
-    /// Each key, and its value on each side. Those that one side lacks come last: most are the defaults that go with
-    /// another scheduler or topology, and would bury the change itself.
-    fn differing_settings(&self) -> Vec<[&str; 3]> {
-        let mut keys: BTreeSet<_> = self.runs.iter().flat_map(|run| run.settings.keys()).collect();
-        if keys.iter().any(|key| self.values(key).contains(&Some(AS_RECORDED))) {
-            keys.retain(|key| *key != OVERRIDES);
-        }
-        let values = keys.into_iter().map(|key| (key, self.values(key)));
-        let shown = |value: Option<&'a str>| value.unwrap_or("\u{2013}");
-        let mut differing: Vec<_> = values.filter(|(_, [a, b])| a != b).collect();
-        differing.sort_by_key(|(_, sides)| sides.contains(&None));
-        differing.into_iter().map(|(key, [a, b])| [key.as_str(), shown(a), shown(b)]).collect()
-    }
-
-    /// Where only one side overrides the recorded jobs' own values, the other's scenario does not say what they ran with.
-    fn values(&self, key: &str) -> [Option<&'a str>; 2] {
-        let quoted = format!("\"{}\"", key.strip_prefix("hadoop.").unwrap_or(key));
-        let overrides = |run: &StoredRun| run.settings.get(OVERRIDES).is_some_and(|list| list.contains(&quoted));
-        let is_overridden = self.runs.into_iter().any(overrides);
-        self.runs.map(|run| match is_overridden && !overrides(run) && run.settings.contains_key("workload.jobs") {
-            true => Some(AS_RECORDED),
-            false => run.settings.get(key).map(String::as_str),
-        })
-    }
-
-    /// Each size with its jobs on both sides. A job of B goes where its namesakes in A are, if that is one place, so that
-    /// a row is of the same jobs even if their tasks were cut otherwise.
-    fn sizes(&self) -> [(&'static str, [Vec<&'a Job>; 2]); 4] {
-        let [a, b] = self.runs.map(by_size);
-        let mut places = HashMap::new();
-        for (place, job) in
-            a.iter().enumerate().flat_map(|(place, (_, jobs))| jobs.iter().map(move |&job| (place, job)))
-        {
-            places.entry(&*job.job).or_insert(Some(place)).take_if(|earlier| *earlier != place);
-        }
-        let mut sizes = a.map(|(name, jobs)| (name, [jobs, Vec::new()]));
-        for (own, (_, jobs)) in b.into_iter().enumerate() {
-            for job in jobs {
-                sizes[places.get(&*job.job).copied().flatten().unwrap_or(own)].1[1].push(job);
-            }
-        }
-        sizes
+    fn has(&self, figure: Figure) -> bool {
+        self.runs.iter().any(|run| run.value(figure) > Some(0.0))
     }
 
     /// Those that are not zero on both sides.
     fn figures(&self) -> impl Iterator<Item = Figure> {
-        let lists: [&[Figure]; 6] = [
+        let (times, others) = OF_JOBS.split_at(OF_JOBS.iter().take_while(|it| it.unit == Unit::Seconds).count());
+        let lists: [&[Figure]; _] = [
             &[RUN_LENGTH],
-            OF_JOBS,
+            times,
+            &[MEAN_WAIT, P95_WAIT, MEAN_SLOWDOWN, P95_SLOWDOWN, FAIRNESS, MISSED],
+            &OF_HOLDINGS,
+            others,
             &LOCALITY,
             &TRAFFIC,
             &[CROSS_RACK, FLOWS, THROUGHPUT, OVERSUBSCRIPTION],
             OF_PACKETS,
         ];
-        lists.concat().into_iter().filter(|&figure| self.runs.iter().any(|run| run.value(figure) > Some(0.0)))
+        lists.concat().into_iter().filter(|&figure| self.has(figure))
     }
 
     fn change_in(&self, figure: Figure) -> Option<f64> {
         change(self.runs[0].value(figure)?, self.runs[1].value(figure)?)
     }
 
-    fn sides(&self) -> impl Iterator<Item = (&'static str, &'a StoredRun)> {
-        ["A", "B"].into_iter().zip(self.runs)
+    fn sides(&self) -> impl Iterator<Item = (&str, &'a StoredRun)> {
+        self.names().into_iter().zip(self.runs)
     }
 
     fn add_bottlenecks(&self, page: &mut Page) {
@@ -190,7 +185,9 @@ impl<'a> Comparison<'a> {
             page.paragraph(format_args!("{side}: {}", run.summary.results.verdict()));
         }
         let resources: BTreeSet<_> = self.runs.iter().flat_map(|run| run.summary.results.saturation.keys()).collect();
-        let mut table = Table::new(["Resource", "Full in A", "Full in B", "Mean use in A", "Mean use in B"]);
+        let headings =
+            ["Full", "Mean use"].into_iter().map(|what| self.names().map(|name| format!("{what} in {name}")));
+        let mut table = Table::new(["Resource".into()].into_iter().chain(headings.flatten()));
         for &resource in resources {
             let cells = ["saturated", "mean_use"].into_iter().flat_map(|figure| {
                 let path = move |side| format!("{side}.results.saturation.{}.{figure}", resource.name());
@@ -212,28 +209,6 @@ impl<'a> Comparison<'a> {
             .chart(&spread("Job time", Job::time))
             .chart(&spread("Wait for the first task", Job::wait));
         page.chart(&self.over_time("Jobs running or waiting", Unit::Number, |row| row.jobs_running + row.jobs_waiting));
-
-        let [sizes, queues] = ["Size in A", "Queue"]
-            .map(|name| [name, "Jobs in A", "Jobs in B", "Mean time in A", "Mean time in B", "Change"]);
-        let add = |table: &mut Table, name: &str, jobs: [&[&Job]; 2]| {
-            let [a, b] = jobs.map(|jobs| Times::of(jobs.iter().copied()));
-            if a.jobs + b.jobs > 0 {
-                let means = [a.mean, b.mean].map(|mean| Cell::number(mean, Unit::Seconds));
-                let counts = [clipped(name).into(), Cell::count(a.jobs), Cell::count(b.jobs)];
-                table.row(counts.into_iter().chain(means).chain([change_cell(change(a.mean, b.mean))]));
-            }
-        };
-        let mut table = Table::new(sizes);
-        self.sizes().iter().for_each(|(name, [a, b])| add(&mut table, name, [a, b]));
-        page.table(&table);
-        let (mut table, sides) = (Table::new(queues), self.runs.map(by_queue));
-        let names: BTreeSet<_> = sides.iter().flat_map(|queues| queues.keys()).collect();
-        for &name in &names {
-            add(&mut table, name, sides.each_ref().map(|queues| queues.get(name).map_or(&[][..], Vec::as_slice)));
-        }
-        if names.len() > 1 {
-            page.table(&table);
-        }
     }
 
     fn add_network(&self, page: &mut Page) {
@@ -261,22 +236,21 @@ impl<'a> Comparison<'a> {
 
 impl Display for Comparison<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for ((side, run), name) in self.sides().zip(self.names) {
-            writeln!(f, "{side}  {name}: {}", run.title())?;
-        }
-        writeln!(f)?;
-        [Some(self.answer()), self.pairs(), self.caveat()]
+        let ([before, after], changes) = (self.names(), Changes::between(self.runs));
+        [Some(changes.in_words([before, after])), Some(self.answer()), self.pairs(), self.caveat()]
             .into_iter()
             .flatten()
-            .try_for_each(|text| writeln!(f, "{text}"))?;
+            .try_for_each(|text| writeln!(f, "{}", plain(&text)))?;
 
-        let settings = self.differing_settings();
-        let mut rows = vec![["", "A", "B", "Change"].map(String::from)];
-        rows.extend(settings.iter().take(PRINTED_SETTINGS).map(|&[key, a, b]| [key, a, b, ""].map(clipped)));
-        if settings.len() > PRINTED_SETTINGS {
-            rows.push(
-                [&format!("and {} more settings", settings.len() - PRINTED_SETTINGS), "", "", ""].map(String::from),
-            );
+        let mut rows = vec![["", before, after, "Change"].map(String::from)];
+        let following = changes.following.iter().filter(|change| change.is_on_both_sides());
+        let printed = changes.chosen.iter().map(|it| (it, "")).chain(following.map(|it| (it, "follows")));
+        rows.extend(printed.take(PRINTED_SETTINGS).map(|(change, remark)| {
+            let [key, a, b] = change.cells();
+            [key, a, b, remark.into()]
+        }));
+        if let more @ 1.. = changes.chosen.len() + changes.following.len() + 1 - rows.len() {
+            rows.push([&format!("and {}", count(more as u64, "more setting")), "", "", ""].map(String::from));
         }
         let [a, b] = self.runs.map(|run| run.summary.results.bottleneck.map_or("none".into(), |it| it.to_string()));
         rows.push(["Bottleneck".into(), a, b, String::new()]);
@@ -285,7 +259,18 @@ impl Display for Comparison<'_> {
             [figure.label.into(), a, b, self.change_in(figure).map(signed).unwrap_or_default()]
         }));
         let table = TextTable::new([Left(0), Right(0), Right(0), Right(8)]).widest(usize::MAX);
-        write!(f, "\n{}", table.with_rows(rows))
+        write!(f, "\n{}", table.with_rows(rows))?;
+        let division = Division::all(self.runs).into_iter().find(Division::has_several);
+        division.iter().try_for_each(|division| write!(f, "\n{}", division.text([before, after])))
+    }
+}
+
+/// The end of a folder's name, since runs that are compared often start alike.
+fn short_name(name: &str) -> String {
+    let name = plain(&clipped(name.strip_suffix('/').filter(|name| !name.is_empty()).unwrap_or(name)));
+    match name.chars().count().checked_sub(LONGEST_NAME) {
+        Some(excess @ 1..) => "\u{2026}".chars().chain(name.chars().skip(excess + 1)).collect(),
+        _ => name,
     }
 }
 

@@ -32,6 +32,23 @@ pub(super) const CROSS_RACK: Figure = figure("Cross-rack traffic", "results.netw
 pub(super) const OVERSUBSCRIPTION: Figure =
     figure("Oversubscription, to 1", "results.network.oversubscription", Unit::Number);
 
+pub(super) const MEAN_WAIT: Figure = figure("Mean wait", "results.jobs.wait_s.mean", Unit::Seconds);
+pub(super) const P95_WAIT: Figure = figure("95% of waits within", "results.jobs.wait_s.p95", Unit::Seconds);
+pub(super) const MEAN_SLOWDOWN: Figure = figure("Mean slowdown", "results.jobs.slowdown.mean", Unit::Number);
+pub(super) const P95_SLOWDOWN: Figure = figure("95% of slowdowns within", "results.jobs.slowdown.p95", Unit::Number);
+pub(super) const FAIRNESS: Figure = figure("Fairness", "results.jobs.fairness", Unit::Number);
+pub(super) const MISSED: Figure = figure("Missed deadlines", "results.jobs.deadline_misses", Unit::Number);
+pub(super) const COST: Figure = figure("Cost", "results.cost", Unit::Number);
+
+pub(super) const OF_DEADLINES: [Figure; 2] =
+    [figure("Jobs with a deadline", "results.jobs.deadlines", Unit::Number), MISSED];
+
+pub(super) const OF_HOLDINGS: [Figure; 3] = [
+    figure("GiB-hours held", "results.jobs.memory_gib_hours", Unit::Number),
+    figure("Vcore-hours held", "results.jobs.vcore_hours", Unit::Number),
+    COST,
+];
+
 /// Those that only a run of jobs has.
 pub(super) const OF_JOBS: &[Figure] = &[
     MEAN_TIME,
@@ -91,6 +108,10 @@ pub(super) const OF_PACKETS: &[Figure] = &[
 impl StoredRun {
     fn field(&self, path: &str) -> Option<&serde_json::Number> {
         self.json.pointer(&format!("/{}", path.replace('.', "/")))?.as_number()
+    }
+
+    pub(super) fn has(&self, path: &str) -> bool {
+        self.field(path).is_some()
     }
 
     /// A figure, if the summary has it.

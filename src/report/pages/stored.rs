@@ -84,6 +84,7 @@ impl Application {
 pub(super) struct Job {
     pub job: Box<str>,
     pub queue: Box<str>,
+    pub user: Box<str>,
     pub status: Status,
     framework: Framework,
     pub submit_s: f64,
@@ -94,9 +95,19 @@ pub(super) struct Job {
 
 impl Job {
     fn new(row: JobRow<f64>) -> Self {
-        let JobRow { job, queue, status, framework, submit_s, start_s, finish_s, maps, reduces, .. } = row;
+        let JobRow { job, queue, user, status, framework, submit_s, start_s, finish_s, maps, reduces, .. } = row;
         let tasks = maps.saturating_add(reduces);
-        Self { job: job.0.into(), queue: queue.0.into(), status, framework, submit_s, start_s, finish_s, tasks }
+        Self {
+            job: job.0.into(),
+            queue: queue.0.into(),
+            user: user.0.into(),
+            status,
+            framework,
+            submit_s,
+            start_s,
+            finish_s,
+            tasks,
+        }
     }
 
     pub fn time(&self) -> f64 {

@@ -4,6 +4,7 @@ pub(crate) mod bottleneck;
 mod file;
 pub(crate) mod profile;
 mod projection;
+pub(crate) mod tenants;
 mod text;
 
 use std::collections::BTreeMap;
@@ -44,7 +45,7 @@ pub struct Results {
     /// How the jobs ended and how long they took.
     pub jobs: JobSummary,
     /// The same by queue, user, name and size.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "JobGroups::is_empty")]
     pub jobs_by: JobGroups,
     /// The same for each selector of the study that made the run.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

@@ -14,8 +14,10 @@ impl Display for Summary {
         writeln!(f, "Simulated  {}", Unit::Seconds.format(self.results.simulated_s))?;
         if self.results.jobs.submitted > 0 {
             write_jobs(f, &self.results.jobs)?;
+            super::tenants::write_waits(f, &self.results)?;
             write_tasks(f, &self.results)?;
         }
+        super::tenants::write_cost(f, &self.results)?;
         write_network(f, &self.results.network)?;
         if let Some((resource, pressure)) =
             self.results.bottleneck.and_then(|it| self.results.saturation.get_key_value(&it))
@@ -29,6 +31,7 @@ impl Display for Summary {
         }
         write_engine(f, &self.engine)?;
         writeln!(f, "Digest     {}", self.results.digest)?;
+        super::tenants::write_table(f, &self.results)?;
         super::projection::write_projections(f, &self.engine.projection)?;
         self.engine.profile.iter().try_for_each(|profile| write!(f, "\n{profile}"))
     }

@@ -80,7 +80,6 @@ fn durations(times: impl Iterator<Item = SimTime>) -> Option<Durations> {
 }
 
 fn spread(sample: &Sorted, mean: f64) -> Durations {
-    let values = sample.values();
-    let [p50, p95, p99, max] = [50, 95, 99, 100].map(|percent| values[(values.len() * percent).div_ceil(100) - 1]);
+    let [p50, p95, p99, max] = [50, 95, 99, 100].map(|percent| sample.percentile(percent));
     Durations { mean, p50, p95, p99, max }
 }

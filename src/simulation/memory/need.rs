@@ -20,7 +20,7 @@ const LINK: [f64; 2] = [500.0, 650.0];
 const FLOW_UNDER_WAY: [f64; 2] = [650.0, 1500.0];
 const LISTED_FLOW: f64 = 32.0;
 const DRAWN_FLOW: f64 = 80.0;
-const LISTED_JOB: f64 = 100.0;
+const LISTED_JOB: f64 = 130.0;
 /// From here on, each counts from its job's submission to that job's end.
 const JOB: f64 = 3300.0;
 const TASK: f64 = 130.0;

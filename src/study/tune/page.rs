@@ -1,6 +1,7 @@
 //! The `report.html` of a search.
 
 use super::{Answer, Gain, Tried, XML_FILE};
+use crate::display::order::sort_by_value;
 use crate::display::page::{Cell, Page, Table};
 use crate::display::plot::{Axis, Chart, Unit};
 use crate::display::words::capitalised;
@@ -95,9 +96,9 @@ impl Answer {
         if values.iter().all(|value| number(value).is_some()) {
             return self.dots(key, Axis::linear("", Unit::Number), |_, tried| number(tried.settings.get(key)?));
         }
-        // Of numbers in one unit, the shorter is the smaller.
-        values.sort_by_key(|value| (value.len(), *value));
+        values.sort_unstable();
         values.dedup();
+        sort_by_value(&mut values);
         let place = |tried: &Tried| values.iter().position(|&it| tried.settings.get(key).is_some_and(|own| own == it));
         self.dots(key, Axis::categories("", values.clone()), |_, tried| place(tried).map(|place| place as f64))
     }

@@ -8,7 +8,7 @@ use crate::display::plot::{Axis, Chart, Unit};
 use crate::display::words::count;
 use crate::report::pages::stored::{Job, StoredRun};
 use crate::results::Status;
-use crate::stats::{Sorted, mean};
+use crate::stats::{Sorted, bounded_slowdown, mean};
 
 /// Each size of job, and the most tasks that it has.
 const SIZES: [(&str, u64); 4] =
@@ -39,6 +39,9 @@ pub(in crate::report::pages) fn by_queue(run: &StoredRun) -> BTreeMap<&str, Vec<
 pub(in crate::report::pages) struct Times {
     pub jobs: u64,
     mean_wait: f64,
+    pub p95_wait: f64,
+    /// The mean.
+    pub slowdown: f64,
     pub mean: f64,
     median: f64,
     p95: f64,
@@ -49,14 +52,13 @@ impl Times {
 
     pub fn of<'a>(jobs: impl Iterator<Item = &'a Job>) -> Self {
         let (waits, times): (Vec<_>, Vec<_>) = jobs.map(|job| (job.wait(), job.time())).unzip();
-        let sorted = Sorted::new(times.iter().copied());
-        // As in the summary, a percentile is the time of a job and never lies between two.
-        let within = |percent: usize| {
-            let values = sorted.as_ref().map(Sorted::values);
-            values.map_or(f64::NAN, |values| values[(values.len() * percent).div_ceil(100) - 1])
-        };
-        let [mean_wait, mean] = [&waits, &times].map(|values| mean(values).unwrap_or(f64::NAN));
-        Self { jobs: times.len() as u64, mean_wait, mean, median: within(50), p95: within(95) }
+        let slowdowns =
+            Vec::from_iter(times.iter().zip(&waits).map(|(time, wait)| bounded_slowdown(*time, time - wait)));
+        let [mean_wait, mean, slowdown] = [&waits, &times, &slowdowns].map(|values| mean(values).unwrap_or(f64::NAN));
+        let (jobs, waits, times) = (times.len() as u64, Sorted::new(waits), Sorted::new(times));
+        let within = |sample: &Option<Sorted>, percent| sample.as_ref().map_or(f64::NAN, |it| it.percentile(percent));
+        let (p95_wait, median, p95) = (within(&waits, 95), within(&times, 50), within(&times, 95));
+        Self { jobs, mean_wait, p95_wait, slowdown, mean, median, p95 }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
@@ -91,9 +93,12 @@ pub(super) fn add_load(run: &StoredRun, page: &mut Page) {
         let share = 100.0 * waited / took;
         page.paragraph(format_args!("Jobs spent {share:.0}% of their time waiting for their first task."));
     }
-    match results.is_all_spark() {
-        true => page.chart(&jobs).chart(&maps),
-        false => page.chart(&jobs).chart(&maps.size(WIDE / 2, 250)).chart(&reduces.size(WIDE / 2, 250)),
+    if run.jobs.len() > 1 {
+        page.chart(&jobs);
+    }
+    match reduces.says_nothing() {
+        true => page.chart(&maps),
+        false => page.chart(&maps.size(WIDE / 2, 250)).chart(&reduces.size(WIDE / 2, 250)),
     };
 }
 
@@ -106,12 +111,15 @@ pub(super) fn add_times(run: &StoredRun, page: &mut Page) {
         waits = waits.cdf(*name, jobs.iter().map(|job| job.wait()));
         table.row([Cell::from(*name)].into_iter().chain(Times::of(jobs.iter().copied()).cells()));
     }
-    if !classes.is_empty() {
+    if run.succeeded().nth(1).is_some() {
         page.section("Job times").chart(&times).chart(&waits).table(&table);
     }
 }
 
 pub(super) fn add_timeline(run: &StoredRun, page: &mut Page) {
+    if run.jobs.len() < 2 {
+        return;
+    }
     page.section("Timeline").chart(&timeline(run));
     let (periods, last) =
         (run.jobs.len() / JOBS_IN_PERIOD, run.jobs.iter().map(|job| job.submit_s).fold(0.0, f64::max));

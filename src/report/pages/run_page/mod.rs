@@ -8,6 +8,7 @@ mod queues;
 mod saturation;
 pub(super) mod series;
 mod spark;
+mod tenants;
 
 use super::figures::*;
 use super::stored::StoredRun;
@@ -24,6 +25,8 @@ impl StoredRun {
     pub fn page(&self) -> Page {
         let mut page = Page::new(self.title());
         self.lead(&mut page);
+        tenants::add_waits(self, &mut page);
+        tenants::add_holdings(self, &mut page);
         saturation::add(self, &mut page);
         if !self.jobs.is_empty() {
             jobs::add_load(self, &mut page);
@@ -75,9 +78,16 @@ impl StoredRun {
         }
         let tiles: &[Figure] = match jobs.succeeded {
             0 => &[RUN_LENGTH, FLOWS, THROUGHPUT, CROSS_RACK],
+            1 => &[
+                SUCCEEDED,
+                Figure { label: "Job time", ..MEAN_TIME },
+                Figure { label: "Wait", ..MEAN_WAIT },
+                CROSS_RACK,
+            ],
             _ => &[SUCCEEDED, MEAN_TIME, MEDIAN_TIME, P95_TIME, LONGEST_TIME, RUN_LENGTH, CROSS_RACK],
         };
-        page.figures(tiles.iter().map(|&figure| (figure.label, self.cell(figure))));
+        let tiles = tiles.iter().chain(&[MISSED, COST]).filter(|&&figure| self.value(figure).is_some());
+        page.figures(tiles.map(|&figure| (figure.label, self.cell(figure))));
     }
 
     fn add_locality(&self, page: &mut Page) {
@@ -105,6 +115,7 @@ impl StoredRun {
         page.section("Totals");
         let figures = OF_JOBS.iter().filter(|_| !self.jobs.is_empty()).chain(&[FLOWS, THROUGHPUT, RUN_LENGTH]);
         let figures = figures.chain(self.value(OVERSUBSCRIPTION).map(|_| &OVERSUBSCRIPTION));
+        let figures = figures.chain(OF_HOLDINGS.iter().filter(|&&figure| self.value(figure) > Some(0.0)));
         page.figures(figures.map(|&figure| (figure.label, self.cell(figure))));
         let scenario = without_folders(&self.scenario);
         let end = scenario.char_indices().nth(MOST_SCENARIO).map_or(scenario.len(), |(end, _)| end);

@@ -33,10 +33,14 @@ impl StoredRun {
 }
 
 pub(super) fn add(run: &StoredRun, page: &mut Page) {
-    page.section("Queues");
     // The file has the busiest first.
     let mut names: Vec<&str> = run.queues.iter().map(|row| &*row.queue.0).filter(|name| !name.is_empty()).collect();
     names.dedup();
+    // The use over time and the job times are those of the only queue.
+    if names.len() < 2 {
+        return;
+    }
+    page.section("Queues");
     let coloured = &names[..names.len().min(COLOURED)];
     let of = |name| run.queues.iter().filter(move |row| &*row.queue.0 == name);
     let resources: Vec<_> =
