@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::causes::{Cause, Causes};
 use super::cluster::Cluster;
 use super::events::{Cx, Effect, Event, MasterEvent, Plan};
 use super::jobs::Submission;
@@ -172,6 +173,8 @@ impl Masters {
         let (status, (tasks, bytes)) = (Status::Killed, Default::default());
         let (start, finish, is_input_missing) = (None, cx.now(), false);
         let executors = (cluster.jobs.framework(job) == Framework::Spark).then(Default::default);
+        let mut causes = Causes::default();
+        causes[Cause::Failures] = finish - submit;
         cx.emit(Effect::Job(JobRecord {
             job,
             status,
@@ -183,6 +186,7 @@ impl Masters {
             held: Default::default(),
             executors,
             is_input_missing,
+            causes,
         }));
         self.announce_end(cluster, job, status, cx);
     }

@@ -5,7 +5,9 @@
 //! jobs' ApplicationMasters, which decide what runs in each container. A *site* runs that work on the cores, disks
 //! and links of its nodes.
 
+mod causes;
 mod cluster;
+mod critical_path;
 mod erasure_coding;
 mod events;
 mod hdfs;
@@ -21,6 +23,8 @@ mod settings;
 mod site;
 mod spark;
 
+pub(crate) use causes::NarrowPhase;
+pub use causes::{Cause, Causes};
 pub(crate) use cluster::{Cluster, DISK_REQUEST, SiteWork, Usage};
 pub use erasure_coding::ErasureCoding;
 #[cfg(test)]

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::resources::Resources;
+use super::causes::Causes;
 use crate::units::{Bytes, HostId, JobId, SimTime};
 use crate::workload::history::Outcome;
 
@@ -271,6 +272,8 @@ pub struct JobRecord {
     pub executors: Option<ExecutorCounters>,
     /// Whether it failed on a map whose input had a block with no replica left.
     pub is_input_missing: bool,
+    /// Where its time went.
+    pub causes: Causes,
 }
 
 /// An attempt that has ended.

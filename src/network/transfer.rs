@@ -77,6 +77,8 @@ pub(crate) struct Delivery<T> {
     /// Now, or a little later: the network tells as soon as it knows.
     pub at: SimTime,
     pub is_last: bool,
+    /// Whether a disk, and not a link, held this piece back.
+    pub waited_for_disks: bool,
 }
 
 /// One hop of a transfer that has ended or was aborted.

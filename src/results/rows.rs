@@ -39,6 +39,29 @@ table! {
 }
 
 table! {
+    const CAUSES = "causes.csv";
+    #[derive(Serialize)]
+    struct CauseRow {
+        job: Name,
+        time_s: Seconds,
+        queue_limit_s: Seconds,
+        memory_s: Seconds,
+        vcores_s: Seconds,
+        slots_s: Seconds,
+        job_limit_s: Seconds,
+        start_up_s: Seconds,
+        driver_s: Seconds,
+        too_few_tasks_s: Seconds,
+        skew_s: Seconds,
+        cores_s: Seconds,
+        disks_s: Seconds,
+        links_s: Seconds,
+        fixed_time_s: Seconds,
+        failures_s: Seconds,
+    }
+}
+
+table! {
     const SERIES = "series.csv";
     #[derive(Debug, Serialize, Deserialize)]
     struct IntervalRow<Time, Amount> {

@@ -15,15 +15,15 @@ use crate::io::inputs;
 use crate::io::output::{self, remove, remove_folder};
 use crate::report::summary::Summary;
 use crate::results::{
-    EXECUTORS, FLOWS, INPUTS_NOTE, JOBS, LINKS, PAGE, PORTS, QUEUE_USE, RACK_USE, ResultFile, SCENARIO, SERIES, STAGES,
-    SUMMARY, TASKS,
+    CAUSES, EXECUTORS, FLOWS, INPUTS_NOTE, JOBS, LINKS, PAGE, PORTS, QUEUE_USE, RACK_USE, ResultFile, SCENARIO, SERIES,
+    STAGES, SUMMARY, TASKS,
 };
 use crate::simulation::Recording;
 
 const STAGING: &str = ".howdah-partial";
 /// The summary is the first to go and the last to come, so it never stands beside another run's files.
-const ALL: [ResultFile; 13] =
-    [SUMMARY, PAGE, SCENARIO, JOBS, SERIES, QUEUE_USE, RACK_USE, TASKS, FLOWS, LINKS, PORTS, STAGES, EXECUTORS];
+const ALL: [ResultFile; 14] =
+    [SUMMARY, PAGE, SCENARIO, JOBS, CAUSES, SERIES, QUEUE_USE, RACK_USE, TASKS, FLOWS, LINKS, PORTS, STAGES, EXECUTORS];
 
 /// A folder that one run has claimed for its results.
 #[derive(Debug)]

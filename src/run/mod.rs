@@ -1,5 +1,6 @@
 //! Drives a run into a folder: its result files, checkpoints, resuming, and partition maps.
 
+mod causes;
 mod checkpoint;
 mod folder;
 pub mod partition_map;

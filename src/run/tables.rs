@@ -8,12 +8,12 @@ use crate::Result;
 use crate::io::cell::Seconds;
 use crate::io::checksum::Checksum;
 use crate::results::{
-    self, EXECUTORS, ExecutorRow, FLOWS, FlowRow, IntervalRow, JOBS, JobRow, LINKS, LinkRow, Name, PORTS, PortRow,
-    QueueUseRow, RackUseRow, SERIES, STAGES, Size, StageRow, TASKS, TaskRow, Writer,
+    self, CAUSES, CauseRow, EXECUTORS, ExecutorRow, FLOWS, FlowRow, IntervalRow, JOBS, JobRow, LINKS, LinkRow, Name,
+    PORTS, PortRow, QueueUseRow, RackUseRow, SERIES, STAGES, Size, StageRow, TASKS, TaskRow, Writer,
 };
 use crate::scenario::Scenario;
 use crate::simulation::{
-    ExecutorRecord, FlowKind, FlowRecord, Framework, JobRecord, LinkRecord, LinkTotals, Outcome, SeriesRow,
+    Cause, ExecutorRecord, FlowKind, FlowRecord, Framework, JobRecord, LinkRecord, LinkTotals, Outcome, SeriesRow,
     StageRecord, Status, TaskKind, TaskRecord,
 };
 use crate::units::{QueueId, SimTime};
@@ -22,6 +22,7 @@ use crate::units::{QueueId, SimTime};
 pub(super) struct Tables<'a> {
     scenario: &'a Scenario,
     jobs: Writer<JobRow<Seconds>>,
+    causes: Writer<CauseRow>,
     series: Writer<IntervalRow<Seconds, u64>>,
     tasks: Option<Writer<TaskRow>>,
     flows: Option<Writer<FlowRow>>,
@@ -38,6 +39,7 @@ impl<'a> Tables<'a> {
         Ok(Self {
             scenario,
             jobs: Writer::resume(&staging, next())?,
+            causes: Writer::resume(&staging, next())?,
             series: Writer::resume(&staging, next())?,
             tasks: folder.will_hold(TASKS).then(|| Writer::resume(&staging, next())).transpose()?,
             flows: folder.will_hold(FLOWS).then(|| Writer::resume(&staging, next())).transpose()?,
@@ -51,6 +53,7 @@ impl<'a> Tables<'a> {
     pub(super) fn sync(&mut self) -> Result<Vec<Checksum>> {
         let sums = [
             Some(self.jobs.sync()),
+            Some(self.causes.sync()),
             Some(self.series.sync()),
             self.tasks.as_mut().map(Writer::sync),
             self.flows.as_mut().map(Writer::sync),
@@ -63,8 +66,9 @@ impl<'a> Tables<'a> {
 
     /// Says which file no longer starts with what [`sync`](Self::sync) put in it, if any.
     pub(super) fn check(folder: &ResultFolder, written: &[Checksum]) -> Result<(), String> {
-        let files =
-            [JOBS, SERIES, TASKS, FLOWS, LINKS, STAGES, EXECUTORS].into_iter().filter(|&file| folder.will_hold(file));
+        let files = [JOBS, CAUSES, SERIES, TASKS, FLOWS, LINKS, STAGES, EXECUTORS]
+            .into_iter()
+            .filter(|&file| folder.will_hold(file));
         for (path, expected) in files.map(|file| folder.staged(file)).zip(written) {
             let found = File::open(&path).and_then(|file| Checksum::of_all(file.take(expected.bytes)));
             if found.ok() != Some(*expected) {
@@ -99,7 +103,8 @@ impl<'a> Tables<'a> {
             memory_gib_s: Some(record.held.memory_gib_s()),
             vcore_s: Some(record.held.vcore_s()),
         };
-        self.jobs.write(&row)
+        self.jobs.write(&row)?;
+        self.causes.write(&causes(row.job, record))
     }
 
     pub(super) fn task(&mut self, record: &TaskRecord) -> Result<()> {
@@ -223,6 +228,28 @@ fn status(status: Status) -> results::Status {
         Status::Succeeded => results::Status::Succeeded,
         Status::Failed => results::Status::Failed,
         Status::Killed => results::Status::Killed,
+    }
+}
+
+fn causes(job: Name, record: &JobRecord) -> CauseRow {
+    let of = |cause: Cause| Seconds(record.causes[cause]);
+    CauseRow {
+        job,
+        time_s: Seconds(record.finish - record.submit),
+        queue_limit_s: of(Cause::QueueLimit),
+        memory_s: of(Cause::Memory),
+        vcores_s: of(Cause::Vcores),
+        slots_s: of(Cause::Slots),
+        job_limit_s: of(Cause::JobLimit),
+        start_up_s: of(Cause::StartUp),
+        driver_s: of(Cause::Driver),
+        too_few_tasks_s: of(Cause::TooFewTasks),
+        skew_s: of(Cause::Skew),
+        cores_s: of(Cause::Cores),
+        disks_s: of(Cause::Disks),
+        links_s: of(Cause::Links),
+        fixed_time_s: of(Cause::FixedTime),
+        failures_s: of(Cause::Failures),
     }
 }
 

@@ -29,6 +29,7 @@ fn job(status: Status, duration: SimTime) -> JobRecord {
         bytes,
         held: Holdings::default(),
         is_input_missing: false,
+        causes: Default::default(),
     }
 }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::tenants::Tenants;
+use super::causes::CauseTotals;
 use crate::engine::WorkerStats;
 use crate::hadoop::Submission;
 use crate::report::summary::profile::ProfileSummary;
@@ -20,6 +21,7 @@ pub(super) struct JobTotals {
     price_per_hour: Option<f64>,
     tasks: TaskCounters,
     bytes: ByteCounters,
+    causes: CauseTotals,
     /// Spark's applications, those of them that are of no real run, and their executors.
     applications: u64,
     synthetic: u64,
@@ -35,6 +37,7 @@ impl JobTotals {
             price_per_hour: scenario.cluster.price_per_hour(),
             tasks: TaskCounters::default(),
             bytes: ByteCounters::default(),
+            causes: CauseTotals::default(),
             applications: 0,
             synthetic: if jobs.has_spark() { jobs.iter().filter(is_synthetic).count() as u64 } else { 0 },
             executors: ExecutorCounters::default(),
@@ -44,6 +47,7 @@ impl JobTotals {
     pub(super) fn add(&mut self, record: &JobRecord) {
         self.tasks += record.tasks;
         self.bytes += record.bytes;
+        self.causes.add(&record.causes);
         if let Some(executors) = record.executors {
             self.applications += 1;
             self.executors += executors;
@@ -78,7 +82,9 @@ impl JobTotals {
                 disks: mean_over_time(outcome, |row| row.disk_use),
             },
             saturation: outcome.uses.saturation.clone(),
-            bottleneck: bottleneck::find(&outcome.uses.saturation),
+            bottleneck: bottleneck::find(&self.causes.summary(), &outcome.uses.saturation),
+            causes: self.causes.summary(),
+            narrowest_phase: self.causes.narrowest_phase(),
         };
         Summary { format: FORMAT, results, engine: engine(&outcome.engine) }
     }

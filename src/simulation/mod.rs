@@ -21,7 +21,6 @@ use self::model::ClusterModel;
 pub use self::records::Records;
 pub use self::results::*;
 pub(crate) use self::running::RunningSimulation;
-pub(crate) use self::series::MOST_ROWS as MOST_SERIES_ROWS;
 use crate::Result;
 pub use crate::engine::partition::{LpGraph, Partition, Quality};
 use crate::engine::{Engine, Model};

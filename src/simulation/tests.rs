@@ -75,7 +75,9 @@ impl WithService<'_> {
                 tell(cx, SchedulerEvent::Submit(Arc::new(self.application())));
                 cx.set_timer(LIFETIME, (SERVICE, MasterEvent::Kill));
             }
-            MasterEvent::Scheduler(Response::MasterStarted(_)) => tell(cx, SchedulerEvent::Ask(SERVICE, Ask::Register)),
+            MasterEvent::Scheduler(Response::MasterStarted(..)) => {
+                tell(cx, SchedulerEvent::Ask(SERVICE, Ask::Register))
+            }
             MasterEvent::Scheduler(Response::Granted(grant)) => held.push((grant.container, grant.which)),
             MasterEvent::Scheduler(Response::Preempted(container)) => {
                 let (_, which) = held.swap_remove(held.iter().position(|(id, _)| *id == container).unwrap());

@@ -13,8 +13,7 @@ fn results_are_replaced_only_with_force_and_then_entirely() {
 
     sandbox.succeeds("run small.toml --out results --seed 9 --force");
     let second = sandbox.results("results");
-    let names =
-        "flows.csv jobs.csv notes.txt queue-use.csv rack-use.csv report.html scenario.toml series.csv summary.json";
+    let names = "causes.csv flows.csv jobs.csv notes.txt queue-use.csv rack-use.csv report.html scenario.toml series.csv summary.json";
     assert_eq!(sandbox.names("results").join(" "), names);
     assert_ne!(second["summary.json"], first["summary.json"]);
     assert_eq!([&second["notes.txt"], &second["flows.csv"]], [&first["notes.txt"], &first["flows.csv"]]);

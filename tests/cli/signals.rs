@@ -36,7 +36,16 @@ fn a_folder_is_refused_while_in_use_and_cleaned_after_a_kill() {
     sandbox.succeeds("run small.toml --out results");
     assert_eq!(
         sandbox.names("results"),
-        ["jobs.csv", "queue-use.csv", "rack-use.csv", "report.html", "scenario.toml", "series.csv", "summary.json"]
+        [
+            "causes.csv",
+            "jobs.csv",
+            "queue-use.csv",
+            "rack-use.csv",
+            "report.html",
+            "scenario.toml",
+            "series.csv",
+            "summary.json"
+        ]
     );
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::map_outputs::MapOutputs;
 use super::task::LaunchContext;
 use crate::engine::state::Key;
+use crate::hadoop::critical_path::Spent;
 use crate::hadoop::records::{ByteCounters, Status, TaskKind};
 use crate::hadoop::scheduler::ContainerId;
 use crate::units::{HostId, JobId, SimTime};
@@ -63,6 +64,7 @@ pub(crate) struct Ending {
     pub status: Status,
     pub finish: SimTime,
     pub bytes: ByteCounters,
+    pub spent: Spent,
 }
 
 /// What an attempt's transfer is for.

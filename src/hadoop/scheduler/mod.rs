@@ -29,6 +29,7 @@ mod registry;
 mod reservations;
 mod review;
 mod settings;
+mod shortage;
 mod skipping;
 mod totals;
 mod view;

@@ -52,6 +52,13 @@ pub trait Policy: Rewind + Send + 'static {
         cluster.capacity(Lane::Containers) - cluster.held(Lane::Containers)
     }
 
+    /// Whether a limit on the job's queue or user keeps it from one more slot or container of this `size`. It decides
+    /// nothing, and tells only what the job's wait is put down to.
+    fn is_at_limit(&self, job: &JobView, lane: Lane, size: Resources) -> bool {
+        let _ = (job, lane, size);
+        false
+    }
+
     /// Under YARN, whether containers that are reserved on nodes too full for them count as used, and so come off the
     /// headroom. Otherwise the headroom includes leftovers that no container fits in.
     fn charges_reservations(&self) -> bool {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::agenda::{Agenda, NodeChange};
 use super::application::Master;
 use super::applications::Applications;
-use super::classes::Classes;
+use super::classes::{Class, Classes};
 use super::clock::Clock;
 use super::containers::{Container, Containers};
 use super::gauges::{LaneSample, SchedulerSample};
@@ -18,11 +18,13 @@ use super::registry::Factory;
 use super::reservations::{ANY_REQUEST, Reach, Reservation, Reservations};
 use super::review::Review;
 use super::settings::SchedulerSettings;
+use super::shortage::Shortages;
 use super::skipping::{Passed, Skipping};
 use super::view::JobView;
 use crate::Result;
 use crate::engine::state::{Cell, Step};
 use crate::engine::{Context, Upcoming, prefetch};
+use crate::hadoop::causes::{Cause, Delayed};
 use crate::hadoop::cluster::{Beat, Cluster, Usage, next_tick};
 use crate::hadoop::records::Locality;
 use crate::hadoop::resources::Lane;
@@ -38,9 +40,10 @@ pub(crate) struct Scheduler {
     parking: Parking,
     agenda: Agenda,
     clock: Cell<Clock>,
+    shortages: Shortages,
 }
 
-crate::rewindable!(Scheduler { jobs, containers, nodes, reservations, skipping, parking, agenda, clock });
+crate::rewindable!(Scheduler { jobs, containers, nodes, reservations, skipping, parking, agenda, clock, shortages });
 
 impl Scheduler {
     pub fn start<F>(
@@ -54,6 +57,7 @@ impl Scheduler {
             jobs: Applications::new(cluster, settings, factory, &nodes),
             containers: Containers::default(),
             skipping: Skipping::new(cluster, &nodes),
+            shortages: Shortages::new(&nodes),
             nodes,
             reservations: Reservations::new(cluster.node_count()),
             parking: Parking::default(),
@@ -273,6 +277,8 @@ impl Scheduler {
 
     /// Frees a container's resources, and gives its node.
     fn release(&mut self, step: Step, cluster: &Cluster, id: ContainerId) -> HostId {
+        let totals = &self.jobs.totals;
+        self.shortages.note(step, self.clock.now, &self.nodes, &totals.view, totals.requested());
         let container = self.containers.release(step, id);
         self.nodes.give_back(step, cluster, &container);
         if !container.is_preempted {
@@ -386,7 +392,7 @@ impl Scheduler {
     ) {
         let (step, now) = (cx.step(), self.clock.now);
         let Choice { job, request, which, locality, restarts_wait, unreserves } = choice;
-        let which = which.map(|(_, which)| which);
+        let (class, which) = (which.map(|(next, _)| next.class), which.map(|(_, which)| which));
         if unreserves {
             let number = which.map(|which| which.request);
             let other = self.reservations.find(job, &(number..=number)).expect("the job has a node to give up");
@@ -406,12 +412,17 @@ impl Scheduler {
                 state.refresh(step);
             });
             self.rebook(step, cluster, |all, reach| all.cancel_for(reach, job, ANY_REQUEST));
-            return cx.send_at(cluster.master_lp(job), started, (job, Response::MasterStarted(node)));
+            let view = &self.jobs.states.get(job).expect("a choice is of a job that is with the scheduler").view;
+            let by = self.shortage(cluster, view.master_class.into()).unwrap_or(Cause::StartUp);
+            let response = Response::MasterStarted(node, Delayed { by, for_locality: false });
+            return cx.send_at(cluster.master_lp(job), started, (job, response));
         };
+        let mut for_locality = false;
         let state = self.jobs.update(step, now, job, |state| {
             if state.backlog.places(which.request).is_some() {
                 self.skipping.want(step, cluster, state, which, -1);
                 let delay = state.delay.get_mut(step);
+                for_locality = delay.waiting_since.is_some();
                 (delay.waiting_since, delay.racks) = (delay.waiting_since.filter(|_| !restarts_wait), None);
                 delay.last_grant = now;
             }
@@ -434,8 +445,23 @@ impl Scheduler {
             self.jobs.charge(step, now, &container, self.nodes.partition(node), true);
         }
         let headroom = if follows_headroom { self.jobs.headroom(&self.nodes, job) } else { Default::default() };
-        let grant = Grant { container: container.id, node, which, headroom };
+        let by = class.and_then(|class| self.shortage(cluster, class.into())).unwrap_or_else(|| {
+            let is_at_limit = |view: &JobView| self.jobs.policy.is_at_limit(view, lane, request.size);
+            if self.jobs.states.get(job).is_some_and(|state| is_at_limit(&state.view)) {
+                Cause::QueueLimit
+            } else {
+                Cause::StartUp
+            }
+        });
+        let grant = Grant { container: container.id, node, which, headroom, delayed: Delayed { by, for_locality } };
         cx.send_at(cluster.master_lp(job), heard, (job, Response::Granted(grant)));
+    }
+
+    /// What the cluster lacks for a class, or did so lately that the room has yet to be handed out.
+    #[inline]
+    fn shortage(&self, cluster: &Cluster, class: Class) -> Option<Cause> {
+        let lately = self.clock.now - (cluster.settings.heartbeat + cluster.handoff) * 2;
+        self.shortages.since(lately, &self.nodes, &self.jobs.totals.view, class)
     }
 
     fn respond<F>(&self, cluster: &Cluster, job: JobId, response: Response, cx: &mut Context<impl Messages, F>) {

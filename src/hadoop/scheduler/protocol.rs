@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::places::Places;
 use crate::engine::sharing;
 use crate::engine::state::Key;
+use crate::hadoop::causes::Delayed;
 use crate::hadoop::resources::{Lane, Resources};
 use crate::units::{Bytes, HostId, JobId, QueueId, UserId};
 use crate::workload::Priority;
@@ -109,7 +110,7 @@ pub(crate) enum Ask {
 pub(crate) enum Response {
     Rejected,
     /// The ApplicationMaster has started on this node.
-    MasterStarted(HostId),
+    MasterStarted(HostId, Delayed),
     /// The scheduler has given up the ApplicationMaster's node.
     MasterLost,
     Granted(Grant),
@@ -128,6 +129,7 @@ pub(crate) struct Grant {
     pub which: Numbered,
     /// Zero unless the application [follows it](Application::follows_headroom).
     pub headroom: Headroom,
+    pub delayed: Delayed,
 }
 
 /// How much more an application could have, and what it holds besides its ApplicationMaster, at one moment.

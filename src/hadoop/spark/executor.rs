@@ -13,6 +13,7 @@ use super::shuffle::Fetch;
 use crate::engine::state::{Key, Map, Slab};
 use crate::engine::{Timer, mix};
 use crate::hadoop::cluster::{OPENING, place_of, seeks_for, target_of};
+use crate::hadoop::critical_path::{Activity, Stopwatch};
 use crate::hadoop::events::{Cx, Ticket};
 use crate::hadoop::hdfs::{self, Access, Block, Source, Unavailable};
 use crate::hadoop::mapreduce::node::Nodes;
@@ -36,6 +37,7 @@ struct Progress {
     timer: Option<Timer>,
     /// As in [`Access::spare_channels`].
     spare: Option<u8>,
+    stopwatch: Stopwatch,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -75,7 +77,7 @@ impl Executors {
         if delivery.is_last {
             self.drive(nodes, key, cx, |running| {
                 running.progress.transfers -= 1;
-                running.wait_until(delivery.at);
+                running.wait_for(delivery.at, Activity::of(delivery));
                 running.advance()
             });
         }
@@ -114,7 +116,9 @@ impl Executors {
         let (remote, round) = work.fetches.as_ref().map_or((Bytes::ZERO, 1), |it| (it.remote, it.round()));
         let most = work.input.max(work.output).max(work.local_fetch + remote).max(work.local_written);
         let steps = most.0.div_ceil(STEP.0).clamp(1, MOST_STEPS).next_multiple_of(round);
-        self.progress.insert(cx.step(), Progress { steps, ..Progress::default() });
+        let mut stopwatch = Stopwatch::starting(work.launched);
+        stopwatch.count(cx.now(), Activity::Cores);
+        self.progress.insert(cx.step(), Progress { steps, stopwatch, ..Progress::default() });
         let key = self.assignments.insert(cx.step(), work.clone());
         self.drive(nodes, key, cx, |running| running.start_step().map_or_else(Some, |()| running.advance()));
     }
@@ -131,7 +135,8 @@ impl Executors {
         let Some(work) = self.assignments.get(key) else { return };
         let (progress, store_links) = (self.progress.get_mut(cx.step(), key), &mut self.store_links);
         if let Some((outcome, time)) = act(&mut Running { nodes, key, work, progress, store_links, cx }) {
-            let event = (work.job, DriverEvent::Ended { attempt: work.attempt, id: work.id, outcome });
+            let spent = self.progress[key].stopwatch.read(work.time_alone(nodes.cluster));
+            let event = (work.job, DriverEvent::Ended { attempt: work.attempt, id: work.id, outcome, spent });
             cx.send_at(nodes.cluster.master_lp(work.job), time.max(cx.now() + least_delay(nodes.cluster)), event);
             self.remove(nodes, key, cx);
         }
@@ -169,7 +174,10 @@ impl Running<'_, '_, '_> {
             let lead = (self.computing() / 8).max(cluster.handoff);
             let (is_last, is_near) = (self.progress.step + 1 == self.progress.steps, left.time <= lead + lead / 2);
             if is_last && is_near {
-                return Some((self.work.outcome, end + (self.use_local_files() - now)));
+                let written = end + (self.use_local_files() - now);
+                self.progress.stopwatch.count(end, Activity::Cores);
+                self.progress.stopwatch.count(written, Activity::Disks);
+                return Some((self.work.outcome, written));
             }
             if end > now {
                 // The cores may get through the work sooner than it looks, but no sooner than a whole one would.
@@ -180,6 +188,7 @@ impl Running<'_, '_, '_> {
                     Some(self.cx.set_timer(wake.max(now + SimTime(1)), ExecutorEvent::Resume(self.key)));
                 break;
             }
+            self.progress.stopwatch.count(now, Activity::Cores);
             self.progress.not_before = self.use_local_files();
             self.progress.step += 1;
             if let Err(ending) = self.start_step() {
@@ -192,6 +201,8 @@ impl Running<'_, '_, '_> {
     fn start_step(&mut self) -> Result<(), Ending> {
         let (cluster, work, now) = (self.nodes.cluster, self.work, self.cx.now());
         let (place, computing) = (place_of(cluster, work.node), self.computing());
+        self.progress.stopwatch.count(now + computing, Activity::Cores);
+        self.progress.stopwatch.count(self.progress.not_before, Activity::Disks);
         if computing > SimTime::ZERO {
             // Equal threads end together, so the last stands for them all.
             let cores = 1.0 + f64::from(work.extra_cores);
@@ -200,7 +211,7 @@ impl Running<'_, '_, '_> {
                 self.progress.computing = self.nodes.hardware.cores.offer(self.cx.step(), now, place, each);
             }
             if work.extra_cores > 0.0 {
-                self.wait_until(now + computing);
+                self.wait_for(now + computing, Activity::Cores);
             }
         }
         if work.stored != [Bytes::ZERO; 2] {
@@ -208,7 +219,7 @@ impl Running<'_, '_, '_> {
         }
         let uncached = self.part(work.local_fetch).scale(1.0 - work.cached_share);
         let done = self.request(cluster.disk_of(work.node, !self.file()), uncached);
-        self.wait_until(done);
+        self.wait_for(done, Activity::Disks);
         self.read(self.part(work.input))?;
         self.write(self.part(work.output))?;
         let Some(fetches) = &work.fetches else { return Ok(()) };
@@ -232,7 +243,7 @@ impl Running<'_, '_, '_> {
         match hdfs::read(cluster, self.cx.rng(), block, end - bytes..end, work.node, now) {
             Ok(Source::Local) => {
                 let done = self.request(cluster.disk_of(work.node, self.file()), bytes);
-                self.wait_until(done);
+                self.wait_for(done, Activity::Disks);
             }
             Ok(Source::Remote(access)) => self.access(Purpose::Read, access),
             Err(Unavailable) => return Err((Outcome::InputMissing, now)),
@@ -292,7 +303,7 @@ impl Running<'_, '_, '_> {
                 done = done.max(*free_at).max(now + alone.unwrap_or_default());
             }
         }
-        self.wait_until(done);
+        self.wait_for(done, Activity::Links);
     }
 
     /// Writes the step's spill and shuffle data, reads its spill again, and says when that is done.
@@ -335,7 +346,8 @@ impl Running<'_, '_, '_> {
     }
 
     #[inline]
-    fn wait_until(&mut self, time: SimTime) {
+    fn wait_for(&mut self, time: SimTime, activity: Activity) {
+        self.progress.stopwatch.count(time, activity);
         self.progress.not_before = self.progress.not_before.max(time);
     }
 

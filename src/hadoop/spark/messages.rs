@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::shuffle::Fetches;
 use crate::engine::state::Key;
 use crate::hadoop::cluster::Cluster;
+use crate::hadoop::critical_path::Spent;
 use crate::hadoop::erasure_coding::BlockGroup;
 use crate::hadoop::hdfs::Replicas;
 use crate::hadoop::records::AttemptId;
@@ -44,7 +45,7 @@ pub(crate) enum ExecutorEvent {
 #[derive(Debug, Hash, Serialize, Deserialize)]
 pub(crate) enum DriverEvent {
     /// The driver may have given this attempt up, and its key to another.
-    Ended { attempt: Key, id: AttemptId, outcome: Outcome },
+    Ended { attempt: Key, id: AttemptId, outcome: Outcome, spent: Spent },
     /// One of its own timers, which was set after it had been restarted so many times.
     Timer { restarts: u32, due: Due },
 }
@@ -133,6 +134,17 @@ pub(crate) struct Assignment {
     pub cached_share: f64,
     /// How it ends when all that is done.
     pub outcome: Outcome,
+}
+
+impl Assignment {
+    /// Roughly how long it takes with its node and the network to itself.
+    pub fn time_alone(&self, cluster: &Cluster) -> SimTime {
+        let on_disks = self.input.max(self.output).max(self.local_read + self.local_written);
+        let disks = cluster.node(self.node).disk_speed.time_for(on_disks).scale(cluster.slowdown(self.node));
+        let fetched = self.fetches.as_ref().map_or(Bytes::ZERO, |fetches| fetches.remote);
+        let sent = fetched.max(self.output).max(self.stored[0]).max(self.stored[1]);
+        self.computing.max(disks).max(cluster.network.settings.host_link.time_for(sent))
+    }
 }
 
 /// The rest follows from these, and shows in the attempt's own events.

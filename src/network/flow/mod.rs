@@ -40,6 +40,8 @@ const SAFE_MARGIN: f64 = 1.5;
 const SAFE_MARGIN_OF_TASKS: f64 = 2.0;
 /// A slice that took this many times as long as it would alone has met competition.
 const HINDERED: f64 = 1.1;
+/// A slice has waited for disks if they took this share of its time. The rest goes on messages.
+const ON_DISKS: f32 = 0.8;
 
 #[derive(Debug, Clone, Copy, Hash, Serialize, Deserialize)]
 pub(crate) enum FlowEvent {
@@ -52,7 +54,16 @@ pub(crate) enum FlowEvent {
     /// A watch on a link may be due.
     Alarm { link: u32 },
     /// A leg has served its slice, and alone would take `time` over another like it.
-    Served { transfer: Key, time: SimTime },
+    Served { transfer: Key, time: SimTime, on_disks: DiskTime },
+}
+
+/// The nanoseconds that disks take over a slice.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct DiskTime(f32);
+
+/// It decides nothing, so it is no part of the digest.
+impl Hash for DiskTime {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 /// One slice, as offered to a leg away from home.
@@ -91,6 +102,7 @@ struct Caller {
     lag: u32,
     /// A reply is of no use sooner than this.
     not_before: SimTime,
+    on_disks: DiskTime,
 }
 
 impl Caller {
@@ -99,7 +111,11 @@ impl Caller {
     fn reply<E: From<FlowEvent>, F>(self, end: SimTime, time: SimTime, cx: &mut Context<E, F>) {
         let lag = SimTime(self.lag.into());
         let arrival = (end - lag).max(cx.now() + lag).max(self.not_before);
-        cx.send_at(LpId(self.site.0), arrival, FlowEvent::Served { transfer: self.transfer, time });
+        cx.send_at(
+            LpId(self.site.0),
+            arrival,
+            FlowEvent::Served { transfer: self.transfer, time, on_disks: self.on_disks },
+        );
     }
 }
 
@@ -130,6 +146,8 @@ struct Progress {
     /// In nanoseconds a byte: the latest word from the legs away from home, and what the last slice took.
     pace_elsewhere: f32,
     last_pace: f32,
+    /// At the slowest of its legs.
+    on_disks: DiskTime,
     legs_awaited: u16,
     aborted: bool,
     /// Whether it has had no path since `began`.
@@ -211,8 +229,9 @@ impl<T: Copy> FlowNetwork<T> {
             FlowEvent::Slice { transfer } => self.start_slice(network, transfer, disks, cx),
             FlowEvent::Due { transfer } => deliveries.extend(self.conclude(network, transfer, disks, cx)),
             FlowEvent::Offer(ref offer) => self.receive(network, offer, disks, cx),
-            FlowEvent::Served { transfer, time } => {
+            FlowEvent::Served { transfer, time, on_disks } => {
                 let progress = self.progress.get_mut(step, transfer);
+                progress.on_disks.0 = progress.on_disks.0.max(on_disks.0);
                 progress.pace_elsewhere = progress.pace_elsewhere.max(time.0 as f32 / progress.slice.0 as f32);
                 progress.legs_awaited -= 1;
                 if progress.legs_awaited == 0 {
@@ -341,7 +360,8 @@ impl<T: Copy> FlowNetwork<T> {
         }
         let bytes = progress.slice;
         let (seeks, least) = route.needs(progress.delivered, bytes);
-        let not_before = use_disks(home, (bytes, seeks), progress.ahead, disks, cx).max(now + least);
+        let disks_done = use_disks(home, (bytes, seeks), progress.ahead, disks, cx);
+        let (not_before, on_disks) = (disks_done.max(now + least), DiskTime((disks_done - now).0 as i64 as f32));
         let at_home = time_at(room.least_level(), bytes).max(not_before - now);
         let expected = at_home.max(SimTime((progress.pace_elsewhere * bytes.0 as f32) as u64));
         let tags = self.links.serve(home, room, bytes, expected, cx);
@@ -358,11 +378,12 @@ impl<T: Copy> FlowNetwork<T> {
             };
             legs_awaited += u16::from(reply != Reply::Never);
             let not_before = if leg.links().is_empty() { not_before } else { not_before.max(now + fastest) };
-            let caller = Caller { site: self.site, transfer, lag: lag.0.min(u32::MAX.into()) as u32, not_before };
+            let caller =
+                Caller { site: self.site, transfer, lag: lag.0.min(u32::MAX.into()) as u32, not_before, on_disks };
             let offer = Offer { leg, bytes, seeks, expected: at_home, reply, caller };
             cx.send(LpId(site.0), SimTime(caller.lag.into()), FlowEvent::Offer(offer));
         }
-        *progress = Progress { tags, began: now, not_before, pace_elsewhere: 0.0, legs_awaited, ..*progress };
+        *progress = Progress { tags, began: now, not_before, pace_elsewhere: 0.0, on_disks, legs_awaited, ..*progress };
         if legs_awaited == 0 && self.await_home(transfer, cx).is_some() {
             cx.set_timer(not_before, FlowEvent::Due { transfer });
         }
@@ -409,6 +430,7 @@ impl<T: Copy> FlowNetwork<T> {
         let (on_links, otherwise) = (time_at(room.least_level(), bytes), expected.max(disks_done - now));
         let tags = self.links.serve(leg, room, bytes, on_links.max(otherwise), cx);
         caller.not_before = caller.not_before.max(disks_done - SimTime(caller.lag.into()));
+        caller.on_disks = DiskTime((disks_done - now).0 as i64 as f32);
         let is_unhindered = on_links <= time_at(network.ceiling.0 / 1e9, bytes);
         let has_room = is_unhindered || on_links.scale(SAFE_MARGIN_OF_TASKS) <= otherwise;
         match reply {
@@ -458,7 +480,8 @@ impl<T: Copy> FlowNetwork<T> {
         };
         progress.delivered += bytes;
         let (is_last, aborted) = (progress.delivered == route.bytes, progress.aborted);
-        let delivery = Delivery { ticket: route.ticket, bytes, at, is_last };
+        let waited_for_disks = progress.on_disks.0 > ON_DISKS * (end - progress.began).0 as i64 as f32;
+        let delivery = Delivery { ticket: route.ticket, bytes, at, is_last, waited_for_disks };
 
         let carried = self.carried.get_mut(cx.step());
         carried.by_class[usize::from(route.class)] += bytes * route.hops.into();

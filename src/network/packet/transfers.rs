@@ -296,7 +296,11 @@ impl<T: Copy> Transfers<T> {
         let bytes = running.pieces.bytes_in(pieces) - running.pieces.bytes_in(running.arrived);
         running.arrived = pieces;
         let is_last = pieces == running.pieces.count;
-        let delivery = Delivery { ticket: running.ticket, bytes, at: cx.now(), is_last };
+        // Links that are the slower have pieces waiting, which the disks served long before they arrive.
+        let piece_time = (at - running.start) / u64::from(pieces);
+        let waited_for_disks =
+            !running.disks.is_empty() && (running.disks_awaited > 0 || at - running.ready < piece_time / 4);
+        let delivery = Delivery { ticket: running.ticket, bytes, at: cx.now(), is_last, waited_for_disks };
         let (carried, hosts) = (self.carried.get_mut(step), network.graph().hosts());
         for (src, dst) in running.hops() {
             carried.by_class[usize::from(running.class)] += bytes;

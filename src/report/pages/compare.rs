@@ -184,6 +184,21 @@ impl<'a> Comparison<'a> {
         for (side, run) in self.sides() {
             page.paragraph(format_args!("{side}: {}", run.summary.results.verdict()));
         }
+        let causes: BTreeSet<_> = self.runs.iter().flat_map(|run| run.summary.results.causes.keys()).collect();
+        let mut table = Table::new(["Cause", "A, for each job", "B, for each job"]);
+        for &cause in &causes {
+            let cells = self.runs.map(|run| {
+                let results = &run.summary.results;
+                // Without any causes, as in an earlier release's results, the time is unknown.
+                let none = if results.causes.is_empty() { f64::NAN } else { 0.0 };
+                let time = results.causes.get(cause).map_or(none, |it| it.time_s);
+                Cell::number(time / results.jobs.submitted as f64, Unit::Seconds)
+            });
+            table.row([capitalised(cause).into()].into_iter().chain(cells));
+        }
+        if !causes.is_empty() {
+            page.table(&table);
+        }
         let resources: BTreeSet<_> = self.runs.iter().flat_map(|run| run.summary.results.saturation.keys()).collect();
         let headings =
             ["Full", "Mean use"].into_iter().map(|what| self.names().map(|name| format!("{what} in {name}")));
@@ -252,7 +267,7 @@ impl Display for Comparison<'_> {
         if let more @ 1.. = changes.chosen.len() + changes.following.len() + 1 - rows.len() {
             rows.push([&format!("and {}", count(more as u64, "more setting")), "", "", ""].map(String::from));
         }
-        let [a, b] = self.runs.map(|run| run.summary.results.bottleneck.map_or("none".into(), |it| it.to_string()));
+        let [a, b] = self.runs.map(|run| run.summary.results.bottleneck_in_words());
         rows.push(["Bottleneck".into(), a, b, String::new()]);
         rows.extend(self.figures().map(|figure| {
             let [a, b] = self.runs.map(|run| run.text(figure));

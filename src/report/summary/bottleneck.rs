@@ -1,35 +1,133 @@
-//! Names what held a run back, from how hard each resource was pressed.
+//! The verdict on a run: where its jobs' time went or, for bare flows, which links were full.
 
 use std::collections::BTreeMap;
 
-use super::{Pressure, Resource, Results};
-use crate::simulation::{FULL, MOST_SERIES_ROWS};
+use serde::{Deserialize, Serialize};
 
-/// A resource that is full for less of the jobs' time than this is no bottleneck.
+use super::{Cause, Pressure, Resource, Results};
+use crate::display::words::count;
+
+/// Links that are full for less of the flows' time than this are no bottleneck.
 const NOTABLE: f64 = 0.2;
-/// Executors are called busy from the first share of their time on, and idle below the second.
-const BUSY_EXECUTORS: f64 = 0.75;
-const IDLE_EXECUTORS: f64 = 0.5;
-/// An interval of the series is no shorter than this part of the run.
-const LEAST_INTERVAL: f64 = 1.0 / MOST_SERIES_ROWS as f64;
-const SPARSE: &str = "The jobs are short and far apart, so use is averaged with idle time and can hide a bottleneck. \
-    Run a busy stretch alone to see it.";
+/// A verdict names so many causes, if each has at least this share.
+const MOST_NAMED: usize = 4;
+const LEAST_NAMED: f64 = 0.05;
+pub(super) const POINTER: &str = "`howdah explain` simulates what would help.";
 
-fn is_hardware(resource: Resource) -> bool {
-    matches!(resource, Resource::Cores | Resource::Disks | Resource::HostLinks | Resource::Uplinks)
+/// The part of all jobs' time that has one cause.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CauseSummary {
+    /// The sum over the jobs, in seconds.
+    pub time_s: f64,
+    /// That over the sum of their times.
+    pub share: f64,
 }
 
-/// The resource that was full for longest, if that was long. Slow hardware keeps tasks in their slots, so it is the
-/// cause where it was full for half as long as they were.
-pub(crate) fn find(saturation: &BTreeMap<Resource, Pressure>) -> Option<Resource> {
-    let notable = saturation.iter().map(|(&resource, it)| (resource, it.saturated)).filter(|it| it.1 >= NOTABLE);
-    let order = |a: &(Resource, f64), b: &(Resource, f64)| a.1.total_cmp(&b.1);
-    let worst = notable.clone().max_by(order)?;
-    let hardware = notable.filter(|&(resource, share)| is_hardware(resource) && share >= worst.1 / 2.0).max_by(order);
-    Some(hardware.unwrap_or(worst).0)
+/// The phase that lost the most time for having too few tasks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NarrowPhaseSummary {
+    /// `map` or `reduce`, as Spark's tasks count too.
+    pub kind: String,
+    /// Its number, if it is one of Spark's stages.
+    pub stage: Option<u32>,
+    /// Its tasks.
+    pub tasks: u32,
+    /// How many could have run at once.
+    pub room: u32,
+    /// The share of its job's time for which it was on the critical path.
+    pub share_of_job: f64,
+}
+
+impl NarrowPhaseSummary {
+    fn in_words(&self, is_only_job: bool) -> String {
+        let phase = match (self.stage, self.tasks) {
+            (Some(stage), tasks) => format!("Stage {stage}, with {},", count(tasks.into(), "task")),
+            (None, 1) => format!("A single {}", self.kind),
+            (None, tasks) => count(tasks.into(), &self.kind),
+        };
+        let job = if is_only_job { "the job's" } else { "one job's" };
+        format!(
+            "{phase} took {} of {job} time, where {} could have run at once.",
+            percent(self.share_of_job),
+            self.room
+        )
+    }
+}
+
+/// The resource that the largest cause stands for. Without jobs, the links that were full for longest, if that was long.
+pub(crate) fn find(
+    causes: &BTreeMap<Cause, CauseSummary>,
+    saturation: &BTreeMap<Resource, Pressure>,
+) -> Option<Resource> {
+    let fuller = |among: [Resource; 2]| {
+        let known = among.into_iter().filter_map(|resource| Some((resource, saturation.get(&resource)?)));
+        let figures = |pressure: &Pressure| (pressure.saturated, pressure.peak_use);
+        known.reduce(|a, b| if figures(b.1) > figures(a.1) { b } else { a }).map(|(resource, _)| resource)
+    };
+    let links = fuller([Resource::HostLinks, Resource::Uplinks]);
+    match ranked(causes).first().map(|&(cause, _)| cause) {
+        None => links.filter(|links| saturation[links].saturated >= NOTABLE),
+        Some(Cause::QueueLimit) => Some(Resource::Scheduling),
+        Some(Cause::Memory) => Some(Resource::Containers),
+        Some(Cause::Vcores) => Some(Resource::Vcores),
+        Some(Cause::Slots) => fuller([Resource::MapSlots, Resource::ReduceSlots]),
+        Some(Cause::Cores) => Some(Resource::Cores),
+        Some(Cause::Disks) => Some(Resource::Disks),
+        Some(Cause::Links) => links,
+        Some(_) => None,
+    }
+}
+
+/// The causes that took any time, with their shares, largest first.
+pub(crate) fn ranked(causes: &BTreeMap<Cause, CauseSummary>) -> Vec<(Cause, f64)> {
+    let mut ranked = Vec::from_iter(causes.iter().map(|(&cause, it)| (cause, it.share)).filter(|it| it.1 > 0.0));
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked
+}
+
+/// What a cause covers, in a sentence.
+pub(crate) fn meaning(cause: Cause) -> &'static str {
+    match cause {
+        Cause::QueueLimit => "The cluster had room, but a limit of a queue or a user held jobs back.",
+        Cause::Memory => "No node had the memory for another container.",
+        Cause::Vcores => "No node had the vcores for another container.",
+        Cause::Slots => "Every slot was taken.",
+        Cause::JobLimit => {
+            "Tasks waited for the executors, or the number of running tasks, that their job allows itself."
+        }
+        Cause::StartUp => "Jobs, executors and tasks were being launched, or waited for heartbeats, setup and commit.",
+        Cause::Driver => "Spark's driver worked alone, between stages.",
+        Cause::TooFewTasks => "A few tasks did work that many could have shared.",
+        Cause::Skew => "The last task of a phase had more to do than the others, or a slower node.",
+        Cause::Cores => "Tasks computed, or waited their turn on a core.",
+        Cause::Disks => "Tasks waited for disks.",
+        Cause::Links => "Tasks waited for the network.",
+        Cause::FixedTime => "Tasks took the time that the workload states, whatever the hardware.",
+        Cause::Failures => "Work was lost to failures or preemption.",
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
 }
 
 impl Results {
+    /// The cause that took the most of the jobs' time.
+    pub fn main_cause(&self) -> Option<Cause> {
+        ranked(&self.causes).first().map(|&(cause, _)| cause)
+    }
+
+    /// The main cause or, where there are no causes, the bottleneck, for a cell of a table.
+    pub(crate) fn bottleneck_in_words(&self) -> String {
+        let resource = self.bottleneck.map(|resource| resource.to_string());
+        match self.main_cause() {
+            Some(Cause::Slots | Cause::Links) | None => resource.unwrap_or_else(|| "none".into()),
+            Some(cause) => cause.to_string(),
+        }
+    }
+
     /// The bottleneck or, if there was none, the resource with the highest peak use: the first to saturate.
     pub fn tightest(&self) -> Option<Resource> {
         let used = self.saturation.iter().filter(|(_, pressure)| pressure.peak_use > 0.0);
@@ -40,114 +138,70 @@ impl Results {
         self.bottleneck.or(highest.map(|(&resource, _)| resource))
     }
 
-    /// The peak use of the vcores, where memory is the bottleneck and they are nearly as scarce.
-    pub(super) fn vcores_behind_memory(&self) -> Option<f64> {
-        let peak = self.saturation.get(&Resource::Vcores)?.peak_use;
-        (self.bottleneck == Some(Resource::Containers) && peak >= FULL).then_some(peak)
-    }
-
-    /// The bottleneck, its evidence and what would help, in a few plain sentences.
+    /// Where the time went, in a few plain sentences. It gives no advice, since it has tried none.
     pub fn verdict(&self) -> String {
         let (finding, evidence) = self.finding_and_evidence();
         format!("{finding} {evidence}")
     }
 
     pub(crate) fn finding_and_evidence(&self) -> (String, String) {
-        let (finding, evidence) = self.measured();
-        (finding, if self.is_sparse() { format!("{evidence} {SPARSE}") } else { evidence })
+        let Some(main) = self.main_cause() else { return self.fullest() };
+        let shares = format!("Of {} time: {}.", self.whose(), self.largest_causes());
+        let sentences = [meaning(main).into(), shares].into_iter().chain(self.details()).chain([POINTER.into()]);
+        (finding(main, self.causes[&main].share), Vec::from_iter(sentences).join(" "))
     }
 
-    /// Whether the cluster was mostly idle, and a job too short to fill an interval.
-    fn is_sparse(&self) -> bool {
-        let (mean, length) = (self.jobs.duration_s.mean, self.simulated_s);
-        mean > 0.0 && mean < LEAST_INTERVAL * length && mean * (self.jobs.submitted as f64) < NOTABLE * length
+    pub(super) fn whose(&self) -> &'static str {
+        if self.jobs.submitted == 1 { "the job's" } else { "the jobs'" }
     }
 
-    fn measured(&self) -> (String, String) {
-        let time = if self.jobs.submitted > 0 { "the jobs' time" } else { "the time that flows ran" };
-        let percent = |share: f64| format!("{:.0}%", 100.0 * share);
+    /// Such as `disks 60%, cores 25%`.
+    pub(super) fn largest_causes(&self) -> String {
+        let named = ranked(&self.causes).into_iter().take(MOST_NAMED).filter(|it| it.1 >= LEAST_NAMED);
+        Vec::from_iter(named.map(|(cause, share)| format!("{cause} {}", percent(share)))).join(", ")
+    }
+
+    /// What more is known of the causes that matter, in a sentence each.
+    pub(crate) fn details(&self) -> Vec<String> {
+        let share = |cause| self.causes.get(&cause).map_or(0.0, |it| it.share);
+        let peak = |resource| self.saturation.get(&resource).map_or(0.0, |it| it.peak_use);
+        let narrow = self.narrowest_phase.as_ref().filter(|_| share(Cause::TooFewTasks) >= LEAST_NAMED);
+        let room = (share(Cause::Vcores) > share(Cause::Memory)).then(|| {
+            let [vcores, memory] = [Resource::Vcores, Resource::Containers].map(peak).map(percent);
+            format!("Vcores were the limit on containers, which held {vcores} of the vcores and {memory} of the memory at the peak.")
+        });
+        let links = (self.bottleneck == Some(Resource::Uplinks) && self.main_cause() == Some(Cause::Links))
+            .then(|| "The uplinks were fuller than the hosts' links.".into());
+        narrow.map(|phase| phase.in_words(self.jobs.submitted == 1)).into_iter().chain(room).chain(links).collect()
+    }
+
+    /// For bare flows, and for a summary that was written without causes.
+    fn fullest(&self) -> (String, String) {
         let Some((worst, pressure)) = self.tightest().and_then(|it| Some((it, self.saturation.get(&it)?))) else {
             return ("No bottleneck is known.".into(), "Nothing was measured to be in use.".into());
         };
+        let time = if self.jobs.submitted > 0 { "the jobs' time" } else { "the time that flows ran" };
         let [mean, peak, share] = [pressure.mean_use, pressure.peak_use, pressure.saturated].map(percent);
-        if self.bottleneck.is_none() {
-            let evidence = format!(
-                "Nothing was full for as much as {} of {time}. The {worst} were the busiest: {mean} in use on average, \
-                 {peak} at the peak, and full for {share} of {time}.",
-                percent(NOTABLE),
-            );
-            return match self.executors_in_words() {
-                Some(executors) => ("The cluster was no bottleneck.".into(), format!("{evidence} {executors}")),
-                None => ("There was no bottleneck.".into(), evidence),
-            };
+        let uses = format!("{mean} in use on average, {peak} at the peak, and full for {share} of {time}.");
+        match self.bottleneck {
+            Some(Resource::Scheduling) => (
+                "The bottleneck was scheduling.".into(),
+                format!("Tasks waited beside free room for {share} of {time}."),
+            ),
+            Some(_) => (format!("The bottleneck was the {worst}."), format!("They were {uses}")),
+            None => ("There was no bottleneck.".into(), format!("The {worst} were the busiest: {uses}")),
         }
-        let mut evidence = match worst {
-            Resource::Scheduling => {
-                format!("On average, {share} of the tasks that would have fitted on a node were waiting.")
-            }
-            _ if is_hardware(worst) => format!("They were full for {share} of {time}."),
-            _ => format!("For {share} of {time}, they were full and tasks waited."),
-        };
-        if let (Resource::Vcores, Some(memory)) = (worst, self.saturation.get(&Resource::Containers)) {
-            let memory = percent(memory.peak_use);
-            evidence +=
-                &format!(" At the peak, containers held {peak} of the vcores and {memory} of the memory offered.");
-        }
-        if let Some(vcores) = self.vcores_behind_memory().map(percent) {
-            evidence += &format!(" Memory ran out first, but vcores are a limit too: {vcores} were held at the peak.");
-        }
-        let others = self.saturation.iter().filter(|&(&other, it)| other != worst && it.saturated >= NOTABLE);
-        let others: Vec<_> = others.map(|(other, it)| format!("{other} ({})", percent(it.saturated))).collect();
-        if !others.is_empty() {
-            evidence += &format!(" Also tight: {}.", others.join(", "));
-        }
-        let article = if worst == Resource::Scheduling { "" } else { "the " };
-        (format!("The bottleneck was {article}{worst}."), format!("{evidence} {}", self.remedy(worst)))
     }
+}
 
-    /// Where the cluster has room, an application is held back only by the executors that it asks for.
-    fn executors_in_words(&self) -> Option<String> {
-        let busy = self.spark.as_ref()?.executor_use;
-        let advice = match busy {
-            BUSY_EXECUTORS.. => ", so more of them may help",
-            ..IDLE_EXECUTORS => ", so fewer may do",
-            _ => "",
-        };
-        Some(format!("Spark's executors were busy for {:.0}% of the time that they were held{advice}.", 100.0 * busy))
-    }
-
-    fn remedy(&self, bottleneck: Resource) -> &'static str {
-        let has_spare_cores =
-            !self.is_sparse() && self.saturation.get(&Resource::Cores).is_some_and(|cores| cores.peak_use < 0.75);
-        match bottleneck {
-            Resource::MapSlots | Resource::ReduceSlots if has_spare_cores => {
-                "The cores had time to spare, so try more such slots on each node before more nodes."
-            }
-            Resource::Containers if has_spare_cores => {
-                "The cores had time to spare, so try smaller containers, or offering more on each node, before more nodes."
-            }
-            Resource::Vcores if has_spare_cores => {
-                "The cores had time to spare, so try fewer vcores for each container, or a larger \
-                 yarn.nodemanager.resource.cpu-vcores, before more nodes."
-            }
-            Resource::MapSlots | Resource::ReduceSlots | Resource::Containers | Resource::Vcores => "Try more nodes.",
-            Resource::Cores => {
-                "Try more nodes or faster cores. More slots or containers would only share the same cores."
-            }
-            Resource::Disks if self.is_all_spark() => {
-                "Try more or faster disks or, if tasks spill, more memory for each or more shuffle partitions."
-            }
-            Resource::Disks => {
-                "Try more or faster disks, or write less: a larger sort buffer, or compressed map output."
-            }
-            Resource::HostLinks if self.is_all_spark() => "Try faster host links, or executors on more nodes.",
-            Resource::HostLinks if self.jobs.submitted == 0 => "Try faster host links.",
-            Resource::Uplinks if self.jobs.submitted == 0 => "Try faster or more uplinks.",
-            Resource::HostLinks => {
-                "Try faster host links, compressed map output, or more reduces to spread the shuffle."
-            }
-            Resource::Uplinks => "Try faster or more uplinks, or send less between racks by compressing the output.",
-            Resource::Scheduling => "Look at queue and user limits, the wait for locality, and the heartbeat interval.",
+/// The largest cause, as a headline.
+pub(crate) fn finding(main: Cause, share: f64) -> String {
+    let part = if share > 0.5 { "Most" } else { "The largest part" };
+    match main {
+        Cause::TooFewTasks | Cause::Skew | Cause::Failures => format!("{part} of the time was lost to {main}."),
+        Cause::QueueLimit | Cause::Memory | Cause::Vcores | Cause::Slots | Cause::JobLimit => {
+            format!("{part} of the time was spent {main}.")
         }
+        _ => format!("{part} of the time went on {main}."),
     }
 }

@@ -11,9 +11,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::bottleneck::{CauseSummary, NarrowPhaseSummary};
 pub use crate::engine::Projection;
 use crate::simulation::{Completions, PacketTotals};
-pub use crate::simulation::{Pressure, Resource};
+pub use crate::simulation::{Cause, Pressure, Resource};
 
 /// A finished run in a few figures. Its `Display` form is the short text for people.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -66,9 +67,15 @@ pub struct Results {
     pub mean_use: MeanUse,
     /// How hard each resource was pressed.
     pub saturation: BTreeMap<Resource, Pressure>,
-    /// What held the run back, if anything did.
+    /// The resource that the largest cause stands for, if any does; for bare flows, the links that were full.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bottleneck: Option<Resource>,
+    /// Where the jobs' time went, however they ended. A cause that took none is left out.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub causes: BTreeMap<Cause, CauseSummary>,
+    /// The phase that lost the most time for having too few tasks, if any lost some.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub narrowest_phase: Option<NarrowPhaseSummary>,
 }
 
 impl Results {

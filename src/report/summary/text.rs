@@ -19,22 +19,25 @@ impl Display for Summary {
         }
         super::tenants::write_cost(f, &self.results)?;
         write_network(f, &self.results.network)?;
-        if let Some((resource, pressure)) =
-            self.results.bottleneck.and_then(|it| self.results.saturation.get_key_value(&it))
-        {
-            let time = if self.results.jobs.submitted > 0 { "the jobs' time" } else { "the time" };
-            write!(f, "Bottleneck {resource}, for {:.0}% of {time}", 100.0 * pressure.saturated)?;
-            if let Some(peak) = self.results.vcores_behind_memory() {
-                write!(f, "; vcores are a limit too, {:.0}% held at the peak", 100.0 * peak)?;
-            }
-            writeln!(f)?;
-        }
+        write_bottleneck(f, &self.results)?;
         write_engine(f, &self.engine)?;
         writeln!(f, "Digest     {}", self.results.digest)?;
         super::tenants::write_table(f, &self.results)?;
         super::projection::write_projections(f, &self.engine.projection)?;
         self.engine.profile.iter().try_for_each(|profile| write!(f, "\n{profile}"))
     }
+}
+
+fn write_bottleneck(f: &mut Formatter<'_>, results: &Results) -> fmt::Result {
+    if !results.causes.is_empty() {
+        writeln!(f, "Bottleneck {}, of {} time", results.largest_causes(), results.whose())?;
+        let mut notes = results.details().into_iter().chain([super::bottleneck::POINTER.into()]);
+        return notes.try_for_each(|note| writeln!(f, "           {note}"));
+    }
+    let Some((resource, pressure)) = results.bottleneck.and_then(|it| results.saturation.get_key_value(&it)) else {
+        return Ok(());
+    };
+    writeln!(f, "Bottleneck {resource}, for {:.0}% of the time", 100.0 * pressure.saturated)
 }
 
 fn write_jobs(f: &mut Formatter<'_>, jobs: &JobSummary) -> fmt::Result {

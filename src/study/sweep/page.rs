@@ -115,10 +115,10 @@ fn points(page: &mut Page, findings: &Findings) {
         };
         row.extend(beside.iter().map(cell));
         let summaries = findings.outcomes[point].iter().flatten().flatten();
-        let mut names: Vec<_> = summaries.filter_map(|it| it.results.bottleneck).collect();
+        let mut names: Vec<_> = summaries.map(|it| it.results.bottleneck_in_words()).collect();
         names.sort_unstable();
         let usual = names.chunk_by(|a, b| a == b).max_by_key(|same| same.len());
-        row.push(Cell::from(usual.map_or("none".into(), |same| same[0].to_string())));
+        row.push(Cell::from(usual.map_or("none".into(), |same| same[0].clone())));
         table.row(row);
     }
     page.section("Points").table(&table).note(

@@ -74,6 +74,7 @@ impl MapReduceMaster {
 
     pub(super) fn ask_for_batch(&mut self, cluster: &Cluster, kind: TaskKind, number: u32, cx: &mut Cx) {
         let batch = self.plan.requests.batches(kind)[number as usize].clone();
+        self.time_batch(kind, cx);
         self.counters.get_mut(cx.step()).progress[kind as usize].unasked -= batch.numbers.len() as u32;
         if kind == TaskKind::Reduce {
             self.ramp_reduces(cluster, cx);

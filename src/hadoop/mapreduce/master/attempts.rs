@@ -112,6 +112,7 @@ impl MapReduceMaster {
         let locality = has_input.then(|| self.plan.locality(cluster, number, node));
         let launch = Launch { kind, task: number, number: attempt, node, locality, start: now };
         self.attempts.insert(step, container, Attempt { launch, expected_end: now + UNREPORTED_DURATION, twin });
+        self.time_launch(cluster, &launch, grant.delayed, cx);
         if kind == TaskKind::Reduce {
             self.announcer.add_listener(cluster, &self.plan, node, cx);
         }
@@ -148,9 +149,8 @@ impl MapReduceMaster {
             ending.status == Status::Succeeded && !cluster.outages.keeps(launch.node, ending.finish, cx.now());
         match if is_lost { Status::Killed } else { ending.status } {
             Status::Succeeded => {
-                if let Some(twin) = twin {
-                    self.kill(cluster, twin, cx);
-                }
+                let twin = twin.and_then(|twin| self.kill(cluster, twin, cx));
+                self.time_success(cluster, &launch, twin, ending.spent, cx);
                 self.succeed(cluster, launch, ending, cx);
             }
             Status::Killed => {
@@ -223,6 +223,9 @@ impl MapReduceMaster {
 
     /// Asks for a task again, unless it has another attempt running.
     pub(super) fn run_again(&mut self, cluster: &Cluster, launch: &Launch, need: Need, cx: &mut Cx) {
+        if self.task(launch.kind, launch.task).success.is_none() {
+            self.time_loss(launch, cx);
+        }
         if self.task(launch.kind, launch.task).running.is_none() {
             self.counters.get_mut(cx.step()).progress[launch.kind as usize].idle += 1;
             self.ask_again(cluster, (launch.kind, launch.task), need, cx);

@@ -7,6 +7,7 @@ mod attempts;
 mod recovery;
 mod scripted;
 mod speculation;
+mod timing;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use super::plan::JobPlan;
 use crate::engine::state::{Cell, Map, Set, Table};
 use crate::engine::{Timer, sharing};
 use crate::hadoop::cluster::{Cluster, next_tick};
+use crate::hadoop::critical_path::{self, Path};
 use crate::hadoop::events::{Cx, Effect};
 use crate::hadoop::meter::Meter;
 use crate::hadoop::records::{ByteCounters, JobRecord, Locality, Status, TaskCounters, TaskKind};
@@ -88,11 +90,15 @@ pub(crate) struct MapReduceMaster {
     ramp_up: Cell<RampUp>,
     /// The outages, by node and start, whose map outputs have been asked for again.
     recovered: Set<(HostId, SimTime)>,
+    /// Its critical path up to the phase that it is in, and that phase.
+    path: Cell<Path>,
+    critical: Cell<critical_path::Phase>,
     #[serde(with = "sharing")]
     plan: Arc<JobPlan>,
 }
 
-crate::rewindable!(MapReduceMaster { life, counters, tasks, attempts, announcer, speculator, speculation_asked, ramp_up, recovered }
+crate::rewindable!(MapReduceMaster { life, counters, tasks, attempts, announcer, speculator, speculation_asked, ramp_up, recovered,
+    path, critical }
     constant { plan });
 
 impl MapReduceMaster {
@@ -115,6 +121,8 @@ impl MapReduceMaster {
             speculation_asked: Set::default(),
             ramp_up: Cell::default(),
             recovered: Set::default(),
+            path: Cell::new(Path::starting(cx.now())),
+            critical: Cell::default(),
             plan,
         };
         if !cluster.uses_containers() {
@@ -147,7 +155,10 @@ impl MapReduceMaster {
         }
         match *response {
             Response::Rejected => self.end(cluster, Status::Failed, cx),
-            Response::MasterStarted(node) => self.start(cluster, Some(node), cx),
+            Response::MasterStarted(node, delayed) => {
+                self.time_master(cluster, delayed, cx);
+                self.start(cluster, Some(node), cx);
+            }
             Response::MasterLost => self.lose_master(cluster, cx),
             Response::Granted(ref grant) => self.launch(cluster, grant, cx),
             Response::Preempted(container) => self.preempt(cluster, container, cx),
@@ -203,6 +214,7 @@ impl MapReduceMaster {
         let life = self.life.get_mut(cx.step());
         (life.phase, life.started, life.master_node) = (Phase::Running, cx.now(), master_node);
         let is_first = !std::mem::replace(&mut life.maps_asked, true);
+        self.time_start(is_first, cx);
         self.ask(cluster, Ask::Register, cx);
         if is_first && self.progress(TaskKind::Map).unasked > 0 {
             self.ask_for_batches(cluster, TaskKind::Map, cx);
@@ -260,7 +272,7 @@ impl MapReduceMaster {
     }
 
     pub fn end(&mut self, cluster: &Cluster, status: Status, cx: &mut Cx) {
-        let (job, life) = (self.plan.id, *self.life);
+        let (job, life, causes) = (self.plan.id, *self.life, self.causes(status, cx));
         self.life.get_mut(cx.step()).phase = Phase::Ended(status);
         self.kill_all(cluster, cx);
         self.speculator.timer.into_iter().for_each(|timer| cx.cancel(timer));
@@ -300,6 +312,7 @@ impl MapReduceMaster {
             held: meter.total(submission, finish),
             executors: None,
             is_input_missing,
+            causes,
         }));
     }
 

@@ -10,6 +10,7 @@ use super::shuffle::Shuffles;
 use crate::engine::Timer;
 use crate::engine::state::Key;
 use crate::hadoop::cluster::{DISK_REQUEST, OPENING};
+use crate::hadoop::critical_path::Activity;
 use crate::hadoop::events::Ticket;
 use crate::hadoop::hdfs::Unavailable;
 use crate::hadoop::mapreduce::messages::{Purpose, TaskEvent};
@@ -63,6 +64,8 @@ pub(super) struct State {
     /// How far that is ahead of where single steps would on average be during the stride.
     nominal_lead: SimTime,
     streams: HdfsStreams,
+    /// What held their latest delivery back.
+    streams_wait_for: Activity,
     pub shuffle: Option<Key>,
     replay: Replay,
 }
@@ -89,15 +92,21 @@ impl Running<'_, '_> {
     pub fn delivered(&mut self, purpose: Purpose, delivery: &Delivery<Ticket>) -> Option<Status> {
         match purpose {
             Purpose::Fetch(fetch) => {
+                self.on.progress.stopwatch.count(delivery.at, Activity::of(delivery));
                 self.shuffles.fetched(&mut self.on, self.state.shuffle?, fetch, delivery);
                 self.shuffle(delivery.at)
             }
             Purpose::Replayed(flow) => {
+                self.on.progress.stopwatch.count(delivery.at, Activity::Links);
                 let outcome =
                     self.state.replay.delivered(&mut self.on, flow, delivery).then_some(self.on.work.outcome)?;
                 if outcome == Status::Succeeded { self.advance() } else { Some(outcome) }
             }
             Purpose::Read | Purpose::Write => {
+                self.state.streams_wait_for = Activity::of(delivery);
+                if self.state.waits == Waits::Hdfs {
+                    self.on.progress.stopwatch.count(self.on.cx.now(), Activity::of(delivery));
+                }
                 let fed = self.state.streams.receive(&mut self.on, purpose, delivery);
                 self.after_streams(fed)
             }
@@ -128,6 +137,14 @@ impl Running<'_, '_> {
             Ok(()) if self.state.waits == Waits::Hdfs => self.advance(),
             Ok(()) => None,
         }
+    }
+
+    /// So many maps are known to have finished. A reduce is on its job's critical path only once they all have.
+    pub fn learn_of_outputs(&mut self, count: u32, start: SimTime) -> Option<Status> {
+        if count == self.on.work.fetch_plan().maps {
+            self.on.progress.stopwatch.restart(self.on.cx.now());
+        }
+        self.shuffle(start)
     }
 
     /// Does all that the shuffle can do from `start` on, and goes on to the reduce if that is all.
@@ -198,6 +215,10 @@ impl Running<'_, '_> {
     /// Arranges to be woken by whatever looks slowest, if the step is not over.
     fn must_wait(&mut self) -> bool {
         let Self { on, state, .. } = self;
+        on.progress.stopwatch.count(on.progress.not_before, Activity::Disks);
+        if state.streams.ready() > on.cx.now() {
+            on.progress.stopwatch.count(state.streams.ready(), state.streams_wait_for);
+        }
         on.progress.wait_until(state.streams.ready());
         let (now, not_before) = (on.cx.now(), on.progress.not_before);
         let mut left = |work| (on.computing_left(work).0, work);
@@ -207,6 +228,7 @@ impl Running<'_, '_> {
             state.waits = Waits::Hdfs;
         } else if end == now || Self::is_sure_to_end(on, state, end, computing) {
             on.progress.not_before = end;
+            on.progress.stopwatch.count(end, Activity::Cores);
             return false;
         } else if now + computing > not_before && computing > SimTime::ZERO {
             on.watch_cores(work);
@@ -250,6 +272,12 @@ impl Running<'_, '_> {
         }
         let least = if ahead > SimTime::ZERO { step.least.max(step.computing[0]) } else { step.least };
         on.progress.not_before = on.use_local_disks(step.local_read, step.local_written).max(now + least) + ahead;
+        // A spill's least time includes its writing. Only a first stage that moves nothing is start-up.
+        let own = step.computing[0].max(if step.local_written == Bytes::ZERO { step.least } else { SimTime::ZERO });
+        let moved = step.input + step.output + step.local_read + step.local_written;
+        let is_start_up =
+            state.stage == 1 && moved == Bytes::ZERO && step.least == SimTime::ZERO && on.work.fetch.is_none();
+        on.progress.stopwatch.count(now + ahead + own, if is_start_up { Activity::StartUp } else { Activity::Cores });
         state.streams.extend(step, on.work);
         if on.work.reports {
             let nominal = step.nominal(on.cluster.node(on.work.node));

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::local_files::cached_share;
 use crate::engine::state::Key;
 use crate::hadoop::cluster::{Cluster, DISK_REQUEST, Hardware, seeks_for, target_of};
+use crate::hadoop::critical_path::{Activity, Stopwatch};
 use crate::hadoop::events::{Cx, Event, Ticket};
 use crate::hadoop::hdfs::Replication;
 use crate::hadoop::mapreduce::messages::{JobEvent, Purpose};
@@ -27,12 +28,15 @@ pub(super) struct Progress {
     files: u32,
     launched: SimTime,
     reported_duration: SimTime,
+    pub stopwatch: Stopwatch,
 }
 
 impl Progress {
     pub fn new(place: usize, launched: SimTime, ready: SimTime) -> Self {
         let (place, bytes) = (place as u32, ByteCounters::default());
-        Self { not_before: ready, bytes, place, files: 0, launched, reported_duration: UNREPORTED_DURATION }
+        let mut stopwatch = Stopwatch::starting(launched);
+        stopwatch.count(ready, Activity::StartUp);
+        Self { not_before: ready, bytes, place, files: 0, launched, reported_duration: UNREPORTED_DURATION, stopwatch }
     }
 
     #[inline]

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::container::Container;
 use super::fetching::Window;
 use crate::hadoop::cluster::DISK_REQUEST;
+use crate::hadoop::critical_path::Activity;
 use crate::hadoop::mapreduce::messages::TaskEvent;
 use crate::hadoop::mapreduce::task::{FetchPlan, Stager};
 use crate::hadoop::settings::Version;
@@ -55,6 +56,13 @@ impl MergeManager {
         }
         let unfinished = self.computing.filter(|&work| on.computing_left(work).1);
         unfinished.inspect(|&work| on.watch_cores(work)).is_none()
+    }
+
+    /// Counts the time for which a piece that is done has kept the reduce from fetching.
+    pub fn time_piece(&self, on: &mut Container) {
+        let computing = if self.requested == Bytes::ZERO { Activity::StartUp } else { Activity::Cores };
+        on.progress.stopwatch.count(self.until.unwrap_or_default(), Activity::Disks);
+        on.progress.stopwatch.count(on.cx.now(), computing);
     }
 
     pub fn forget_piece(&mut self) {

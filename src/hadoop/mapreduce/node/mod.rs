@@ -66,7 +66,7 @@ impl Tasks {
             TaskEvent::Outputs(job, ref outputs) => {
                 let start = cx.now() + OPENING;
                 for attempt in self.shuffles.learn(cx.step(), job, outputs) {
-                    self.drive(nodes, attempt, cx, |running| running.shuffle(start));
+                    self.drive(nodes, attempt, cx, |running| running.learn_of_outputs(outputs.len(), start));
                 }
             }
         }
@@ -212,7 +212,8 @@ impl Tasks {
                 (if cluster.uses_containers() { soonest } else { heartbeat }, heartbeat, now)
             }
         };
-        let ending = Ending { container: work.container, status, finish, bytes: attempt.bytes() };
+        let spent = attempt.progress.stopwatch.read(work.time_alone(cluster));
+        let ending = Ending { container: work.container, status, finish, bytes: attempt.bytes(), spent };
         cx.send_at(cluster.master_lp(work.job), reported, (work.job, JobEvent::Ended(ending)));
         cx.send_at(cluster.scheduler_lp(), released, SchedulerEvent::Release(work.container));
     }

@@ -26,6 +26,7 @@ use super::merging::MergeManager;
 use crate::engine::mix;
 use crate::engine::state::{Key, Map, Set, Slab, Step};
 use crate::hadoop::cluster::{DISK_REQUEST, FINEST_SLICE, cache_of, target_of};
+use crate::hadoop::critical_path::Activity;
 use crate::hadoop::events::Ticket;
 use crate::hadoop::mapreduce::map_outputs::MapOutputs;
 use crate::hadoop::mapreduce::messages::{JobEvent, Purpose};
@@ -133,6 +134,9 @@ impl Shuffles {
     pub fn finish_merging(&mut self, on: &mut Container, key: Key) -> bool {
         let is_done = self.states[key].buffer.has_finished_piece(on);
         if is_done {
+            if self.states[key].fetchers_busy == 0 {
+                self.states[key].buffer.time_piece(on);
+            }
             self.states.get_mut(on.cx.step(), key).buffer.forget_piece();
         }
         is_done
@@ -159,6 +163,9 @@ impl Shuffles {
         [source, target].into_iter().flatten().for_each(|disk| disks.push(disk));
         let slicing =
             if fetch.is_gathered { Slicing::WHOLE } else { Slicing { stream: plan.bytes, finest: FINEST_SLICE } };
+        if shuffle.fetchers_busy == 0 {
+            on.progress.stopwatch.count(shuffle.buffer.stalled_until, Activity::Disks);
+        }
         shuffle.buffer.requested += bytes;
         shuffle.fetchers_busy += 1;
         let fetch = self.fetches.insert(on.cx.step(), fetch);

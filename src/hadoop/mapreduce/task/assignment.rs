@@ -86,6 +86,22 @@ impl Assignment {
         self.fetch.as_deref().expect("only a reduce shuffles")
     }
 
+    /// Roughly how long it takes with its node and the network to itself.
+    #[inline]
+    pub fn time_alone(&self, cluster: &Cluster) -> SimTime {
+        let (link, slowdown) = (cluster.network.settings.host_link, cluster.slowdown(self.node));
+        let mut time = self.nominal;
+        if slowdown > 1.0 {
+            let bytes = |stage: &Stage| stage.input.max(stage.output).max(stage.local_read + stage.local_written);
+            time = time
+                .max(cluster.node(self.node).disk_speed.time_for(self.stages.iter().map(bytes).sum()).scale(slowdown));
+        }
+        if self.output > Bytes::ZERO && self.unpacked.get(cluster.jobs).conf.output_replication > 1 {
+            time = time.max(link.time_for(self.output));
+        }
+        time + self.fetch.as_ref().map_or(SimTime::ZERO, |fetch| link.time_for(fetch.bytes))
+    }
+
     pub fn new(
         cluster: &Cluster,
         plan: &JobPlan,

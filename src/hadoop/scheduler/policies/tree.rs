@@ -203,6 +203,12 @@ impl Tree {
         self.maximum(lane, queue) - self.load(lane, queue).held
     }
 
+    /// Whether a maximum on its path leaves a queue less than `size`.
+    #[inline]
+    pub fn is_at_maximum(&self, lane: Lane, queue: QueueId, size: Resources) -> bool {
+        self.path(queue).any(|queue| !size.fits_in(self.below_maximum(lane, queue)))
+    }
+
     /// What the maximums on its path and the free part of the partition leave a queue.
     pub fn headroom(&self, lane: Lane, queue: QueueId) -> Resources {
         let free = self.capacity(lane) - self.load(lane, ROOT).held;

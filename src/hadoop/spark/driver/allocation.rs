@@ -107,6 +107,13 @@ impl Acting<'_, '_> {
         self.state.held.len() < self.state.allocation.target as usize
     }
 
+    /// Whether dynamic allocation is about to ask for more executors, or those that it holds have yet to register.
+    #[inline]
+    pub(super) fn is_adding_executors(&self) -> bool {
+        let Allocation { adds_at, registered, .. } = *self.state.allocation;
+        adds_at.is_some() || (registered as usize) < self.state.held.len()
+    }
+
     /// Withdraws all requests, and starts afresh.
     pub(super) fn want_none(&mut self) {
         let told = self.state.allocation.told;

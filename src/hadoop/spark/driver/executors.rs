@@ -65,12 +65,13 @@ impl Acting<'_, '_> {
     }
 
     /// Starts an executor in a container, unless it is no longer wanted or cannot be reached.
-    pub(super) fn add_executor(&mut self, &Grant { container, node, .. }: &Grant) {
+    pub(super) fn add_executor(&mut self, &Grant { container, node, delayed, .. }: &Grant) {
         let (step, now, cluster) = (self.cx.step(), self.cx.now(), self.cluster);
         let is_wanted = self.state.life.master_node.is_some() && self.wants_another_executor();
         if !is_wanted || !cluster.outages.is_up(node, now) {
             return self.release(container);
         }
+        self.time_grant(delayed);
         let recorded = self.state.awaited.pop(step);
         let real = recorded.map(|place| self.application.executors[place as usize]);
         let executor = self.state.executors.len() as u32;
@@ -186,7 +187,10 @@ impl Acting<'_, '_> {
         }
         self.release(state.container);
         self.record_executor(executor, end);
-        killed.iter().for_each(|attempt| self.run_again(attempt));
+        for attempt in &killed {
+            self.time_loss(attempt);
+            self.run_again(attempt);
+        }
     }
 
     fn record_executor(&mut self, executor: u32, end: ExecutorEnd) {

@@ -8,6 +8,7 @@ use super::Acting;
 use super::tasks::Attempt;
 use crate::engine::state::Key;
 use crate::engine::{Stream, digest_of, mix};
+use crate::hadoop::critical_path::Spent;
 use crate::hadoop::records::{AttemptId, Locality, TaskKind};
 use crate::hadoop::spark::messages::{Assignment, DriverEvent, ExecutorEvent, Outcome, least_delay};
 use crate::hadoop::spark::plan::group_of;
@@ -36,12 +37,15 @@ impl Acting<'_, '_> {
         }
         let node = self.occupy(executor);
         let locality = (plan.kind == TaskKind::Map && plan.places.is_some()).then_some(locality);
-        let attempt = Attempt { id, stage, stage_attempt, task, executor, locality, start: now };
+        let warm_up = self.warm_up_of(stage, executor);
+        let attempt = Attempt { id, stage, stage_attempt, task, executor, locality, start: now, warm_up };
         let key = self.state.attempts.insert(step, attempt);
+        self.time_launch(&attempt);
 
         let (work, outcome) = self.work_of(&attempt, node);
         if self.application.is_recorded {
-            self.cx.set_timer(now + work.work, (self.plan.id, DriverEvent::Ended { attempt: key, id, outcome }));
+            let ended = DriverEvent::Ended { attempt: key, id, outcome, spent: Spent::passing(work.work) };
+            self.cx.set_timer(now + work.work, (self.plan.id, ended));
             return;
         }
         let delay = (work.work / 8).clamp(least_delay(self.cluster), self.cluster.handoff);
@@ -49,8 +53,20 @@ impl Acting<'_, '_> {
         self.cx.send(self.cluster.site_lp(node), delay, ExecutorEvent::Launch(Arc::new(assignment)));
     }
 
+    fn warm_up_of(&self, stage: u32, executor: u32) -> SimTime {
+        let (of_stage, mut time) = (self.application.stages[stage as usize].warm_up, SimTime::ZERO);
+        if !self.state.executors[executor as usize].is_warm {
+            let usual = if self.application.is_recorded { SimTime::ZERO } else { self.cluster.settings.spark.warm_up };
+            time += self.application.warm_up.unwrap_or(usual);
+        }
+        if of_stage > SimTime::ZERO && !self.state.warm.contains(&(stage, executor)) {
+            time += of_stage;
+        }
+        time
+    }
+
     /// What an attempt does on its node, and how it ends. One that fails stops short.
-    fn work_of(&self, &Attempt { id, stage: place, task, executor, .. }: &Attempt, node: HostId) -> (Task, Outcome) {
+    fn work_of(&self, &Attempt { id, stage: place, task, warm_up, .. }: &Attempt, node: HostId) -> (Task, Outcome) {
         let (cluster, stage) = (self.cluster, &self.application.stages[place as usize]);
         if let Some(failure) = self.recorded_failure(place, task, id.attempt) {
             return (
@@ -59,13 +75,7 @@ impl Acting<'_, '_> {
             );
         }
         let mut work = self.plan.stages[place as usize].task(stage, task);
-        if !self.state.executors[executor as usize].is_warm {
-            let usual = if self.application.is_recorded { SimTime::ZERO } else { cluster.settings.spark.warm_up };
-            work.work += self.application.warm_up.unwrap_or(usual);
-        }
-        if stage.warm_up > SimTime::ZERO && !self.state.warm.contains(&(place, executor)) {
-            work.work += stage.warm_up;
-        }
+        work.work += warm_up;
         let slower = if self.application.is_recorded {
             1.0 / cluster.node(node).core_speedup
         } else {

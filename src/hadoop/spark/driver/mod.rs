@@ -10,6 +10,7 @@ mod recovery;
 mod speculation;
 mod stages;
 mod tasks;
+mod timing;
 
 use std::sync::Arc;
 
@@ -23,7 +24,9 @@ use super::messages::{DriverEvent, Due};
 use super::plan::SparkPlan;
 use super::shuffle::Sources;
 use crate::engine::state::{Cell, Key, Map, Queue, Set, Slab, Table};
+use crate::hadoop::causes::{Cause, Delayed};
 use crate::hadoop::cluster::Cluster;
+use crate::hadoop::critical_path::{self, Path};
 use crate::hadoop::events::{Cx, Effect};
 use crate::hadoop::jobs::{SparkConf, Submission};
 use crate::hadoop::meter::Meter;
@@ -62,6 +65,8 @@ struct Life {
     first_unfinished: u32,
     /// When the timer for the end of a wait for locality fires.
     revive_at: Option<SimTime>,
+    /// What held up its latest executor.
+    delayed: Delayed,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -109,6 +114,10 @@ struct State {
     /// The tasks that wait for one of those, each after it and its stage, and those for which none need wait.
     pinned: Set<(u32, u32, u32)>,
     absent: Set<u32>,
+    /// Its critical path. Each stage that runs has the path up to its start, and a phase.
+    path: Cell<Path>,
+    paths: Map<u32, Path>,
+    critical: Map<u32, critical_path::Phase>,
 }
 
 crate::rewindable!(State {
@@ -133,7 +142,10 @@ crate::rewindable!(State {
     overdue,
     awaited,
     pinned,
-    absent
+    absent,
+    path,
+    paths,
+    critical
 });
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -156,6 +168,7 @@ impl Driver {
             tasks: vec![TaskState::default(); plan.tasks].into(),
             cursors: vec![0; plan.lists].into(),
             pools: vec![0; plan.pools.len()].into(),
+            path: Cell::new(Path::starting(cx.now())),
             ..State::default()
         };
         Self { state, plan }
@@ -174,7 +187,7 @@ impl Driver {
         }
         self.act(cluster, cx, |driver| match *response {
             Response::Rejected => driver.end(Status::Failed),
-            Response::MasterStarted(node) => driver.start(node),
+            Response::MasterStarted(node, delayed) => driver.start(node, delayed),
             Response::MasterLost => driver.replace_master(),
             Response::Granted(ref grant) => driver.add_executor(grant),
             Response::Preempted(container) => driver.preempt(container),
@@ -185,7 +198,7 @@ impl Driver {
     #[inline]
     pub fn handle(&mut self, cluster: &Cluster, event: &DriverEvent, cx: &mut Cx) {
         self.act(cluster, cx, |driver| match *event {
-            DriverEvent::Ended { attempt, id, outcome } => driver.attempt_ended(attempt, id, outcome),
+            DriverEvent::Ended { attempt, id, outcome, spent } => driver.attempt_ended(attempt, id, outcome, spent),
             DriverEvent::Timer { restarts, due } if restarts == driver.state.life.restarts => driver.wake(due),
             DriverEvent::Timer { .. } => {}
         });
@@ -223,7 +236,10 @@ struct Acting<'a, 'c> {
 impl Acting<'_, '_> {
     fn wake(&mut self, due: Due) {
         match due {
-            Due::Startup => self.ask_for_executors(),
+            Due::Startup => {
+                self.time(Cause::StartUp);
+                self.ask_for_executors();
+            }
             Due::Registration => self.begin_jobs(),
             Due::RecordedExecutor => self.ask_for_recorded_executors(),
             Due::Late(real) => self.check_late(real),
@@ -243,11 +259,12 @@ impl Acting<'_, '_> {
     }
 
     /// An ApplicationMaster has started. The driver starts with it, unless it has outlived an earlier one.
-    fn start(&mut self, node: HostId) {
+    fn start(&mut self, node: HostId, delayed: Delayed) {
         let now = self.cx.now();
         if !self.cluster.outages.is_up(node, now) {
             return;
         }
+        self.time_master(delayed);
         self.life().master_node = Some(node);
         self.ask(Ask::Register);
         if self.phase() == Phase::Submitted {
@@ -272,12 +289,13 @@ impl Acting<'_, '_> {
         if self.has_ended() {
             return;
         }
-        self.life().phase = Phase::Ended(status);
+        let phase = std::mem::replace(&mut self.life().phase, Phase::Ended(status));
         self.stop_everything();
+        let causes = self.causes(phase);
         let Life { submitted: submit, first_launch: start, is_input_missing, .. } = *self.state.life;
         let (Counters { tasks, bytes, .. }, job, finish) = (*self.state.counters, self.plan.id, self.cx.now());
         let (executors, held) = (Some(*self.state.cost), self.state.meter.total(self.submission, finish));
-        let record = JobRecord { job, status, submit, start, finish, tasks, bytes, held, executors, is_input_missing };
+        let record = JobRecord { job, status, submit, start, finish, tasks, bytes, held, executors, is_input_missing, causes };
         self.cx.emit(Effect::Job(record));
     }
 

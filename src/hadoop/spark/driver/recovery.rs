@@ -142,6 +142,7 @@ impl Acting<'_, '_> {
     fn restart(&mut self) {
         let step = self.cx.step();
         self.stop_everything();
+        self.state.path.get_mut(step).write_off();
         self.forget_pins();
         let life = self.life();
         (life.phase, life.restarts, life.first_unfinished, life.revive_at) =

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::offers::LocalityWait;
 use super::{Acting, Phase};
+use crate::hadoop::causes::Cause;
 use crate::hadoop::events::Effect;
 use crate::hadoop::records::{StageRecord, Status};
 use crate::hadoop::spark::messages::Due;
@@ -78,6 +79,7 @@ impl Acting<'_, '_> {
         if self.phase() != Phase::Registering {
             return;
         }
+        self.time(if self.wants_another_executor() { self.lack_of_executors() } else { Cause::StartUp });
         let (jobs, now) = (&self.application.jobs, self.cx.now());
         let life = self.life();
         (life.phase, life.jobs_left) = (Phase::Running, jobs.len() as u32);
@@ -110,6 +112,7 @@ impl Acting<'_, '_> {
 
     fn shut_down_if_done(&mut self) {
         if self.state.life.jobs_left == 0 {
+            self.time(Cause::Driver);
             self.life().phase = Phase::ShuttingDown;
             self.set_timer(self.cx.now() + self.application.shutdown, Due::Shutdown);
         }
@@ -147,6 +150,7 @@ impl Acting<'_, '_> {
         if self.state.stages[stage as usize].attempts > 0 {
             self.give_up_silent_attempts(stage);
         }
+        self.time_stage(stage);
         let wait = self.first_locality_wait(stage);
         let state = self.stage(stage);
         (state.phase, state.wait) = (StagePhase::Running, wait);
@@ -239,6 +243,7 @@ impl Acting<'_, '_> {
         if !matches!(state.phase, StagePhase::Preparing | StagePhase::Running) {
             return;
         }
+        self.time_stage_end(stage, status);
         let (phase, attempts) = (StagePhase::Idle, state.attempts + 1);
         *self.stage(stage) = StageState { phase, attempts, succeeded: 0, bytes: [Bytes::ZERO; 3], ..state };
         self.state.ready.remove(step, &(work.job, stage));

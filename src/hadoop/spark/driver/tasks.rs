@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Acting;
 use super::stages::StagePhase;
 use crate::engine::state::Key;
+use crate::hadoop::critical_path::Spent;
 use crate::hadoop::events::Effect;
 use crate::hadoop::records::{AttemptId, ByteCounters, Locality, Status, TaskKind, TaskRecord};
 use crate::hadoop::spark::messages::{ExecutorEvent, Outcome};
@@ -40,6 +41,8 @@ pub(super) struct Attempt {
     /// Only of one that counts as a map, and whose input is in HDFS.
     pub locality: Option<Locality>,
     pub start: SimTime,
+    /// What it takes longer because it is among the first on its executor.
+    pub warm_up: SimTime,
 }
 
 impl Acting<'_, '_> {
@@ -54,7 +57,7 @@ impl Acting<'_, '_> {
         self.state.tasks.get_mut(self.cx.step(), self.plan.stages[stage as usize].first_task + task as usize)
     }
 
-    pub(super) fn attempt_ended(&mut self, key: Key, id: AttemptId, outcome: Outcome) {
+    pub(super) fn attempt_ended(&mut self, key: Key, id: AttemptId, outcome: Outcome, spent: Spent) {
         let Some(&attempt) = self.state.attempts.get(key).filter(|attempt| attempt.id == id) else { return };
         // An end is announced ahead of its time, and the node may have been lost since.
         if self.state.executors[attempt.executor as usize].is_silent() {
@@ -62,6 +65,10 @@ impl Acting<'_, '_> {
         }
         self.close(key, if outcome == Outcome::Succeeded { Status::Succeeded } else { Status::Failed });
         self.warm_up(&attempt);
+        match outcome {
+            Outcome::Succeeded => self.time_success(&attempt, spent),
+            _ => self.time_loss(&attempt),
+        }
         match outcome {
             Outcome::Succeeded => self.succeed(&attempt),
             Outcome::FailedAsRecorded => self.run_again(&attempt),

@@ -1,5 +1,6 @@
 //! The page of one run: the answer and the bottleneck, then the evidence, and last the engine.
 
+mod causes;
 mod engine;
 mod flows;
 pub(super) mod jobs;
@@ -25,6 +26,7 @@ impl StoredRun {
     pub fn page(&self) -> Page {
         let mut page = Page::new(self.title());
         self.lead(&mut page);
+        causes::add(self, &mut page);
         tenants::add_waits(self, &mut page);
         tenants::add_holdings(self, &mut page);
         saturation::add(self, &mut page);

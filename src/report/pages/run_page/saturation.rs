@@ -31,7 +31,7 @@ pub(super) fn add(run: &StoredRun, page: &mut Page) {
     for (name, figure) in MAPS.into_iter().filter(|&(_, figure)| run.racks.iter().any(|row| figure(row).is_some())) {
         chart = chart.line(name, mean_of_racks(run, figure));
     }
-    page.section("Bottleneck").table(&table).chart(&chart).note(
+    page.section("Use").table(&table).chart(&chart).note(
         "A node's cores, a disk or a link is full while 90% busy, and slots or containers while tasks wait and under \
          10% are free. Scheduling is the share of tasks that wait beside free room, for a limit, locality or a \
          heartbeat. Bursts shorter than an interval do not show. The lines for links take each rack's busier \

@@ -272,6 +272,11 @@ impl Policy for Capacity {
         self.headroom_in(first, job) + if second == first { Resources::NONE } else { self.headroom_in(second, job) }
     }
 
+    fn is_at_limit(&self, job: &JobView, lane: Lane, size: Resources) -> bool {
+        let (tree, users) = (&self.trees[usize::from(job.partitions[0])], &self.users[usize::from(job.partitions[0])]);
+        tree.is_at_maximum(lane, job.queue, size) || users.is_at_limit(tree, lane, (job.queue, job.user), size)
+    }
+
     fn charges_reservations(&self) -> bool {
         true
     }

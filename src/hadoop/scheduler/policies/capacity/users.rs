@@ -160,6 +160,12 @@ impl Users {
         (count > 1 && queue.min_user_share < 1.0 || !queue.user_weights.is_empty()).then(|| self.part(tree, lane, leaf))
     }
 
+    /// Whether `size` more would take a user of a leaf past its limit.
+    pub fn is_at_limit(&self, tree: &Tree, lane: Lane, (leaf, user): (QueueId, UserId), size: Resources) -> bool {
+        let limit = self.limits.of(lane, (leaf, user), self.binding_part(tree, lane, leaf).unwrap_or(f64::INFINITY));
+        dominant(self.held(lane, leaf, user) + size, tree.capacity(lane)) > limit
+    }
+
     /// What a user of a leaf can count on holding under YARN, as things stand.
     pub fn limit(&self, tree: &Tree, leaf: QueueId, user: UserId) -> f64 {
         let part = self.binding_part(tree, Lane::Containers, leaf).unwrap_or(f64::INFINITY);

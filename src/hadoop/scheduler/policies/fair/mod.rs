@@ -264,6 +264,10 @@ impl Policy for Fair {
         below_share.within(tree.headroom(lane, job.queue))
     }
 
+    fn is_at_limit(&self, job: &JobView, lane: Lane, size: Resources) -> bool {
+        self.tree.is_at_maximum(lane, job.queue, size)
+    }
+
     fn master_share(&self) -> f64 {
         1.0
     }
