@@ -7,6 +7,7 @@ mod completions;
 mod console;
 mod describe;
 mod engine_flags;
+mod explain;
 mod import;
 mod init;
 mod output_flags;
@@ -57,6 +58,7 @@ enum Command {
     Partition(partition::Partition),
     Report(report::Report),
     Compare(compare::Compare),
+    Explain(explain::Explain),
     Import(import::Import),
     Replay(replay::Replay),
     Calibrate(calibrate::Calibrate),
@@ -102,6 +104,7 @@ fn execute(command: Command, plugins: &Plugins) -> Result<()> {
         Command::Partition(partition) => partition.execute(plugins, &Signals::catch()),
         Command::Report(report) => report.execute(),
         Command::Compare(compare) => compare.execute(),
+        Command::Explain(explain) => explain.execute(plugins, &Signals::catch()),
         Command::Import(import) => import.execute(),
         Command::Replay(replay) => replay.execute(plugins, &Signals::catch()),
         Command::Calibrate(calibrate) => calibrate.execute(plugins),

@@ -84,6 +84,10 @@ impl Watch for StudyWatch<'_> {
         self.bar.inc_length(runs as u64);
     }
 
+    fn note(&self, line: &str) {
+        self.bar.suspend(|| super::console::note(line));
+    }
+
     fn finished(&self, _: &Outcome) {
         self.bar.inc(1);
         if self.bar.length() == Some(self.bar.position()) {

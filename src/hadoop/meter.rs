@@ -27,14 +27,14 @@ impl Meter {
     /// Whether the news is of the ApplicationMaster's own container.
     #[inline]
     pub fn follows(response: &Response) -> bool {
-        matches!(response, Response::MasterStarted(_) | Response::MasterLost)
+        matches!(response, Response::MasterStarted(..) | Response::MasterLost)
     }
 
     /// Takes news that it [follows](Self::follows).
     pub fn hear(&mut self, cluster: &Cluster, job: &Submission, response: &Response, now: SimTime) {
         self.held = self.total(job, now);
         let granted = now - cluster.settings.master_launch;
-        self.master_since = matches!(response, Response::MasterStarted(_)).then_some(granted);
+        self.master_since = matches!(response, Response::MasterStarted(..)).then_some(granted);
     }
 
     /// All that it has been told of, and the ApplicationMaster's container until `now`.

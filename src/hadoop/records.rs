@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::resources::Resources;
 use super::causes::Causes;
+use super::resources::Resources;
 use crate::units::{Bytes, HostId, JobId, SimTime};
 use crate::workload::history::Outcome;
 

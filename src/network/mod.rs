@@ -29,7 +29,7 @@ pub(crate) use site::SiteNetwork;
 pub(crate) use topology::{Forwarding, Wire, Wiring};
 pub use topology::{Graph, Host, Link, LinkFailure, ShortestPaths, Topologies, Topology, Vertex, ecmp};
 use topology::{Links, detour_hash};
-pub(crate) use transfer::{Delivery, DiskId, Disks, HopEnded, Slicing, Transfer, slice_count};
+pub(crate) use transfer::{Delivery, DiskId, Disks, HeldBy, HopEnded, Slicing, Transfer, slice_count};
 
 use crate::engine::mix;
 use crate::error::InputError;

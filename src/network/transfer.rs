@@ -77,8 +77,16 @@ pub(crate) struct Delivery<T> {
     /// Now, or a little later: the network tells as soon as it knows.
     pub at: SimTime,
     pub is_last: bool,
-    /// Whether a disk, and not a link, held this piece back.
-    pub waited_for_disks: bool,
+    pub held_by: HeldBy,
+}
+
+/// What was the slowest to serve a piece of a transfer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HeldBy {
+    Links,
+    Disks,
+    /// Those of a node that is slower than its kind.
+    SlowDisks,
 }
 
 /// One hop of a transfer that has ended or was aborted.
@@ -177,4 +185,7 @@ pub(crate) trait Disks {
 
     /// Whether the site's requests have lately had to wait so often that it matters how they take turns.
     fn are_contended(&self) -> bool;
+
+    /// Whether a disk's node is slower than its kind.
+    fn is_slow(&self, disk: DiskId) -> bool;
 }

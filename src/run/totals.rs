@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::tenants::Tenants;
 use super::causes::CauseTotals;
+use super::tenants::Tenants;
 use crate::engine::WorkerStats;
 use crate::hadoop::Submission;
 use crate::report::summary::profile::ProfileSummary;

@@ -118,6 +118,12 @@ impl Base {
         Self { selectors, ..self }
     }
 
+    /// The same scenario, in which a variant's own changes win over the flags.
+    pub(crate) fn with_flags_beneath(mut self) -> Self {
+        self.fixed.append(&mut self.flags);
+        self
+    }
+
     /// The changes that the command line makes.
     pub(crate) fn flags(&self) -> &[Change] {
         &self.flags

@@ -5,12 +5,13 @@ use std::ops::{AddAssign, ControlFlow};
 use serde::{Deserialize, Serialize};
 
 pub use super::completions::{CoflowTimes, Completions, FlowTimes, Quantile};
+pub(crate) use super::gauges::FULL;
 pub use super::gauges::{Pressure, QueueRow, RackRow, Resource, Uses};
 use crate::Result;
 pub use crate::engine::{EngineStats, Progress};
 pub use crate::hadoop::{
-    AttemptId, ByteCounters, Cause, Causes, ExecutorCounters, ExecutorEnd, ExecutorRecord, FlowKind, Framework, Holdings, JobRecord,
-    Locality, StageRecord, Status, TaskCounters, TaskKind, TaskRecord,
+    AttemptId, ByteCounters, Cause, Causes, ExecutorCounters, ExecutorEnd, ExecutorRecord, FlowKind, Framework,
+    Holdings, JobRecord, Locality, StageRecord, Status, TaskCounters, TaskKind, TaskRecord,
 };
 pub use crate::network::{LinkTotals, PacketMeasures, PacketTotals};
 use crate::units::{Bytes, HostId, JobId, LinkId, SimTime};

@@ -1,11 +1,13 @@
 //! Work that takes many runs, or sets a run beside another or beside reality.
 //!
 //! A [`Study`] is read from its file, with any plug-ins in its [`Overrides`](crate::scenario::Overrides). It is then
-//! given to [`sweep`], [`tune`] or [`size`], which write the same folders as the commands. [`calibrate`] needs no study.
+//! given to [`sweep`], [`tune`] or [`size`], which write the same folders as the commands. [`calibrate`] and
+//! [`explain`] need no study.
 
 mod answer_page;
 mod asked;
 pub mod calibrate;
+pub mod explain;
 mod file;
 mod flaws;
 mod folder;

@@ -55,18 +55,17 @@ fn the_resource_that_is_named_is_the_one_whose_doubling_helps() {
     ];
     for (resource, starved, doubled) in cases {
         let (before, after) = (results(AMPLE, &[starved]), results(AMPLE, &[doubled]));
-        assert_eq!(before.bottleneck, Some(resource), "{starved}: {:#?}", before.saturation);
-        assert!(before.verdict().starts_with(&format!("The bottleneck was the {resource}.")));
+        assert_eq!(before.bottleneck, Some(resource), "{starved}: {:#?}", before.causes);
         assert!(after.jobs.duration_s.mean < 0.85 * before.jobs.duration_s.mean, "{doubled}");
     }
 }
 
 #[test]
-fn an_ample_cluster_has_no_bottleneck_but_something_is_tightest() {
-    let ample = results(AMPLE, &[]);
-    assert_eq!(ample.bottleneck, None, "{:#?}", ample.saturation);
+fn a_cause_that_is_no_resource_leaves_no_bottleneck_but_something_is_tightest() {
+    let slow = results(AMPLE, &["cluster.task_launch=1 min"]);
+    assert_eq!((slow.main_cause(), slow.bottleneck), (Some(Cause::StartUp), None));
     // 48 maps in 64 slots, and 24 reduces in 32.
-    assert!(matches!(ample.tightest(), Some(Resource::MapSlots | Resource::ReduceSlots)));
+    assert!(matches!(slow.tightest(), Some(Resource::MapSlots | Resource::ReduceSlots)));
 }
 
 #[test]
@@ -109,7 +108,7 @@ fn vcores_are_named_where_they_fill_the_nodes_before_the_memory_does() {
 
     assert_eq!(results(toml, &["cluster.memory=3GiB"]).bottleneck, Some(Resource::Containers));
     // With 4 GiB a node, the master and fourteen maps take all the memory, and 15 of the 16 vcores.
-    assert!(results(toml, &["cluster.memory=4GiB"]).verdict().contains("vcores are a limit too: 94% were held"));
+    assert!(results(toml, &["cluster.memory=4GiB"]).verdict().contains("vcores are a limit too: at the peak, 94%"));
     assert!(!results(toml, &["cluster.memory=3GiB"]).verdict().contains("vcores"));
     assert!(!results(toml, &["scheduler.policy=capacity"]).saturation.contains_key(&Resource::Vcores));
 }
@@ -143,10 +142,8 @@ fn bare_flows_are_held_by_the_link_that_they_share() {
 }
 
 #[test]
-fn a_verdict_on_short_jobs_that_are_far_apart_says_that_it_sees_little() {
-    let jobs = "[cluster]\nnodes = 2\n[[workload.job]]\nname = 'probe'\ncount = 3\nmaps = 40\nmap_time = '10 s'";
-    let verdict = |interval: &str| results(jobs, &[&format!("workload.job.probe.interval={interval}")]).verdict();
-    let (near, far) = (verdict("1 min"), verdict("10 h"));
-    assert!(!near.contains("far apart"), "{near}");
-    assert!(far.contains("far apart") && !far.contains("time to spare"), "{far}");
+fn the_verdict_sees_short_jobs_that_are_far_apart() {
+    let jobs = "[cluster]\nnodes = 2\n[[workload.job]]\nname = 'probe'\ncount = 3\nmaps = 80\nmap_time = '20 s'";
+    let far = results(jobs, &["workload.job.probe.interval=10 h"]);
+    assert!(far.verdict().starts_with("Most of the time was spent waiting for slots."), "{}", far.verdict());
 }

@@ -138,7 +138,7 @@ fn compare_gives_the_change_and_the_settings_that_differ() {
     let opening = "Against four, one changes cluster.nodes from 5 to 20.\nJobs took 75% less time in one than in four";
     assert!(text.starts_with(opening), "{text}");
     assert_eq!(row("cluster.nodes"), Some(vec!["cluster.nodes", "5", "20"]));
-    assert_eq!(row("Bottleneck"), Some(vec!["Bottleneck", "map", "slots", "none"]));
+    assert_eq!(row("Bottleneck"), Some("Bottleneck map slots tasks of a fixed time".split(' ').collect::<Vec<_>>()));
     assert_eq!(row("cluster.map_slots"), None);
     assert!(sandbox.succeeds("compare one four").stdout.contains("times as long in four as in one"));
     sandbox.succeeds("run waves.toml --set scheduler.policy=fair --out fair");

@@ -2,6 +2,7 @@
 
 mod bottleneck;
 mod browser;
+mod causes;
 mod chromium;
 mod commands;
 mod metrics;

@@ -261,6 +261,11 @@ impl Disks for SiteDisks<'_> {
     }
 
     #[inline]
+    fn is_slow(&self, disk: DiskId) -> bool {
+        self.cluster.settings.failures.slow_nodes > 0.0 && self.cluster.slowdown(disk.host()) > 1.0
+    }
+
+    #[inline]
     fn request(&mut self, step: Step, now: SimTime, disk: DiskId, bytes: Bytes, seeks: u32) -> SimTime {
         if bytes == Bytes::ZERO {
             return now;

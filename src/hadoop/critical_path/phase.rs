@@ -188,8 +188,8 @@ impl Phase {
 
     /// Shares out the last attempt's wait: for the phase's `first` launch, and then `behind` the phase's other tasks.
     ///
-    /// A wait behind others is as long as they make it. So their start-up and their lost work take their part of it,
-    /// and so does hardware that was too busy for more tasks at once to have helped.
+    /// A wait behind others is as long as they make it. So their start-up, lost work and waits for slow nodes take their
+    /// part of it, and so does hardware that was too busy for more tasks at once to have helped.
     fn share_wait(&self, weights: &mut Weights, [first, behind]: [f64; 2], width: &Width) {
         let (waited, wasted) = (self.waits.iter().copied().map(f64::from).sum::<f64>(), f64::from(self.wasted));
         if waited == 0.0 {
@@ -197,13 +197,19 @@ impl Phase {
             return;
         }
         let (start_up, work) = (time_of(&self.spent, Activity::StartUp), work_of(&self.spent));
-        let held = (start_up + work + wasted).max(1.0);
+        let straggling = time_of(&self.spent, Activity::Straggler);
+        let held = (start_up + work + wasted + straggling).max(1.0);
         for (cause, wait) in WAITS.into_iter().zip(self.waits).filter(|&(_, wait)| wait > 0.0) {
             let [first, mut behind] = [first, behind].map(|time| time * f64::from(wait) / waited);
             if is_wait_for_scheduler(cause) || cause == Cause::JobLimit {
                 let at_once = if is_lack_of_room(cause) { width.room } else { self.most_running.into() };
                 let (hardware, saturation) = self.busiest(at_once, width);
-                let taken = [(Cause::StartUp, start_up), (Cause::Failures, wasted), (hardware, work * saturation)];
+                let taken = [
+                    (Cause::StartUp, start_up),
+                    (Cause::Failures, wasted),
+                    (Cause::Skew, straggling),
+                    (hardware, work * saturation),
+                ];
                 taken.iter().for_each(|&(cause, time)| weights[cause as usize] += behind * time / held);
                 behind *= (1.0 - taken.iter().map(|(_, time)| time / held).sum::<f64>()).max(0.0);
             }
@@ -232,11 +238,13 @@ impl Phase {
     fn share_work(&self, weights: &mut Weights, time: f64, last: &LastAttempt, width: &Width) {
         let (own, tasks) = (&last.spent, f64::from(self.succeeded.max(1)));
         let (start_up, work) = (time_of(own, Activity::StartUp), work_of(own));
+        let straggling = time_of(own, Activity::Straggler);
+        let scale = time / (start_up + work + straggling).max(1.0);
+        weights[Cause::Skew as usize] += straggling * scale;
         if work == 0.0 {
-            weights[Cause::StartUp as usize] += time;
+            weights[Cause::StartUp as usize] += time - straggling * scale;
             return;
         }
-        let scale = time / (start_up + work);
         weights[Cause::StartUp as usize] += start_up * scale;
 
         // A task that is long only because it met more competition is no straggler.
@@ -264,7 +272,7 @@ fn time_of(spent: &Spent, activity: Activity) -> f64 {
     spent.times[activity as usize].into()
 }
 
-/// All but start-up.
+/// All but start-up and waits for slow nodes.
 fn work_of(spent: &Spent) -> f64 {
     HARDWARE.into_iter().map(|(activity, _)| time_of(spent, activity)).sum()
 }

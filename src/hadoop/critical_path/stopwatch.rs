@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use crate::network::Delivery;
+use crate::network::{Delivery, HeldBy};
 use crate::units::SimTime;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,13 +14,19 @@ pub(crate) enum Activity {
     Disks,
     #[default]
     Links,
+    /// Waiting for the disks of another node, which is slow.
+    Straggler,
 }
 
 impl Activity {
     /// What held a transfer back.
     #[inline]
     pub fn of<T>(delivery: &Delivery<T>) -> Self {
-        if delivery.waited_for_disks { Self::Disks } else { Self::Links }
+        match delivery.held_by {
+            HeldBy::Links => Self::Links,
+            HeldBy::Disks => Self::Disks,
+            HeldBy::SlowDisks => Self::Straggler,
+        }
     }
 }
 
@@ -31,12 +37,12 @@ pub(crate) struct Stopwatch {
     /// The time up to this has been counted.
     counted: SimTime,
     /// In nanoseconds. Only their proportions matter, so they are kept small.
-    times: [f32; 4],
+    times: [f32; 5],
 }
 
 impl Stopwatch {
     pub fn starting(time: SimTime) -> Self {
-        Self { counted: time, times: [0.0; 4] }
+        Self { counted: time, times: [0.0; 5] }
     }
 
     /// Counts the time up to `until` that has not been counted.
@@ -50,7 +56,7 @@ impl Stopwatch {
 
     /// Forgets the time before `now`, unless the attempt is still being launched.
     pub fn restart(&mut self, now: SimTime) {
-        if self.counted <= now || self.times[Activity::StartUp as usize + 1..] != [0.0; 3] {
+        if self.counted <= now || self.times[Activity::StartUp as usize + 1..] != [0.0; 4] {
             *self = Self::starting(now);
         }
     }
@@ -65,14 +71,14 @@ impl Stopwatch {
 /// An attempt's nanoseconds by [`Activity`], or the sum of several attempts'.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Spent {
-    pub(super) times: [f32; 4],
+    pub(super) times: [f32; 5],
     pub(super) alone: f32,
 }
 
 impl Spent {
     /// For an attempt that only lets its `time` pass.
     pub fn passing(time: SimTime) -> Self {
-        Self { times: [0.0, time.0 as f32, 0.0, 0.0], alone: time.0 as f32 }
+        Self { times: [0.0, time.0 as f32, 0.0, 0.0, 0.0], alone: time.0 as f32 }
     }
 
     /// So much of its computing was start-up.

@@ -11,6 +11,7 @@
 //! A link always serves the whole slice, so none ever carries more than its rate. A slice between two sites costs two to
 //! four events, however many links it crosses: only the link that looks slowest sets a timer.
 
+mod disk_time;
 mod failures;
 mod links;
 mod route;
@@ -21,6 +22,7 @@ use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 
+use self::disk_time::DiskTime;
 use self::failures::{Way, largest_slice, surviving_part};
 use self::links::{Links, Tags, Unfinished, time_at, use_disks};
 use self::route::{Leg, Route};
@@ -40,8 +42,6 @@ const SAFE_MARGIN: f64 = 1.5;
 const SAFE_MARGIN_OF_TASKS: f64 = 2.0;
 /// A slice that took this many times as long as it would alone has met competition.
 const HINDERED: f64 = 1.1;
-/// A slice has waited for disks if they took this share of its time. The rest goes on messages.
-const ON_DISKS: f32 = 0.8;
 
 #[derive(Debug, Clone, Copy, Hash, Serialize, Deserialize)]
 pub(crate) enum FlowEvent {
@@ -55,15 +55,6 @@ pub(crate) enum FlowEvent {
     Alarm { link: u32 },
     /// A leg has served its slice, and alone would take `time` over another like it.
     Served { transfer: Key, time: SimTime, on_disks: DiskTime },
-}
-
-/// The nanoseconds that disks take over a slice.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub(crate) struct DiskTime(f32);
-
-/// It decides nothing, so it is no part of the digest.
-impl Hash for DiskTime {
-    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 /// One slice, as offered to a leg away from home.
@@ -231,7 +222,7 @@ impl<T: Copy> FlowNetwork<T> {
             FlowEvent::Offer(ref offer) => self.receive(network, offer, disks, cx),
             FlowEvent::Served { transfer, time, on_disks } => {
                 let progress = self.progress.get_mut(step, transfer);
-                progress.on_disks.0 = progress.on_disks.0.max(on_disks.0);
+                progress.on_disks = progress.on_disks.max(on_disks);
                 progress.pace_elsewhere = progress.pace_elsewhere.max(time.0 as f32 / progress.slice.0 as f32);
                 progress.legs_awaited -= 1;
                 if progress.legs_awaited == 0 {
@@ -361,7 +352,7 @@ impl<T: Copy> FlowNetwork<T> {
         let bytes = progress.slice;
         let (seeks, least) = route.needs(progress.delivered, bytes);
         let disks_done = use_disks(home, (bytes, seeks), progress.ahead, disks, cx);
-        let (not_before, on_disks) = (disks_done.max(now + least), DiskTime((disks_done - now).0 as i64 as f32));
+        let (not_before, on_disks) = (disks_done.max(now + least), DiskTime::new(disks_done - now, home, disks));
         let at_home = time_at(room.least_level(), bytes).max(not_before - now);
         let expected = at_home.max(SimTime((progress.pace_elsewhere * bytes.0 as f32) as u64));
         let tags = self.links.serve(home, room, bytes, expected, cx);
@@ -430,7 +421,7 @@ impl<T: Copy> FlowNetwork<T> {
         let (on_links, otherwise) = (time_at(room.least_level(), bytes), expected.max(disks_done - now));
         let tags = self.links.serve(leg, room, bytes, on_links.max(otherwise), cx);
         caller.not_before = caller.not_before.max(disks_done - SimTime(caller.lag.into()));
-        caller.on_disks = DiskTime((disks_done - now).0 as i64 as f32);
+        caller.on_disks = DiskTime::new(disks_done - now, leg, disks);
         let is_unhindered = on_links <= time_at(network.ceiling.0 / 1e9, bytes);
         let has_room = is_unhindered || on_links.scale(SAFE_MARGIN_OF_TASKS) <= otherwise;
         match reply {
@@ -480,8 +471,8 @@ impl<T: Copy> FlowNetwork<T> {
         };
         progress.delivered += bytes;
         let (is_last, aborted) = (progress.delivered == route.bytes, progress.aborted);
-        let waited_for_disks = progress.on_disks.0 > ON_DISKS * (end - progress.began).0 as i64 as f32;
-        let delivery = Delivery { ticket: route.ticket, bytes, at, is_last, waited_for_disks };
+        let held_by = progress.on_disks.held_by(end - progress.began);
+        let delivery = Delivery { ticket: route.ticket, bytes, at, is_last, held_by };
 
         let carried = self.carried.get_mut(cx.step());
         carried.by_class[usize::from(route.class)] += bytes * route.hops.into();

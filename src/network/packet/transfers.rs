@@ -12,7 +12,7 @@ use super::{PacketEvent, PacketSettings, Signal};
 use crate::engine::state::{Cell, Key, Slab, Step};
 use crate::engine::{Context, mix};
 use crate::network::transfer::{Carried, Ended};
-use crate::network::{Delivery, DiskId, HopEnded, Network, Slicing, Transfer, slice_count};
+use crate::network::{Delivery, DiskId, HeldBy, HopEnded, Network, Slicing, Transfer, slice_count};
 use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
 
 /// The source may be this many pieces ahead of the last host, or a window if that is more, which bounds what the hosts
@@ -300,7 +300,8 @@ impl<T: Copy> Transfers<T> {
         let piece_time = (at - running.start) / u64::from(pieces);
         let waited_for_disks =
             !running.disks.is_empty() && (running.disks_awaited > 0 || at - running.ready < piece_time / 4);
-        let delivery = Delivery { ticket: running.ticket, bytes, at: cx.now(), is_last, waited_for_disks };
+        let held_by = if waited_for_disks { HeldBy::Disks } else { HeldBy::Links };
+        let delivery = Delivery { ticket: running.ticket, bytes, at: cx.now(), is_last, held_by };
         let (carried, hosts) = (self.carried.get_mut(step), network.graph().hosts());
         for (src, dst) in running.hops() {
             carried.by_class[usize::from(running.class)] += bytes;

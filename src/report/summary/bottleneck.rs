@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cause, Pressure, Resource, Results};
 use crate::display::words::count;
+use crate::simulation::FULL;
 
 /// Links that are full for less of the flows' time than this are no bottleneck.
 const NOTABLE: f64 = 0.2;
@@ -166,10 +167,17 @@ impl Results {
         let share = |cause| self.causes.get(&cause).map_or(0.0, |it| it.share);
         let peak = |resource| self.saturation.get(&resource).map_or(0.0, |it| it.peak_use);
         let narrow = self.narrowest_phase.as_ref().filter(|_| share(Cause::TooFewTasks) >= LEAST_NAMED);
-        let room = (share(Cause::Vcores) > share(Cause::Memory)).then(|| {
-            let [vcores, memory] = [Resource::Vcores, Resource::Containers].map(peak).map(percent);
-            format!("Vcores were the limit on containers, which held {vcores} of the vcores and {memory} of the memory at the peak.")
-        });
+        let [vcores, memory] = [Resource::Vcores, Resource::Containers].map(peak);
+        let room = match (share(Cause::Vcores), share(Cause::Memory)) {
+            (of_vcores, of_memory) if of_vcores > of_memory => Some("Vcores were the limit on containers"),
+            (_, of_memory) if of_memory >= LEAST_NAMED && vcores >= FULL => {
+                Some("Memory ran out first, but vcores are a limit too")
+            }
+            _ => None,
+        };
+        let held =
+            format!("at the peak, {} of the vcores and {} of the memory were held", percent(vcores), percent(memory));
+        let room = room.map(|limit| format!("{limit}: {held}."));
         let links = (self.bottleneck == Some(Resource::Uplinks) && self.main_cause() == Some(Cause::Links))
             .then(|| "The uplinks were fuller than the hosts' links.".into());
         narrow.map(|phase| phase.in_words(self.jobs.submitted == 1)).into_iter().chain(room).chain(links).collect()

@@ -21,7 +21,7 @@ use crate::hadoop::{Cluster, Reading};
 use crate::units::{QueueId, RackId, SimTime};
 
 /// From this share in use, a thing counts as full.
-const FULL: f64 = 0.9;
+pub(crate) const FULL: f64 = 0.9;
 
 /// Something that jobs can run short of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -75,7 +75,10 @@ pub trait Watch: Sync {
     /// So many more runs are about to start.
     fn queued(&self, _runs: usize) {}
 
-    /// One of them has ended.
+    /// A line for the user on what the study is about to do, or a warning.
+    fn note(&self, _line: &str) {}
+
+    /// A run has ended.
     fn finished(&self, _outcome: &Outcome) {}
 }
 

@@ -295,7 +295,8 @@ impl Acting<'_, '_> {
         let Life { submitted: submit, first_launch: start, is_input_missing, .. } = *self.state.life;
         let (Counters { tasks, bytes, .. }, job, finish) = (*self.state.counters, self.plan.id, self.cx.now());
         let (executors, held) = (Some(*self.state.cost), self.state.meter.total(self.submission, finish));
-        let record = JobRecord { job, status, submit, start, finish, tasks, bytes, held, executors, is_input_missing, causes };
+        let record =
+            JobRecord { job, status, submit, start, finish, tasks, bytes, held, executors, is_input_missing, causes };
         self.cx.emit(Effect::Job(record));
     }
 

@@ -6,22 +6,38 @@ use crate::display::words::capitalised;
 use crate::report::pages::stored::StoredRun;
 use crate::report::summary::bottleneck::ranked;
 
-/// A smaller share would show as 0.0%.
-const LEAST_SHOWN: f64 = 0.0005;
-
 pub(super) fn add(run: &StoredRun, page: &mut Page) {
     let results = &run.summary.results;
     if results.causes.is_empty() {
         return;
     }
-    let mut table = Table::new(["Cause", "Share", "For each job"]);
-    for (place, (cause, share)) in ranked(&results.causes).into_iter().filter(|it| it.1 >= LEAST_SHOWN).enumerate() {
-        let share = Cell::share(share).field(format_args!("results.causes.{}.share", cause.name()));
-        let each = Cell::number(results.causes[&cause].time_s / results.jobs.submitted as f64, Unit::Seconds);
-        table.row([capitalised(cause).into(), share, each].map(|cell| if place == 0 { cell.strong() } else { cell }));
+    let mut table = Table::new(["Cause", "Share", "Time"]);
+    for (place, (cause, share)) in ranked(&results.causes).into_iter().enumerate() {
+        let path = |figure| format!("results.causes.{}.{figure}", cause.name());
+        let cells = [
+            capitalised(cause).into(),
+            Cell::share(share).field(path("share")),
+            run.cell_at(&path("time_s"), Unit::Seconds),
+        ];
+        table.row(cells.map(|cell| if place == 0 { cell.strong() } else { cell }));
     }
     page.section("Where the time went").table(&table).note(
         "Each job's time is split along its critical path, and the parts are summed over the jobs. causes.csv has \
          every job's.",
     );
+    if let Some(phase) = &results.narrowest_phase {
+        let cell = |figure, unit| run.cell_at(&format!("results.narrowest_phase.{figure}"), unit);
+        let stage = phase.stage.map(|_| ("Narrowest stage", cell("stage", Unit::Number)));
+        let tasks = match phase.kind.as_str() {
+            _ if stage.is_some() => "Its tasks",
+            "map" => "Maps of the narrowest phase",
+            _ => "Reduces of the narrowest phase",
+        };
+        let rest = [
+            (tasks, cell("tasks", Unit::Number)),
+            ("Could have run at once", cell("room", Unit::Number)),
+            ("Share of its job's time", cell("share_of_job", Unit::Share)),
+        ];
+        page.figures(stage.into_iter().chain(rest));
+    }
 }
