@@ -185,7 +185,8 @@ impl<'a> Comparison<'a> {
             page.paragraph(format_args!("{side}: {}", run.summary.results.verdict()));
         }
         let causes: BTreeSet<_> = self.runs.iter().flat_map(|run| run.summary.results.causes.keys()).collect();
-        let mut table = Table::new(["Cause", "A, for each job", "B, for each job"]);
+        let headings = self.names().map(|name| format!("For each job in {name}"));
+        let mut table = Table::new(["Cause".into()].into_iter().chain(headings));
         for &cause in &causes {
             let cells = self.runs.map(|run| {
                 let results = &run.summary.results;

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::bottleneck::{CauseSummary, NarrowPhaseSummary};
 pub use crate::engine::Projection;
-use crate::simulation::{Completions, PacketTotals};
 pub use crate::simulation::{Cause, Pressure, Resource};
+use crate::simulation::{Completions, PacketTotals};
 
 /// A finished run in a few figures. Its `Display` form is the short text for people.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
