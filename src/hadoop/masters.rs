@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::causes::{Cause, Causes};
 use super::cluster::Cluster;
 use super::events::{Cx, Effect, Event, MasterEvent, Plan};
+use super::hdfs::Block;
 use super::jobs::Submission;
 use super::mapreduce::master::MapReduceMaster;
 use super::mapreduce::plan::JobPlan;
@@ -45,6 +46,15 @@ impl Masters {
             Framework::Spark => Plan::Spark(Arc::new(SparkPlan::new(cluster, job))),
         };
         Event::Master(job, MasterEvent::Submit(plan))
+    }
+
+    /// How many blocks of a job's input are missing after the losses up to `time`. It plans the job again.
+    pub fn missing_input(cluster: &Cluster, job: JobId, time: SimTime) -> u64 {
+        let is_missing = |(block, _): &(Block, _)| block.missing_since(cluster, time).is_some();
+        match cluster.jobs.framework(job) {
+            Framework::MapReduce => JobPlan::new(cluster, job).input.blocks().filter(is_missing).count() as u64,
+            Framework::Spark => SparkPlan::new(cluster, job).input_blocks(cluster).filter(is_missing).count() as u64,
+        }
     }
 
     pub fn handle(&mut self, cluster: &Cluster, job: JobId, event: &MasterEvent, cx: &mut Cx) {

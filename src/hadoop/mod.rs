@@ -30,6 +30,7 @@ pub use erasure_coding::ErasureCoding;
 #[cfg(test)]
 pub(crate) use events::MasterEvent;
 pub(crate) use events::{Cx, Effect, Event, Reading, Ticket};
+pub(crate) use hdfs::DamageLog;
 pub(crate) use jobs::{DynamicAllocation, SparkConf, Speculation};
 pub use jobs::{JobConf, Jobs, Submission, Submissions, TaskConf};
 pub(crate) use mapreduce::{

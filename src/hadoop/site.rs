@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::cluster::{Cluster, Hardware, SiteWork, Usage};
 use super::events::{Cx, Event, Ticket};
-use super::hdfs::{Replication, ReplicationEvent};
+use super::hdfs::{DamageLog, Replication, ReplicationEvent};
 use super::mapreduce::messages::TaskEvent;
 use super::mapreduce::node::{Nodes, Tasks};
 use super::records::FlowKind;
@@ -46,6 +46,10 @@ impl Site {
         let work = SiteWork { cores, disks, links: links.collect() };
         let (cores, disks, carried) = (work.cores.iter().sum(), work.disks.iter().sum(), self.network.totals().0);
         (Usage { cores, disks, traffic: carried.by_class, cross_rack: carried.cross_rack, ..Usage::default() }, work)
+    }
+
+    pub fn damage(&self) -> &DamageLog {
+        &self.replication.log
     }
 
     /// Starts a row of a flow list. It uses links alone, whatever becomes of the nodes.
@@ -115,8 +119,13 @@ impl Site {
                 let (executors, mut nodes) = self.split_for_spark(cluster);
                 executors.delivered(&mut nodes, task, delivery, cx);
             }
-            Ticket::Replication if delivery.is_last => self.end_copy(cluster, cx),
-            Ticket::Replication | Ticket::Row(_) => {}
+            Ticket::Replication => {
+                self.replication.log.note_copied(cx.step(), delivery.at, delivery.bytes);
+                if delivery.is_last {
+                    self.end_copy(cluster, cx);
+                }
+            }
+            Ticket::Row(_) => {}
         }
     }
 

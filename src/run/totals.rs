@@ -66,6 +66,7 @@ impl JobTotals {
             jobs_by,
             selected,
             cost,
+            failures: outcome.failures.clone(),
             tasks: TaskSummary { maps, reduces, killed, failed, node_local, rack_local, off_rack },
             bytes: ByteSummary {
                 input: self.bytes.input.0,
@@ -143,6 +144,7 @@ fn engine(stats: &EngineStats) -> EngineSummary {
 
 fn mean_over_time(outcome: &Outcome, figure: impl Fn(&SeriesRow) -> f64) -> f64 {
     let length = |row: &SeriesRow| (row.end - row.start).as_secs_f64();
-    let whole = outcome.simulated.as_secs_f64();
-    if whole > 0.0 { outcome.series.iter().map(|row| figure(row) * length(row)).sum::<f64>() / whole } else { 0.0 }
+    let whole = outcome.failures.as_ref().map_or(outcome.simulated.as_secs_f64(), |failures| failures.work_end_s);
+    let rows = outcome.series.iter().take_while(|row| row.start.as_secs_f64() < whole);
+    if whole > 0.0 { (rows.map(|row| figure(row) * length(row)).sum::<f64>() / whole).min(1.0) } else { 0.0 }
 }

@@ -8,7 +8,7 @@ use super::completions::FlowTallies;
 use super::gauges::Gauges;
 use super::model::{ClusterModel, Role};
 use super::series::Series;
-use super::{FlowKind, FlowRecord, LinkRecord, Outcome, PacketMeasures, Progress, Sink, Traffic};
+use super::{Failures, FlowKind, FlowRecord, LinkRecord, Outcome, PacketMeasures, Progress, Sink, Traffic};
 use crate::Result;
 use crate::engine::{Model, Observer, Run};
 use crate::error::InputError;
@@ -121,11 +121,12 @@ impl Feed<'_> {
     pub fn conclude(mut self, run: &Run<ClusterModel>) -> Result<Outcome> {
         let (mut simulated, mut traffic) = (self.kept.last_job_end, Traffic::default());
         let (mut flows, mut timed_flows, mut throughput) = (0, 0, 0.0);
-        let mut packet_sites = Vec::new();
+        let (mut packet_sites, mut damage) = (Vec::new(), Vec::new());
         for lp in run.lps() {
             match &lp.role {
                 Role::Site(site) => {
                     let (carried, ended) = site.network.totals();
+                    damage.push(site.damage());
                     packet_sites.extend(site.network.packets());
                     traffic += Traffic { by_kind: carried.by_class, cross_rack: carried.cross_rack };
                     (flows, timed_flows) = (flows + ended.hops, timed_flows + ended.timed_hops);
@@ -142,7 +143,12 @@ impl Feed<'_> {
         let series = self.kept.series.rows(&self.model.cluster, simulated);
         let mut packets = PacketMeasures::gather(&self.model.cluster.network, &packet_sites, simulated);
         packets.iter_mut().for_each(|packets| packets.totals.flows_by_size = self.kept.flow_times.by_coarse_size());
+        // Hours of re-replication after the last job would dilute every mean.
+        let work_end = if self.model.scenario.flows.is_empty() { self.kept.last_job_end } else { simulated };
+        let failures = Failures::gather(&self.model.cluster, &damage, work_end);
+        let measured = if failures.is_some() { work_end } else { simulated };
         Ok(Outcome {
+            failures,
             digest: run.digest(),
             simulated,
             flows,
@@ -151,7 +157,7 @@ impl Feed<'_> {
             traffic,
             packets,
             completion: self.model.times_flows.then(|| self.kept.flow_times.figures(self.model.scenario)),
-            uses: self.kept.gauges.uses(&self.model.cluster, &series, simulated),
+            uses: self.kept.gauges.uses(&self.model.cluster, &series, [measured, simulated]),
             series,
             engine: run.stats().clone(),
         })

@@ -2,6 +2,7 @@
 
 mod collector;
 mod completions;
+mod failures;
 mod gauges;
 mod layout;
 mod load;

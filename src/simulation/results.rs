@@ -5,6 +5,7 @@ use std::ops::{AddAssign, ControlFlow};
 use serde::{Deserialize, Serialize};
 
 pub use super::completions::{CoflowTimes, Completions, FlowTimes, Quantile};
+pub use super::failures::{Failures, Incident};
 pub(crate) use super::gauges::FULL;
 pub use super::gauges::{Pressure, QueueRow, RackRow, Resource, Uses};
 use crate::Result;
@@ -221,6 +222,8 @@ pub struct Outcome {
     pub packets: Option<PacketMeasures>,
     /// The flows' times, unless they were not summed up.
     pub completion: Option<Completions>,
+    /// What was lost, if the scenario loses nodes.
+    pub failures: Option<Failures>,
     /// At most 512 rows.
     pub series: Vec<SeriesRow>,
     /// What was full, what each queue held, and how busy each rack's links were.

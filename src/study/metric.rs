@@ -67,8 +67,8 @@ impl Metric {
     /// The time within which 95% of the jobs end.
     pub const P95_JOB_TIME: Self =
         Self::of_jobs("p95_job_time", "95th-percentile job time", Unit::Seconds, |it| Some(times(it)?.p95));
-    /// When the last job or flow ends.
-    pub const MAKESPAN: Self = Self::cost("makespan", "makespan", Unit::Seconds, |it| Some(it.simulated_s));
+    /// When the last job or bare flow ends.
+    pub const MAKESPAN: Self = Self::cost("makespan", "makespan", Unit::Seconds, |it| Some(it.work_end_s()));
     /// What goes from one rack to another.
     pub const CROSS_RACK_BYTES: Self = Self::cost("cross_rack_bytes", "cross-rack traffic", Unit::Bytes, |it| {
         Some(it.network.cross_rack_bytes as f64)
@@ -152,6 +152,15 @@ impl Metric {
         Self::of_packets("timeouts", "number of timeouts", |it| it.timeouts as f64),
         Self::of_packets("p99_queue_packets", "99th-percentile queue at switches", |it| {
             it.switch_queues.length_packets.p99
+        }),
+        Self::cost("nodes_lost", "number of nodes lost", Unit::Number, |it| {
+            Some(it.failures.as_ref().map_or(0.0, |it| it.nodes_lost as f64))
+        }),
+        Self::cost("blocks_lost", "number of blocks lost", Unit::Number, |it| {
+            Some(it.failures.as_ref().map_or(0.0, |it| it.blocks_lost as f64))
+        }),
+        Self::cost("recovery_time", "recovery time", Unit::Seconds, |it| {
+            Some(it.failures.as_ref().map_or(0.0, |it| it.recovery_s))
         }),
     ];
 

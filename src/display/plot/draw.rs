@@ -16,6 +16,7 @@ const LEGEND_ROW: i32 = 17;
 const INK: RGBColor = RGBColor(0x22, 0x28, 0x30);
 const GREY: RGBColor = RGBColor(0x80, 0x88, 0x92);
 const MUTED: RGBColor = RGBColor(0xc3, 0xca, 0xd2);
+const ALARM: RGBColor = RGBColor(0xc0, 0x10, 0x20);
 const GRID: RGBColor = RGBColor(0xe6, 0xe9, 0xed);
 /// Okabe and Ito's colours, which people with colour blindness can tell apart, with wine for their yellow.
 const COLOURS: [RGBColor; 8] = [
@@ -55,9 +56,10 @@ fn panel((chart, canvas): (&Chart, &Canvas)) -> Drawn {
     write(canvas, &first, (14, 18), &title)?;
     second.iter().try_for_each(|second| write(canvas, second, (14, 18 + LEGEND_ROW), &title))?;
 
-    let mut palette = COLOURS.into_iter().cycle();
+    let (mut palette, mut alarm) = (COLOURS.into_iter().cycle(), Some(ALARM));
     let mut colour = |series: &Series| match series.mark {
         Mark::Guide => GREY,
+        Mark::Moments => alarm.take().unwrap_or(GREY),
         _ if series.is_muted => MUTED,
         _ => palette.next().unwrap_or(INK),
     };

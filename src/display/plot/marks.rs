@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
 use super::canvas::{Drawn, Frame, PIXEL, Place, Point};
@@ -99,6 +100,13 @@ pub(super) fn draw(chart: &Chart, colours: &[RGBColor], frame: &Frame) -> Drawn 
         } else if !path.is_empty() {
             let thickness = if series.mark == Mark::Guide { PIXEL } else { PIXEL * 7 / 4 };
             frame.canvas.draw(&PathElement::new(thin(&path), colour.stroke_width(thickness as u32)))?;
+        }
+    }
+    for (series, colour) in having(Mark::Moments) {
+        for &(x, _) in series.points.iter().filter(|&&(x, _)| chart.x.can_show(x)) {
+            let ends = [frame.low.1, frame.high.1].map(|y| (frame.place)((x, y)));
+            let style = colour.stroke_width(PIXEL as u32 * 3 / 2);
+            frame.canvas.draw(&DashedPathElement::new(ends, 9 * PIXEL, 5 * PIXEL, style))?;
         }
     }
     Ok(())

@@ -64,6 +64,8 @@ enum Mark {
     Area,
     /// Its points come in pairs: the two ends of each span.
     Spans,
+    /// Upright lines, whose points have no y.
+    Moments,
 }
 
 #[derive(Debug, Clone)]
@@ -142,6 +144,13 @@ impl Chart {
             series.intervals = ends.into_iter().filter(|ends| ends.iter().all(|(x, y)| (x + y).is_finite())).collect();
         }
         self
+    }
+
+    /// An upright dashed line at each x that the axis reaches. The first such series is red, and any other grey.
+    pub fn moments(self, name: impl Into<String>, places: impl IntoIterator<Item = f64>) -> Self {
+        let is_reached = |x: &f64| self.x.range.is_none_or(|(low, high)| (low..=high).contains(x));
+        let points = Vec::from_iter(places.into_iter().filter(is_reached).map(|x| (x, f64::NAN)));
+        if points.is_empty() { self } else { self.with(name, Mark::Moments, points) }
     }
 
     /// Makes the last series light grey, for what is only the background to the others.

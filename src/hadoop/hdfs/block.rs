@@ -71,6 +71,13 @@ impl Block<'_> {
         latest
     }
 
+    /// The loss, at `time` or before, after which too little was left of it.
+    pub fn missing_since(&self, cluster: &Cluster, time: SimTime) -> Option<SimTime> {
+        let mut last = None;
+        let left = self.follow_losses(cluster, time + SimTime(1), |_, loss| last = Some(loss.start));
+        last.filter(|_| left.is_empty())
+    }
+
     /// The transfers that replace what an outage took of the block's `bytes`.
     pub fn repairs(&self, cluster: &Cluster, outage: &Outage, bytes: Bytes) -> SmallVec<[(Repair, Bytes); 1]> {
         let held = self.stored_before(cluster, outage.start);

@@ -4,17 +4,20 @@
 //! A job's input is its ApplicationMaster's to name. The site copies the output that its own tasks wrote, whose first replica
 //! is here, and its part of the data that belongs to no simulated job.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::access::Access;
-use super::block::Repair;
+use super::block::{Block, Repair};
+use super::damage::DamageLog;
 use super::placement::{Replicas, pick};
 use crate::engine::Stream;
 use crate::engine::state::{Cell, Map, Queue, Step};
-use crate::hadoop::cluster::{Cluster, FINEST_SLICE, OPENING, seeks_for};
+use crate::hadoop::cluster::{Cluster, FINEST_SLICE, OPENING, Outage, seeks_for};
 use crate::hadoop::records::FlowKind;
 use crate::network::{Slicing, Transfer};
-use crate::units::{Bytes, HostId, SimTime, SiteId};
+use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
 
 /// HDFS's default for `dfs.namenode.replication.max-streams`.
 const STREAMS_PER_NODE: usize = 2;
@@ -28,6 +31,19 @@ pub(crate) enum ReplicationEvent {
     /// The NameNode has given up the DataNode of this outage.
     Expired(u32),
     Copy(Repair, Bytes),
+}
+
+/// The orders that make good what an outage took of some blocks, each with its bytes, for the sites that send them.
+pub(crate) fn re_replicate<'b>(
+    cluster: &Cluster,
+    outage: &Outage,
+    blocks: impl Iterator<Item = (Block<'b>, Bytes)>,
+) -> impl Iterator<Item = (LpId, ReplicationEvent)> {
+    let mut copies = BTreeMap::<_, Bytes>::new();
+    for (repair, bytes) in blocks.flat_map(|(block, bytes)| block.repairs(cluster, outage, bytes)) {
+        *copies.entry(repair).or_default() += bytes;
+    }
+    copies.into_iter().map(|(repair, bytes)| (cluster.site_lp(repair.from), ReplicationEvent::Copy(repair, bytes)))
 }
 
 /// Data on a node that can be made again if the node is lost.
@@ -46,21 +62,27 @@ pub(crate) struct Replication {
     lost: Map<u32, Redundant>,
     waiting: Queue<(Repair, Bytes)>,
     streams: Cell<usize>,
+    pub log: DamageLog,
     site: SiteId,
 }
 
-crate::rewindable!(Replication { written, lost, waiting, streams } constant { site });
+crate::rewindable!(Replication { written, lost, waiting, streams, log } constant { site });
 
 impl Replication {
     pub fn new(site: SiteId) -> Self {
-        Self { written: Map::default(), lost: Map::default(), waiting: Queue::default(), streams: Cell::new(0), site }
+        let (written, lost, waiting, streams, log) = Default::default();
+        Self { written, lost, waiting, streams, log, site }
     }
 
     #[inline]
-    pub fn note_write(&mut self, step: Step, cluster: &Cluster, write: &Access) {
+    pub fn note_write(&mut self, step: Step, now: SimTime, cluster: &Cluster, write: &Access) {
+        if cluster.outages.all().is_empty() {
+            return;
+        }
+        self.log.note_write(step, now, cluster, write);
         let (channels, group) = (&write.channels, write.group);
-        let is_redundant = || group.map_or(channels[0].disks.len() > 1, |group| channels.len() > group.data_blocks());
-        if cluster.outages.all().is_empty() || !is_redundant() {
+        let is_redundant = group.map_or(channels[0].disks.len() > 1, |group| channels.len() > group.data_blocks());
+        if !is_redundant {
             return;
         }
         for (index, channel) in channels.iter().enumerate() {
@@ -74,6 +96,7 @@ impl Replication {
 
     /// Says whether the site has anything to copy once the node of this outage has expired.
     pub fn note_loss(&mut self, step: Step, cluster: &Cluster, number: u32) -> bool {
+        *self.log.outages.get_mut(step) += 1;
         let stored = cluster.settings.failures.stored_per_node.piece(self.site.0.into(), cluster.site_count() as u64);
         let sources = cluster.settings.erasure_coding.map_or(1, |policy| policy.data_blocks().into());
         let written = self.written.remove(step, &cluster.outages.all()[number as usize].host).unwrap_or_default();
@@ -126,6 +149,9 @@ impl Replication {
         let (Repair { from, to, reads, writes }, bytes) =
             std::iter::from_fn(|| self.waiting.pop(step)).find(is_possible)?;
         let disks = reads.then_some(from).into_iter().chain(writes.then_some(to));
+        if *self.streams == 0 {
+            self.log.begin_copying(step, now);
+        }
         *self.streams.get_mut(step) += 1;
         Some(Transfer {
             hosts: [from, to].into_iter().collect(),

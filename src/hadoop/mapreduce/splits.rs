@@ -91,6 +91,11 @@ impl InputLayout {
         self.block_sizes.get(map).into_iter().for_each(prefetch);
     }
 
+    /// Every block, with its size.
+    pub fn blocks(&self) -> impl Iterator<Item = (Block<'_>, Bytes)> {
+        self.block_sizes.iter().zip(0..).map(|(&bytes, number)| (self.block(number), bytes))
+    }
+
     #[inline]
     fn group_of(&self, bytes: Bytes) -> Option<BlockGroup> {
         self.coding.map(|policy| BlockGroup { policy, bytes })

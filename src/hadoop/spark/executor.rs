@@ -257,7 +257,7 @@ impl Running<'_, '_, '_> {
             let (conf, unwritten) = (cluster.jobs.conf(work.job), (mix(self.file(), written.0), written..bytes));
             let access = hdfs::write(cluster, self.cx.rng(), conf.output_storage(), unwritten, work.node, now);
             let access = access.map_err(|Unavailable| (Outcome::Failed, now))?;
-            self.nodes.replication.note_write(self.cx.step(), cluster, &access);
+            self.nodes.replication.note_write(self.cx.step(), self.cx.now(), cluster, &access);
             (written, self.progress.spare) = (written + access.bytes, access.spare_channels());
             self.access(Purpose::Write, access);
         }

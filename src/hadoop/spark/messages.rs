@@ -48,6 +48,8 @@ pub(crate) enum DriverEvent {
     Ended { attempt: Key, id: AttemptId, outcome: Outcome, spent: Spent },
     /// One of its own timers, which was set after it had been restarted so many times.
     Timer { restarts: u32, due: Due },
+    /// The NameNode has given up the DataNode of this outage.
+    DataNodeExpired(u32),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

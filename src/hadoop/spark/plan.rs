@@ -9,16 +9,16 @@ use rand::Rng;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Stream, sharing};
+use crate::engine::{Stream, mix, sharing};
 use crate::hadoop::cluster::Cluster;
 use crate::hadoop::erasure_coding::BlockGroup;
-use crate::hadoop::hdfs;
+use crate::hadoop::hdfs::{self, Block};
 use crate::hadoop::jobs::{JobConf, SparkConf, Submission, Unpacked};
 use crate::hadoop::lists::Lists;
 use crate::hadoop::records::TaskKind;
 use crate::hadoop::scheduler::{self, Component, Places, ResourceRequest};
 use crate::hadoop::settings::SparkPool;
-use crate::units::{Bytes, JobId};
+use crate::units::{Bytes, JobId, SimTime};
 use crate::workload::spark::{Application, Stage, Storage, Task, Tasks};
 
 /// The driver's one request never runs out. It steers by its limit alone, which is how it withdraws what it asked for.
@@ -118,6 +118,26 @@ impl SparkPlan {
     #[inline]
     pub fn submission(&self, cluster: &Cluster) -> &Submission {
         self.unpacked.get(cluster.jobs)
+    }
+
+    /// What names the input and the files of a task of a stage.
+    #[inline]
+    pub fn name_of(&self, stage: &StagePlan, task: u32) -> u64 {
+        mix(self.id.0.into(), (stage.first_task as u64 + u64::from(task)) << 16)
+    }
+
+    /// The input in HDFS of every task that has any, with its size.
+    pub fn input_blocks<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = (Block<'a>, Bytes)> {
+        let (conf, stages) = (&self.submission(cluster).conf, &self.spark(cluster).0.stages);
+        let stored = self.stages.iter().zip(stages).filter_map(|(plan, it)| Some((plan, it, plan.places.as_ref()?)));
+        let blocks = stored.flat_map(move |(plan, stage, places)| {
+            (0..plan.tasks).map(move |task| {
+                let (name, bytes) = (self.name_of(plan, task), stage.tasks.get(task).input);
+                let group = group_of(conf, bytes);
+                (Block { name, replicas: places.hosts_of(task), since: SimTime::ZERO, group }, bytes)
+            })
+        });
+        blocks.filter(|(_, bytes)| *bytes > Bytes::ZERO)
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! The content of `summary.json`. Field names are the file's keys; times are seconds and sizes are bytes.
 
 pub(crate) mod bottleneck;
+mod failures;
 mod file;
 pub(crate) mod profile;
 mod projection;
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::bottleneck::{CauseSummary, NarrowPhaseSummary};
 pub use crate::engine::Projection;
-pub use crate::simulation::{Cause, Pressure, Resource};
+pub use crate::simulation::{Cause, Failures, Incident, Pressure, Resource};
 use crate::simulation::{Completions, PacketTotals};
 
 /// A finished run in a few figures. Its `Display` form is the short text for people.
@@ -54,6 +55,9 @@ pub struct Results {
     /// What all the nodes cost until the run ended, if they have prices.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
+    /// What was lost and how long recovery took, if the scenario loses nodes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failures: Option<Failures>,
     /// Counts of tasks and attempts.
     pub tasks: TaskSummary,
     /// What successful tasks moved.
@@ -265,7 +269,7 @@ pub struct TrafficSummary {
     pub other: u64,
 }
 
-/// The share of each resource that was in use, from 0 to 1, as a mean over the whole run.
+/// The share of each resource that was in use, from 0 to 1, as a mean until the work ended.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MeanUse {

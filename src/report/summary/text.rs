@@ -11,6 +11,7 @@ use crate::simulation::FlowTimes;
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        super::failures::write(f, &self.results)?;
         writeln!(f, "Simulated  {}", Unit::Seconds.format(self.results.simulated_s))?;
         if self.results.jobs.submitted > 0 {
             write_jobs(f, &self.results.jobs)?;

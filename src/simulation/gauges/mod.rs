@@ -147,10 +147,10 @@ impl Gauges {
         }
     }
 
-    /// The figures of a run that ended at `end` and has this series.
-    pub fn uses(&self, cluster: &Cluster, series: &[SeriesRow], end: SimTime) -> Uses {
-        let mut saturation = self.hardware.pressures(series, !cluster.jobs.is_empty(), end);
-        saturation.extend(self.containers.pressures(cluster, end));
+    /// The figures of a run that ended at `end` and has this series. Pressures are of the time until `measured`.
+    pub fn uses(&self, cluster: &Cluster, series: &[SeriesRow], [measured, end]: [SimTime; 2]) -> Uses {
+        let mut saturation = self.hardware.pressures(series, !cluster.jobs.is_empty(), measured);
+        saturation.extend(self.containers.pressures(cluster, measured));
         Uses { saturation, queues: self.containers.queue_rows(cluster, end), racks: self.hardware.racks.rows(end) }
     }
 }

@@ -11,16 +11,14 @@
 //! | It held an ApplicationMaster | The job's attempts are killed, and nothing runs until the expiry. A second master keeps the finished tasks. Losing that one fails the job. |
 //! | It is repaired | It comes back with empty disks. |
 
-use std::collections::BTreeMap;
-
 use super::{MapReduceMaster, Phase};
 use crate::hadoop::cluster::{Cluster, Outage};
 use crate::hadoop::events::Cx;
-use crate::hadoop::hdfs::ReplicationEvent;
+use crate::hadoop::hdfs::re_replicate;
 use crate::hadoop::mapreduce::messages::JobEvent;
 use crate::hadoop::mapreduce::requests::Need;
 use crate::hadoop::records::TaskKind;
-use crate::units::{Bytes, HostId, SimTime};
+use crate::units::{HostId, SimTime};
 
 impl MapReduceMaster {
     /// Nobody knows yet, but the attempts there stop making progress, and speculation may notice that.
@@ -73,14 +71,8 @@ impl MapReduceMaster {
     }
 
     pub(super) fn re_replicate_input(&self, cluster: &Cluster, outage: &Outage, cx: &mut Cx) {
-        let mut copies = BTreeMap::<_, Bytes>::new();
-        for (&bytes, number) in self.plan.input.block_sizes.iter().zip(0..) {
-            for (repair, bytes) in self.plan.input.block(number).repairs(cluster, outage, bytes) {
-                *copies.entry(repair).or_default() += bytes;
-            }
-        }
-        for (repair, bytes) in copies {
-            cx.send(cluster.site_lp(repair.from), cluster.handoff, ReplicationEvent::Copy(repair, bytes));
+        for (site, order) in re_replicate(cluster, outage, self.plan.input.blocks()) {
+            cx.send(site, cluster.handoff, order);
         }
     }
 }

@@ -152,7 +152,7 @@ impl HdfsStreams {
         let (conf, now) = (&on.work.unpacked.get(on.cluster.jobs).conf, on.cx.now());
         let unwritten = (mix(on.work.name, output.requested.0), output.requested..total);
         let access = hdfs::write(on.cluster, on.cx.rng(), conf.output_storage(), unwritten, on.work.node, now)?;
-        on.replication.note_write(on.cx.step(), on.cluster, &access);
+        on.replication.note_write(on.cx.step(), on.cx.now(), on.cluster, &access);
         self.output.requested += access.bytes;
         self.stream(on, Purpose::Write, access, start);
         Ok(())

@@ -7,7 +7,7 @@ use rand::Rng;
 use super::Acting;
 use super::tasks::Attempt;
 use crate::engine::state::Key;
-use crate::engine::{Stream, digest_of, mix};
+use crate::engine::{Stream, digest_of};
 use crate::hadoop::critical_path::Spent;
 use crate::hadoop::records::{AttemptId, Locality, TaskKind};
 use crate::hadoop::spark::messages::{Assignment, DriverEvent, ExecutorEvent, Outcome, least_delay};
@@ -115,7 +115,7 @@ impl Acting<'_, '_> {
             executor,
             node,
             launched: start,
-            name: mix(self.plan.id.0.into(), ((plan.first_task as u64) + u64::from(task)) << 16),
+            name: self.plan.name_of(plan, task),
             computing: work.work,
             extra_cores: self.application.stages[stage as usize].extra_cores as f32,
             input,

@@ -171,7 +171,9 @@ impl Driver {
             path: Cell::new(Path::starting(cx.now())),
             ..State::default()
         };
-        Self { state, plan }
+        let driver = Self { state, plan };
+        cluster.outages.awaiting_copies(cx.now()).for_each(|(outage, _)| driver.await_copies(cluster, outage, cx));
+        driver
     }
 
     /// How the application has ended, if it has.
@@ -201,10 +203,14 @@ impl Driver {
             DriverEvent::Ended { attempt, id, outcome, spent } => driver.attempt_ended(attempt, id, outcome, spent),
             DriverEvent::Timer { restarts, due } if restarts == driver.state.life.restarts => driver.wake(due),
             DriverEvent::Timer { .. } => {}
+            DriverEvent::DataNodeExpired(outage) => driver.re_replicate_input(outage),
         });
     }
 
     pub fn node_lost(&mut self, cluster: &Cluster, outage: u32, cx: &mut Cx) {
+        if cx.now() > self.state.life.submitted {
+            self.await_copies(cluster, outage, cx);
+        }
         self.act(cluster, cx, |driver| driver.node_lost(&cluster.outages.all()[outage as usize]));
     }
 

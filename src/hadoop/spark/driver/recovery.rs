@@ -4,6 +4,7 @@
 //! |---|---|
 //! | An executor is preempted | Its attempts run again. Without a shuffle service its output is gone too, and attempts that have more to fetch fail. |
 //! | A node is lost | Its executors fall silent. The driver gives them up, with all output on the node, after `spark.network.timeout` or when YARN does. |
+//! | HDFS gives it up | The input of an unfinished application is copied again, as for MapReduce. |
 //! | A fetch from it fails | The stage's attempt fails, and all output on that node is forgotten. |
 //! | Output is gone | A running stage runs those tasks again. A finished one is submitted again once a stage needs it. |
 //! | The ApplicationMaster is lost | So are the executors. In cluster mode the next one starts the application again. |
@@ -13,14 +14,33 @@ use std::collections::BTreeSet;
 use super::executors::{Executor, ExecutorPhase};
 use super::stages::{JobState, StageState};
 use super::tasks::TaskState;
-use super::{Acting, Phase};
-use crate::hadoop::cluster::Outage;
+use super::{Acting, Driver, Phase};
+use crate::hadoop::cluster::{Cluster, Outage};
+use crate::hadoop::events::Cx;
+use crate::hadoop::hdfs::re_replicate;
 use crate::hadoop::records::{ExecutorEnd, Status};
 use crate::hadoop::scheduler::{Ask, ContainerId};
-use crate::hadoop::spark::messages::{Due, ExecutorEvent};
+use crate::hadoop::spark::messages::{DriverEvent, Due, ExecutorEvent};
 use crate::units::{Bytes, HostId};
 
+impl Driver {
+    /// Sets a timer for when HDFS copies what an outage took of the input.
+    pub(super) fn await_copies(&self, cluster: &Cluster, outage: u32, cx: &mut Cx) {
+        if self.plan.stages.iter().any(|stage| stage.places.is_some()) {
+            let time = cluster.outages.all()[outage as usize].re_replicated;
+            cx.set_timer(time, (self.plan.id, DriverEvent::DataNodeExpired(outage)));
+        }
+    }
+}
+
 impl Acting<'_, '_> {
+    pub(super) fn re_replicate_input(&mut self, outage: u32) {
+        let (cluster, outage) = (self.cluster, &self.cluster.outages.all()[outage as usize]);
+        for (site, order) in re_replicate(cluster, outage, self.plan.input_blocks(cluster)) {
+            self.cx.send(site, cluster.handoff, order);
+        }
+    }
+
     pub(super) fn preempt(&mut self, container: ContainerId) {
         let Some(&executor) = self.state.held.get(&container) else { return };
         self.remove_executor(executor, ExecutorEnd::Preempted);

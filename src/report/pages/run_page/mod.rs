@@ -2,6 +2,7 @@
 
 mod causes;
 mod engine;
+mod failures;
 mod flows;
 pub(super) mod jobs;
 pub(super) mod network;
@@ -26,6 +27,7 @@ impl StoredRun {
     pub fn page(&self) -> Page {
         let mut page = Page::new(self.title());
         self.lead(&mut page);
+        failures::add(self, &mut page);
         causes::add(self, &mut page);
         tenants::add_waits(self, &mut page);
         tenants::add_holdings(self, &mut page);
@@ -72,7 +74,7 @@ impl StoredRun {
             }
         };
         let (finding, evidence) = results.finding_and_evidence();
-        page.headline(format_args!("{answer}\n{finding}")).paragraph(evidence);
+        page.headline(format_args!("{}{answer}\n{finding}", self.headline_of_losses())).paragraph(evidence);
         if jobs.succeeded < jobs.submitted {
             let [failed, killed] = [jobs.failed, jobs.killed].map(thousands);
             let all = count(jobs.submitted, "job");

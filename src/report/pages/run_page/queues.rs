@@ -69,7 +69,7 @@ pub(super) fn add(run: &StoredRun, page: &mut Page) {
         let mean = |&(_, held): &(Resource, Held)| {
             let uses = run.by_interval(of(*name), held);
             let held: f64 = run.series.iter().zip(uses).map(|(row, share)| share * (row.end_s - row.start_s)).sum();
-            Cell::share(held / run.summary.results.simulated_s)
+            Cell::share(held / run.summary.results.work_end_s())
         };
         let cells = Times::of(jobs.iter().copied()).cells();
         table.row([clipped(name).into()].into_iter().chain(cells).chain(resources.iter().map(mean)));

@@ -42,6 +42,7 @@ pub(super) fn add(run: &StoredRun, page: &mut Page) {
 fn mean_of_racks(run: &StoredRun, figure: RackFigure) -> Vec<(f64, f64)> {
     let mut uses: Vec<_> =
         run.racks.iter().filter_map(|row| Some(((row.start_s + row.end_s) / 2.0, figure(row)?))).collect();
+    uses.retain(|&(time, _)| run.summary.results.failures.as_ref().is_none_or(|it| time <= it.work_end_s));
     uses.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mean = |same: &[(f64, f64)]| (same[0].0, same.iter().map(|it| it.1).sum::<f64>() / same.len() as f64);
     uses.chunk_by(|a, b| a.0 == b.0).map(mean).collect()
