@@ -22,7 +22,7 @@ pub(super) struct Calibrate {
     #[arg(long, value_name = "XML")]
     conf: Vec<PathBuf>,
 
-    /// The folder for scenario.toml, its workload.jsonl and fit.json
+    /// The folder for scenario.toml, its workload.jsonl, fit.json and report.html
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 

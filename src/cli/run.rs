@@ -28,7 +28,8 @@ const SAVED_AT_ONCE: Bytes = Bytes::mib(48);
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("folder").args(["out", "resume"]).multiple(true))]
 pub(super) struct Run {
-    /// A scenario file, or the name of a built-in scenario [default: the one that `howdah init` prints]
+    /// A scenario file or a built-in scenario's name; or a trace, history, Spark event log, workload file or folder of
+    /// them, to run on a cluster that fits it [default: the built-in scenario `default`]
     scenario: Option<PathBuf>,
 
     #[command(flatten)]
@@ -70,6 +71,7 @@ pub(super) struct Run {
 const EXAMPLES: &str = "\
 Examples:
   howdah run
+  howdah run day.tsv --set workload.from=9h --set workload.until=10h
   howdah run cluster.toml --threads 8 --out results --record tasks,flows
   howdah run cluster.toml --set cluster.nodes=2000 -D dfs.replication=2 --json
   howdah run cluster.toml --out results --checkpoint-every 10min

@@ -28,7 +28,8 @@ pub(super) struct ScenarioFlags {
 }
 
 impl ScenarioFlags {
-    /// Loads the file `source` or, if there is no such file, the built-in scenario of that name.
+    /// Loads the file `source` or, if there is no such file, the built-in scenario of that name. A trace or a folder
+    /// of histories gets a scenario that fits it.
     pub(super) fn load(&self, source: &Path, plugins: &Plugins) -> Result<Loaded> {
         let is_file = source.exists() && !source.is_dir();
         match source.to_str().and_then(builtin) {
@@ -36,8 +37,15 @@ impl ScenarioFlags {
             None if !source.exists() && source.extension().is_none() && source.components().count() == 1 => {
                 Err(unknown("there is no such file or built-in scenario").at(source.display()).into())
             }
-            None if source.is_dir() => Err(not_a_file(source).into()),
-            _ => scenario::load(source, &self.overrides(plugins)).inspect(warn),
+            _ => {
+                refuse_folder_of_scenario(source)?;
+                let Some(fitting) = scenario::fitting_scenario(source)? else {
+                    return scenario::load(source, &self.overrides(plugins)).inspect(warn);
+                };
+                let loaded = fitting.load(&self.overrides(plugins))?;
+                console::note(fitting.in_words(&loaded.scenario));
+                Ok(loaded).inspect(warn)
+            }
         }
     }
 
@@ -97,12 +105,12 @@ pub(super) fn unknown(cause: &str) -> InputError {
     InputError::new(cause).remedy(format_args!("the built-in scenarios are {}", names.join(", ")))
 }
 
-/// The error for a folder in place of a scenario, such as one that `calibrate` or `tune` wrote.
-fn not_a_file(folder: &Path) -> InputError {
+/// Refuses a folder such as `calibrate` or `tune` writes, whose scenario is more likely meant than the jobs in it.
+pub(super) fn refuse_folder_of_scenario(folder: &Path) -> Result<(), InputError> {
     let error = InputError::new("is a folder, not a scenario").at(folder.display());
     match ["scenario.toml", "best.toml"].iter().map(|name| folder.join(name)).find(|file| file.is_file()) {
-        Some(file) => error.remedy(format_args!("did you mean {}?", file.display())),
-        None => error.remedy("name a TOML file; `howdah replay` and `howdah calibrate` take a folder of histories"),
+        Some(file) => Err(error.remedy(format_args!("did you mean {}?", file.display()))),
+        None => Ok(()),
     }
 }
 

@@ -46,6 +46,7 @@ fn outcome(series: Vec<SeriesRow>) -> Outcome {
         series,
         uses: Uses::default(),
         packets: None,
+        failures: None,
         completion: None,
         engine,
     }

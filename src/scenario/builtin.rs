@@ -30,6 +30,7 @@ macro_rules! builtin {
 /// Every built-in scenario.
 pub fn builtins() -> &'static [Builtin] {
     &[
+        builtin!("starter", "A present-day YARN cluster of 30 nodes, with Spark and MapReduce in two queues"),
         builtin!("default", "An hour of queries, reports and batch jobs on 300 nodes"),
         builtin!("yunti-day", "A synthetic day of 67,855 jobs on 2,000 nodes, from the WaxElephant paper's statistics"),
         builtin!("yunti-peak", "That cluster's night peak, loaded until slots run out and preemption is frequent"),

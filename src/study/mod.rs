@@ -15,6 +15,7 @@ mod inquiry;
 mod labels;
 mod memory;
 mod metric;
+mod real_and_simulated;
 pub(crate) mod replay;
 mod runner;
 mod seeds;

@@ -24,7 +24,7 @@ fn the_folder_runs_without_warnings_wherever_it_is_moved_and_flags_win_over_its_
     let sandbox = sandbox_with(&[history()]);
     let report = sandbox.succeeds("calibrate run.jsonl --out new/fit").stdout;
     assert!(report.contains("Not determined by the runs"), "{report}");
-    assert_eq!(sandbox.names("new/fit"), ["fit.json", "scenario.toml", "workload.jsonl"]);
+    assert_eq!(sandbox.names("new/fit"), ["fit.json", "report.html", "scenario.toml", "workload.jsonl"]);
     let time = job_time(&sandbox, "new/fit/scenario.toml");
 
     std::fs::rename(sandbox.path("new/fit"), sandbox.path("moved")).unwrap();

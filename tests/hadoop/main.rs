@@ -18,10 +18,12 @@ mod local_bytes;
 mod nodes;
 mod random_scenarios;
 mod real_cluster;
+mod recovery;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 mod soak;
 mod spark;
 mod speculation;
+mod upgrades;
 mod whole_scenarios;

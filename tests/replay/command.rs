@@ -2,8 +2,15 @@ use std::collections::HashMap;
 
 use super::*;
 
-const FILES: [&str; 6] =
-    ["replay-errors.csv", "replay-jobs.csv", "replay-scenario.toml", "replay-tasks.csv", "replay.json", "replay.svg"];
+const FILES: [&str; 7] = [
+    "replay-errors.csv",
+    "replay-jobs.csv",
+    "replay-scenario.toml",
+    "replay-tasks.csv",
+    "replay.html",
+    "replay.json",
+    "replay.svg",
+];
 
 fn rows(sandbox: &Sandbox, file: &str) -> Vec<HashMap<String, String>> {
     csv::Reader::from_path(sandbox.path(file)).unwrap().deserialize().map(Result::unwrap).collect()

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod command;
+mod direct;
 #[allow(dead_code)]
 #[path = "../support/event_log.rs"]
 mod event_log;

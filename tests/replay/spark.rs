@@ -55,6 +55,40 @@ fn query() -> String {
 }
 
 #[test]
+fn executors_that_no_property_names_and_no_task_called_for_are_there_from_the_start() {
+    // One task runs as four executors register, and then eight tasks take two waves.
+    let (first, second) = (stage(0, 1, &[], SCAN), stage(1, 8, &[], (1, "FileScanRDD")));
+    let mut log = Log::new("app", 4, 1, &[("spark.dynamicAllocation.enabled", "true")]);
+    log.start_job(0, 5.0, std::slice::from_ref(&first)).run_stage(&first, 5.0, waves(1, 1, 10.0, 2.0, 0.0));
+    log.end_job(0, 12.0).start_job(1, 12.0, std::slice::from_ref(&second));
+    let sandbox = folder(log.run_stage(&second, 12.0, waves(8, 4, 12.0, 2.0, 0.0)).end_job(1, 16.0).end(17.0));
+    assert_near(span(&agree_on(&load(&sandbox, QUICK_DISKS, &[]).scenario)), 11.0, 0.5);
+    assert_near(span(&run(&sandbox, QUICK_DISKS, &["spark.dynamicAllocation.maxExecutors=2"])), 15.0, 0.5);
+    assert!(span(&run(&sandbox, QUICK_DISKS, &["spark.dynamicAllocation.initialExecutors=0"])) > 16.0);
+}
+
+#[test]
+fn a_larger_driver_gets_a_node_of_its_own_or_says_what_it_displaces() {
+    let (sandbox, driver) = (folder(query()), "spark.yarn.am.memory=4g");
+    assert_span(&sandbox, &[driver], 59.0);
+    let loaded = load(&sandbox, "[cluster]\nnodes = 2", &[driver]);
+    assert_warns(&loaded, "leaves room for 1 executors, not 2");
+}
+
+#[test]
+fn emrs_name_for_the_overhead_factor_sizes_the_container() {
+    let memory = |properties: &[(&str, &str)]| {
+        let sandbox = one_stage(1, properties, waves(1, 1, 12.0, 1.0, 0.0));
+        load(&sandbox, "", &[]).scenario.jobs.iter().next().unwrap().conf.map.container.units
+    };
+    let heap = ("spark.executor.memory", "16g");
+    assert_eq!(
+        [memory(&[heap]), memory(&[heap, ("spark.yarn.executor.memoryOverheadFactor", "0.1875")])],
+        [18432, 19456]
+    );
+}
+
+#[test]
 fn an_application_takes_its_real_time_under_both_timings() {
     let sandbox = folder(query());
     for flags in [&[][..], &[RECORDED]] {

@@ -30,9 +30,9 @@ super::declaration::properties! {
         /// What its container has besides; by default, the factor's share of the heap and at least 384 MiB.
         EXECUTOR_OVERHEAD = "spark.executor.memoryOverhead" | "spark.yarn.executor.memoryOverhead",
             SparkSize(MIB, NONE), [""; 3], Containers, needs [Spark];
-        /// That factor.
-        EXECUTOR_OVERHEAD_FACTOR = "spark.executor.memoryOverheadFactor", Number(0.0, 100.0), ["0.1"; 3], Containers,
-            needs [Spark];
+        /// That factor. The second name is Amazon EMR's.
+        EXECUTOR_OVERHEAD_FACTOR = "spark.executor.memoryOverheadFactor" | "spark.yarn.executor.memoryOverheadFactor",
+            Number(0.0, 100.0), ["0.1"; 3], Containers, needs [Spark];
         /// Memory for Python, which adds to the container.
         PYTHON_MEMORY = "spark.executor.pyspark.memory", SparkSize(MIB, NONE), [""; 3], Containers, needs [Spark];
         /// Gives tasks memory outside the heap.

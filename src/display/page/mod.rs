@@ -55,6 +55,11 @@ impl Page {
         self.add(format_args!("<p>{}</p>", Escaped(text)))
     }
 
+    /// A term and what is to be said of it. Unlike a table's, its lines wrap on a narrow screen.
+    pub fn entry(&mut self, term: impl Display, text: impl Display) -> &mut Self {
+        self.add(format_args!("<p><strong>{}</strong><br>{}</p>", Escaped(term), Escaped(text)))
+    }
+
     /// Small print, such as how to read what is above it.
     pub fn note(&mut self, text: impl Display) -> &mut Self {
         self.add(format_args!("<p class=\"note\">{}</p>", Escaped(text)))

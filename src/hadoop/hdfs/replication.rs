@@ -43,7 +43,7 @@ pub(crate) fn re_replicate<'b>(
     for (repair, bytes) in blocks.flat_map(|(block, bytes)| block.repairs(cluster, outage, bytes)) {
         *copies.entry(repair).or_default() += bytes;
     }
-    copies.into_iter().map(|(repair, bytes)| (cluster.site_lp(repair.from), ReplicationEvent::Copy(repair, bytes)))
+    copies.into_iter().map(move |(repair, bytes)| (cluster.site_lp(repair.from), ReplicationEvent::Copy(repair, bytes)))
 }
 
 /// Data on a node that can be made again if the node is lost.

@@ -43,9 +43,13 @@ impl Failures {
         }
     }
 
-    /// Such as `no data` or `12 blocks for good`.
+    /// Such as `but no data` or `and 12 blocks for good`.
     pub(crate) fn data_lost(&self) -> String {
-        if self.blocks_lost == 0 { "no data".into() } else { format!("{} for good", count(self.blocks_lost, "block")) }
+        if self.blocks_lost == 0 {
+            "but no data".into()
+        } else {
+            format!("and {} for good", count(self.blocks_lost, "block"))
+        }
     }
 
     /// Such as `up to 2 h`.
@@ -64,7 +68,7 @@ pub(super) fn write(f: &mut Formatter<'_>, results: &Results) -> fmt::Result {
     if failures.nodes_lost == 0 {
         return writeln!(f, "Lost       {}", failures.loss());
     }
-    writeln!(f, "Lost       {}, and {}", failures.loss(), failures.data_lost())?;
+    writeln!(f, "Lost       {}, {}", failures.loss(), failures.data_lost())?;
     let (blocks, copied) = (if failures.blocks_lost > 0 { "other block" } else { "block" }, failures.copied_bytes);
     let (recovery, copied) = (failures.recovery(), decimal_bytes(copied));
     writeln!(f, "Recovery   {recovery} until every {blocks} had its replicas again, with {copied} copied")?;

@@ -54,6 +54,7 @@ mod draft;
 mod hardware;
 mod launch;
 mod missing_conf;
+mod page;
 mod range;
 mod report;
 mod runs;
@@ -75,6 +76,7 @@ use self::runs::Runs;
 pub use self::spark::ApplicationFit;
 use self::trials::Bench;
 use super::StudyFolder;
+use crate::display::page::FILE as PAGE_FILE;
 use crate::error::InputError;
 use crate::io::inputs;
 use crate::io::output::OutputFile;
@@ -86,7 +88,7 @@ use crate::{Error, Result};
 
 const SCENARIO_FILE: &str = "scenario.toml";
 const FIT_FILE: &str = "fit.json";
-const FILES: [&str; 3] = [SCENARIO_FILE, WORKLOAD_FILE, FIT_FILE];
+const FILES: [&str; 4] = [SCENARIO_FILE, WORKLOAD_FILE, FIT_FILE, PAGE_FILE];
 /// What the likeliest way of launching tasks is let off, against the price of another.
 const HEAD_START: f64 = 0.25;
 
@@ -104,7 +106,7 @@ pub struct Options {
     pub plugins: Plugins,
 }
 
-/// Fits the runs in `histories`, and writes `scenario.toml`, `workload.jsonl` and `fit.json` to the folder `out`.
+/// Fits the runs in `histories`, and writes `scenario.toml`, `workload.jsonl`, `fit.json` and a page to `out`.
 pub fn calibrate(histories: &[impl AsRef<Path>], out: &Path, options: &Options) -> Result<Calibration> {
     check_folder(out, options.force)?;
     let reserved = StudyFolder::reserve(out)?;
@@ -183,10 +185,12 @@ fn write(out: &Path, force: bool, runs: &Runs, draft: &Draft, calibration: &Cali
     let mut workload = Writer::create(&out.join(WORKLOAD_FILE), force)?;
     let (fit, scenario) = (OutputFile::create(&out.join(FIT_FILE), force)?, out.join(SCENARIO_FILE));
     let scenario = OutputFile::create(&scenario, force)?;
+    let page = OutputFile::create(&out.join(PAGE_FILE), force)?;
     runs.applications.iter().try_for_each(|application| workload.job(application))?;
     trials::write_workload(workload, &runs.all, &runs.hosts)?;
     let json = serde_json::to_string_pretty(calibration).map_err(|error| fit.error(error.into()))?;
     fit.finish_with(&(json + "\n"))?;
+    page.finish_with(&calibration.page().html())?;
     scenario.finish_with(&draft.to_toml())
 }
 

@@ -24,6 +24,8 @@ const MOST_JOBS: usize = 20;
 /// Under YARN a task writes a copy of its job's configuration, which is less than this.
 const OVERHEAD_PER_TASK: f64 = 1e6;
 
+pub(super) const RATES: [&str; 7] = ["job", "map", "sort", "merge", "reduce", "map startup", "reduce startup"];
+
 /// The result of [`calibrate`](super::calibrate), as `fit.json` holds it. It prints as a report.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -169,7 +171,7 @@ impl Display for Calibration {
         }
         let shown = || self.jobs.iter().take(MOST_JOBS);
         let row = |cells: &[&str]| std::iter::once(cells.iter().map(|&cell| cell.to_owned()).collect::<Vec<_>>());
-        let head = row(&["job", "map", "sort", "merge", "reduce", "map startup", "reduce startup"]);
+        let head = row(&RATES);
         if shown().any(|job| job.rates.is_some()) {
             section(f, "Rates on one core", head.chain(shown().map(rates_row)).collect())?;
         }
@@ -185,7 +187,13 @@ impl Display for Calibration {
         if self.jobs.len().max(self.applications.len()) > MOST_JOBS {
             writeln!(f, "fit.json has all {} jobs.\n", self.jobs.len() + self.applications.len())?;
         }
+        section(f, "Notes", self.notes().into_iter().map(Vec::from).collect())
+    }
+}
 
+impl Calibration {
+    /// Each note once, after its job or the number of its jobs.
+    pub(super) fn notes(&self) -> Vec<[String; 2]> {
         let mut notes = Vec::<(&String, Vec<&str>)>::new();
         for (job, note) in self.jobs.iter().flat_map(|job| job.notes.iter().map(move |note| (job, note))) {
             match notes.iter_mut().find(|(known, _)| *known == note) {
@@ -194,14 +202,14 @@ impl Display for Calibration {
             }
         }
         let rows = notes.into_iter().map(|(note, jobs)| match jobs[..] {
-            [only] => vec![only.escape_debug().to_string(), note.clone()],
-            _ => vec![format!("{} jobs", jobs.len()), note.clone()],
+            [only] => [only.escape_debug().to_string(), note.clone()],
+            _ => [format!("{} jobs", jobs.len()), note.clone()],
         });
-        section(f, "Notes", rows.collect())
+        rows.collect()
     }
 }
 
-fn rates_row(job: &JobFit) -> Vec<String> {
+pub(super) fn rates_row(job: &JobFit) -> Vec<String> {
     let rates = job.rates.unwrap_or_default();
     let speed = |speed: Option<Rate>| match speed?.0 {
         speed if speed < 1e5 => Some(format!("{speed} B/s")),

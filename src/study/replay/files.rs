@@ -7,18 +7,16 @@ use std::path::{Path, PathBuf};
 use super::summary::Quantity;
 use super::{Comparison, Pair};
 use crate::Result;
-use crate::display::plot::{Axis, Chart, Unit, panels};
 use crate::error::{InputError, io_error};
 use crate::io::cell::{OrEmpty, Text};
 use crate::io::inputs;
 use crate::io::output::{self, OutputFile};
-use crate::simulation::TaskKind;
 use crate::stats::Sorted;
 
 const SCENARIO: &str = "replay-scenario.toml";
 /// The summary is the last to be written.
-const NAMES: [&str; 6] =
-    ["replay-jobs.csv", "replay-tasks.csv", "replay-errors.csv", "replay.svg", SCENARIO, "replay.json"];
+const NAMES: [&str; 7] =
+    ["replay-jobs.csv", "replay-tasks.csv", "replay-errors.csv", "replay.svg", "replay.html", SCENARIO, "replay.json"];
 const JOBS: &str = "job,submit_s,timing,real_status,status,real_s,simulated_s,error,real_wait_s,simulated_wait_s,\
     running_during_wait,real_local_bytes,simulated_local_bytes,local_error,real_span_s,simulated_span_s,span_error";
 const TASKS: &str =
@@ -64,11 +62,12 @@ impl<'a> ReplayFolder<'a> {
 
     /// Writes the comparison, and the scenario that gave it.
     pub fn publish(self, comparison: &Comparison) -> Result<()> {
-        let contents: [Content; 6] = [
+        let contents: [Content; 7] = [
             &|file| jobs(comparison, file),
             &|file| tasks(comparison, file),
             &|file| errors(comparison, file),
             &|file| file.write_all(comparison.svg().as_bytes()),
+            &|file| file.write_all(comparison.page().html().as_bytes()),
             &|file| file.write_all(self.resolved_toml.as_bytes()),
             &|file| file.write_all(comparison.summary().to_json().as_bytes()),
         ];
@@ -158,36 +157,4 @@ fn errors(comparison: &Comparison, file: &mut OutputFile) -> io::Result<()> {
         }
     }
     table.flush()
-}
-
-impl Comparison {
-    /// The distribution of each error's size, and simulated against real job time.
-    pub fn svg(&self) -> String {
-        let distribution = |title: &str, of: &str, quantities: &[Quantity]| {
-            let series: Vec<_> =
-                quantities.iter().map(|&it| (it.names().1, self.errors(it))).filter(|it| !it.1.is_empty()).collect();
-            let largest = series.iter().flat_map(|it| &it.1).map(|error| error.abs()).reduce(f64::max)?;
-            let x = Axis::linear(if largest > 1.0 { "Error, cut off at 100%" } else { "Error" }, Unit::Share);
-            let x = x.range(0.0, (largest * 1.1).clamp(0.2, 1.0));
-            let chart = Chart::new(title, x, Axis::linear(of, Unit::Share).range(0.0, 1.0));
-            let chart = series.into_iter().fold(chart, |chart, (name, errors)| {
-                chart.cdf(if quantities.len() > 1 { name } else { "" }, errors.into_iter().map(f64::abs))
-            });
-            Some(chart.guide("", [(0.1, 0.0), (0.1, 1.0)]))
-        };
-        let times = self.successes().map(|job| (job.time.real, job.time.simulated));
-        let ends =
-            [f64::min, f64::max].map(|end| times.clone().flat_map(<[f64; 2]>::from).filter(|&it| it > 0.0).reduce(end));
-        let scatter = Chart::new("Job time", Axis::log("Real", Unit::Seconds), Axis::log("Simulated", Unit::Seconds))
-            .guide("", ends.into_iter().flatten().map(|time| (time, time)))
-            .points("", times);
-        let charts = [
-            Some(scatter),
-            distribution("Error of job time", "Jobs", &[Quantity::JobTime]),
-            distribution("Error of span", "Applications", &[Quantity::Span]),
-            distribution("Error of task time", "Tasks", &[TaskKind::Map, TaskKind::Reduce].map(Quantity::TaskTime)),
-            distribution("Error of local I/O", "Jobs", &[Quantity::LocalBytes]),
-        ];
-        panels(&charts.into_iter().flatten().collect::<Vec<_>>(), 2)
-    }
 }

@@ -15,6 +15,7 @@
 //! | Wait | The time in which a job's last map, and after it its last reduce, had no attempt running | It includes the job's startup. |
 
 mod files;
+mod page;
 mod summary;
 mod waiting;
 

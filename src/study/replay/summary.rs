@@ -10,11 +10,10 @@ use crate::display::table::Column::{Left, Right};
 use crate::display::table::TextTable;
 use crate::simulation::{Status, TaskKind};
 use crate::stats::{Sorted, mean};
+use crate::study::real_and_simulated::TOLERANCE;
 
 /// The version of `replay.json`.
 const FORMAT: u32 = 1;
-/// A job whose error is larger is a miss.
-const TOLERANCE: f64 = 0.1;
 /// How many jobs the text lists.
 const LISTED: usize = 20;
 
@@ -94,7 +93,7 @@ pub struct Errors {
 }
 
 impl Errors {
-    fn of(errors: &[f64]) -> Option<Self> {
+    pub(super) fn of(errors: &[f64]) -> Option<Self> {
         let sizes = Sorted::new(errors.iter().map(|error| error.abs()))?;
         let crate::stats::Summary { count, mean: size, p50, p95, max, .. } = sizes.summary();
         let (within_10_percent, within_15_percent) = (sizes.share_up_to(TOLERANCE), sizes.share_up_to(0.15));

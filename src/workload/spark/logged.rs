@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BinaryHeap, HashMap};
 
 use super::application::{Application, RecordedExecutor, SparkJob, Stage, Tasks};
 use super::tasks::{self, Rules};
-use super::{cores, crowding, warm_up};
+use super::{cores, crowding, preallocation, warm_up};
 use crate::units::{Bytes, SimTime};
 use crate::workload::history::RecordedJob;
 use crate::workload::history::spark::record::{self, Partitioning, SparkRun};
@@ -41,6 +41,8 @@ pub(crate) struct Logged {
     /// The most executors that it had at once, and the cores that most of them had.
     pub executors: u32,
     pub executor_cores: u32,
+    /// Those that it had before any tasks called for them.
+    pub initial_executors: u32,
     /// When most of its first executors had registered, up to the limit.
     pub registered: SimTime,
     /// Whether its first job was submitted before that.
@@ -126,6 +128,7 @@ impl Logged {
             cuts,
             executors,
             executor_cores,
+            initial_executors: preallocation::initial_executors(run, (executor_cores / task_cores).max(1)),
             registered,
             starts_early,
             is_adaptive: run.adaptive,
@@ -146,8 +149,9 @@ impl Logged {
 
     /// Has the driver start, and its first executors register, as long after the submission as they really did. It is
     /// for a cluster that takes `to_driver` to start a driver, `to_grant` to grant a container that it has room for,
-    /// and usually `to_register` to start an executor.
-    pub fn start_on(&mut self, to_driver: SimTime, to_grant: SimTime, to_register: SimTime) {
+    /// and usually `to_register` to start an executor. Dynamic allocation withdraws the requests that its first stage
+    /// does not need, so executors that are `preallocated` are asked for in time to be granted before that.
+    pub fn start_on(&mut self, [to_driver, to_grant, to_register]: [SimTime; 3], preallocated: bool) {
         let application = &mut self.application;
         let first_jobs = application.jobs.iter_mut().filter(|job| job.after.is_empty());
         let first = first_jobs.map(|job| &mut job.driver_time).collect::<Vec<_>>();
@@ -161,8 +165,10 @@ impl Logged {
             }
         } else if self.starts_early {
             // It asks for its executors as it submits its first job, which is when dynamic allocation would.
-            (ahead, application.startup) = (earliest, earliest - to_driver);
-            application.executor_startup = Some(self.registered - earliest - to_grant);
+            let notice = if preallocated { to_grant * 2 + REVIVE_INTERVAL } else { SimTime::ZERO };
+            ahead = (earliest - notice).max(to_driver.min(earliest));
+            application.startup = ahead - to_driver;
+            application.executor_startup = Some(self.registered - ahead - to_grant);
         } else {
             let left = self.registered - to_driver - to_grant;
             (application.startup, application.executor_startup) = (left - to_register, Some(left.min(to_register)));

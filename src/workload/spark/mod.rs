@@ -4,6 +4,7 @@ mod application;
 mod cores;
 mod crowding;
 mod logged;
+mod preallocation;
 mod resize;
 mod tasks;
 mod warm_up;

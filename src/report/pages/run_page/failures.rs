@@ -25,7 +25,7 @@ impl StoredRun {
     /// The lines that go before any other in the headline.
     pub(super) fn headline_of_losses(&self) -> String {
         self.losses().map_or(String::new(), |it| {
-            format!("The cluster lost {}, and {}.\nRecovery took {}.\n", it.loss(), it.data_lost(), it.recovery())
+            format!("The cluster lost {}, {}.\nRecovery took {}.\n", it.loss(), it.data_lost(), it.recovery())
         })
     }
 

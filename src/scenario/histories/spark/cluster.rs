@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `cluster.memory`, `cluster.cores` | The most that executors held of a host at once, and room for the ApplicationMasters |
 //! | The largest container | A node |
-//! | `cluster.nodes` | The logs' hosts, or as many as hold the executors that the scenario asks for |
+//! | `cluster.nodes` | The logs' hosts, or as many as hold the executors and the driver that the scenario asks for |
 //! | Heartbeats, `cluster.master_launch` | Next to nothing, since a log's own times include them |
 //!
 //! Beside MapReduce's histories, the nodes only grow to hold the executors, and the rest is theirs.
@@ -18,11 +18,12 @@ use crate::conf::properties::catalogue::{
 };
 use crate::conf::properties::schedulers::MASTER_PERCENT;
 use crate::conf::properties::spark::{
-    DYNAMIC, EXECUTOR_CORES, EXECUTOR_MEMORY, EXECUTOR_OVERHEAD, EXECUTOR_OVERHEAD_FACTOR, INITIAL_EXECUTORS,
-    INSTANCES, MAX_EXECUTORS, MIN_EXECUTORS, MOST_EXECUTORS, OFF_HEAP, OFF_HEAP_SIZE, PYTHON_MEMORY,
+    DEPLOY_MODE, DRIVER_MEMORY, DRIVER_OVERHEAD, DRIVER_OVERHEAD_FACTOR, DYNAMIC, EXECUTOR_CORES, EXECUTOR_MEMORY,
+    EXECUTOR_OVERHEAD, EXECUTOR_OVERHEAD_FACTOR, INITIAL_EXECUTORS, INSTANCES, MASTER_MEMORY, MASTER_OVERHEAD,
+    MAX_EXECUTORS, MIN_EXECUTORS, MOST_EXECUTORS, OFF_HEAP, OFF_HEAP_SIZE, PYTHON_MEMORY,
 };
 use crate::conf::{Rank, Source};
-use crate::hadoop::Resources;
+use crate::hadoop::{ClusterSettings, JobConf, Resources};
 use crate::scenario::form::{Size, Whole};
 use crate::scenario::histories::Histories;
 use crate::scenario::histories::cluster::{offer_property, shown};
@@ -35,6 +36,7 @@ use crate::scenario::{MAX_NODES, spark_conf};
 use crate::units::{Bytes, HostId, SimTime};
 use crate::workload::history::RecordedJob;
 use crate::workload::history::spark::record::{SparkRun, peak};
+use crate::workload::spark::Logged;
 
 /// In milliseconds.
 const SHORT_HEARTBEAT: u32 = 100;
@@ -71,6 +73,8 @@ struct Needs {
     /// The MiB of the most ApplicationMasters that ran at once, and of their share of one node.
     masters: u64,
     masters_on_node: u64,
+    /// The most applications that ran at once.
+    at_once: u64,
 }
 
 impl Applications {
@@ -96,12 +100,18 @@ impl Applications {
         }
         let at_once = peak(self.0.iter().map(|it| (it.footprint.life.0, it.footprint.life.1, 1))).max(1);
         let on_node = if needs.hosts > 0 { at_once.div_ceil(needs.hosts) } else { 1 };
-        Ok(Needs { masters: at_once * master, masters_on_node: on_node * master, ..needs })
+        Ok(Needs { masters: at_once * master, masters_on_node: on_node * master, at_once, ..needs })
     }
 
-    /// The nodes of this size that hold the executors of any one application, as the scenario changes them.
-    fn nodes_for_executors(&self, node: Resources, properties: &Properties, overridden: &Overridden) -> Result<u64> {
-        let (step, mut nodes) = (memory_step(properties)?, 1);
+    /// The nodes that hold the executors of any one application as the scenario changes them, and those that it takes
+    /// to make up for larger ApplicationMasters. Each `node` has this much beside the masters as they were.
+    fn nodes_for_executors(
+        &self,
+        (node, needs): (Resources, &Needs),
+        properties: &Properties,
+        overridden: &Overridden,
+    ) -> Result<[u64; 2]> {
+        let (step, mut nodes, mut more) = (memory_step(properties)?, 1, 0);
         let asked = |property| properties.peek(property).map(|it| it.filter(|_| overridden.has(property.name())));
         let instances = asked(&INSTANCES)?.map(|it| it.value);
         for imported in &self.0 {
@@ -109,7 +119,7 @@ impl Applications {
             let own = imported.own.iter().filter(|(name, _)| !overridden.has(name));
             let own: Vec<_> = own.map(|(name, value)| (*name, value.as_str())).collect();
             let in_force = properties.with_recorded(&own, &source, &unlisted);
-            let Ok([executor, _]) = spark_conf::requests(&in_force) else { continue };
+            let Ok([executor, master]) = spark_conf::requests(&in_force) else { continue };
             let executors = if in_force.peek_or_default(&DYNAMIC).is_ok_and(|it| it.value) {
                 let most = asked(&MOST_EXECUTORS)?.map(|it| it.value).filter(|&count| count <= MAX_EXECUTORS);
                 let first = [asked(&MIN_EXECUTORS)?, asked(&INITIAL_EXECUTORS)?];
@@ -118,11 +128,36 @@ impl Applications {
             } else {
                 instances.unwrap_or(imported.logged.executors)
             };
-            let on_node = (node.units / executor.units.next_multiple_of(step)).min(node.vcores / executor.vcores);
-            nodes = nodes.max(u64::from(executors).div_ceil(on_node.max(1)));
+            let fitting =
+                |units: u64| (units / executor.units.next_multiple_of(step)).min(node.vcores / executor.vcores);
+            let growth = master.units.next_multiple_of(step).saturating_sub(needs.masters / needs.at_once);
+            let on_node = fitting(node.units);
+            let displaced = on_node - fitting(node.units.saturating_sub(growth));
+            nodes = nodes.max((u64::from(executors) + displaced).div_ceil(on_node.max(1)));
+            more = more.max((needs.at_once * displaced).div_ceil(on_node.max(1)));
         }
-        Ok(nodes)
+        Ok([nodes, more])
     }
+}
+
+/// Says so if an ApplicationMaster that is larger than it really was leaves the cluster too little memory for the
+/// executors. The configurations are the real one and the simulated one.
+pub(super) fn displaced(logged: &Logged, [real, now]: [&JobConf; 2], cluster: &ClusterSettings) -> Option<String> {
+    let (spark, executor) = (now.spark.as_ref()?, now.map.container.units.max(1));
+    let wanted = u64::from(spark.dynamic.map_or(spark.executors, |it| it.most.min(logged.executors)));
+    let all: u64 = cluster.groups.iter().map(|node| u64::from(node.count) * (node.offered.units / executor)).sum();
+    let largest = cluster.groups.iter().map(|node| node.offered.units).max()?;
+    let [before, after] = [real, now].map(|conf| {
+        let beside = largest.saturating_sub(conf.master_container.units) / executor;
+        (all - largest / executor + beside).min(wanted)
+    });
+    (after < before).then(|| {
+        format!(
+            "a driver of {} MiB leaves room for {after} executors, not {before}; \
+             raise cluster.memory or cluster.nodes to keep them",
+            now.master_container.units
+        )
+    })
 }
 
 fn memory_step(properties: &Properties) -> Result<u64> {
@@ -174,10 +209,19 @@ impl Histories {
             let numbers = [INSTANCES.name(), MOST_EXECUTORS.name(), MIN_EXECUTORS.name(), INITIAL_EXECUTORS.name()];
             let sizes = [EXECUTOR_CORES.name(), EXECUTOR_MEMORY.name(), EXECUTOR_OVERHEAD.name()];
             let extras = [EXECUTOR_OVERHEAD_FACTOR.name(), PYTHON_MEMORY.name(), OFF_HEAP.name(), OFF_HEAP_SIZE.name()];
-            if numbers.iter().chain(&sizes).chain(&extras).any(|name| self.overridden.has(name)) {
-                let fewest = if self.applications.len() > 1 { needs.hosts } else { 1 };
-                let needed = self.applications.nodes_for_executors(room, properties, &self.overridden)?;
-                nodes = shown(needed.max(fewest), "hosts, as many as hold these executors");
+            let driver = [DRIVER_MEMORY.name(), DRIVER_OVERHEAD.name(), DRIVER_OVERHEAD_FACTOR.name()];
+            let master = [MASTER_MEMORY.name(), MASTER_OVERHEAD.name(), DEPLOY_MODE.name()];
+            let is_changed = |names: &[&str]| names.iter().any(|name| self.overridden.has(name));
+            let has_other_executors = is_changed(&numbers) || is_changed(&sizes) || is_changed(&extras);
+            if has_other_executors || is_changed(&driver) || is_changed(&master) {
+                let [needed, more] =
+                    self.applications.nodes_for_executors((room, &needs), properties, &self.overridden)?;
+                let fewest = match self.applications.len() {
+                    1 if has_other_executors => 1,
+                    1 => needs.hosts,
+                    _ => needs.hosts + more,
+                };
+                nodes = shown(needed.max(fewest), "hosts, as many as hold these executors and their driver");
             }
             cluster.offer("nodes", Some(nodes.map(|count| count.min(MAX_NODES.into()))));
         }

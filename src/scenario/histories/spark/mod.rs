@@ -105,11 +105,17 @@ impl Applications {
             if is_made_fixed {
                 own.insert(INSTANCES.name(), logged.executors.to_string());
             }
+            let initial = unnamed_executors(&own, &logged, overridden, context.properties)?;
+            own.extend(initial.map(|count| (INITIAL_EXECUTORS.name(), count.to_string())));
             if !confs.contains_key(&own) {
                 let place = Source::new(Rank::Entry, format_args!("{source}: job `{}`", job.name));
                 let (configured, _) = configure(spark_conf::read, &own, &place, overridden, context)?;
                 let real = as_recorded(&own, context.properties, |it| spark_conf::read(it, context.bounds).ok());
-                confs.insert(own.clone(), (configured, real.and_then(|real| real.conf.spark)));
+                let real = real.map(|real| real.conf);
+                let displaced =
+                    real.as_ref().and_then(|real| self::cluster::displaced(&logged, [real, &configured.conf], cluster));
+                displaced.into_iter().for_each(|message| record.warn(source, message));
+                confs.insert(own.clone(), (configured, real.and_then(|real| real.spark)));
             }
             let (configured, real) = &confs[&own];
             let conf = configured.conf.spark.as_deref().expect("it was read for Spark");
@@ -131,7 +137,8 @@ impl Applications {
             doubts.add(&logged, [real, conf], cluster, context.scale, is_recut);
             // A request waits half a heartbeat for a node's, and half of one for the ApplicationMaster's.
             let to_grant = cluster.heartbeat / 2 + cluster.master_heartbeat / 2;
-            logged.start_on(cluster.heartbeat / 2 + cluster.master_launch, to_grant, cluster.spark.executor_launch);
+            let to_driver = cluster.heartbeat / 2 + cluster.master_launch;
+            logged.start_on([to_driver, to_grant, cluster.spark.executor_launch], initial.is_some());
 
             let any = |names: &[&str]| names.iter().any(|name| overridden.has(name));
             let queue = job.queue.take().filter(|_| !any(&["workload.queue", "workload.queues"]));
@@ -184,6 +191,25 @@ impl Applications {
         let of_mapreduce = ["workload.assumed_costs", "workload.infer_settings"];
         record.warn_idle("every job is a Spark application", |key| of_mapreduce.contains(&key));
     }
+}
+
+/// The executors that an application under dynamic allocation started with, if its log shows more than its properties
+/// name. A number that the scenario gives wins, and so does its limit.
+fn unnamed_executors(
+    own: &OwnProperties,
+    logged: &Logged,
+    overridden: &Overridden,
+    scenario: &Properties,
+) -> Result<Option<u32>> {
+    let is_given = [INITIAL_EXECUTORS.name(), INSTANCES.name()].iter().any(|name| overridden.has(name));
+    if own_value(own, &DYNAMIC) != Some(true) || is_given {
+        return Ok(None);
+    }
+    let named = [own_value(own, &MIN_EXECUTORS), own_value(own, &INITIAL_EXECUTORS), own_value(own, &INSTANCES)];
+    let own_most = own_value(own, &MOST_EXECUTORS).filter(|_| !overridden.has(MOST_EXECUTORS.name()));
+    let most = own_most.unwrap_or(scenario.peek_or_default(&MOST_EXECUTORS)?.value);
+    let named = named.into_iter().flatten().max().unwrap_or(0);
+    Ok(Some(logged.initial_executors.min(most).min(MAX_EXECUTORS)).filter(|&shown| shown > named))
 }
 
 fn changes_executors(overridden: &Overridden) -> bool {
