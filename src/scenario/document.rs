@@ -32,9 +32,9 @@ const TRAFFIC: &str = "workload.traffic";
 /// Lists whose entries may also come from Hadoop's files, so that `--set` makes an entry that the scenario lacks.
 const OPEN_LISTS: [&str; 3] = ["cluster.spark_pool", "scheduler.queue", "scheduler.user"];
 /// Tables that `--set` takes whole, as in `failures.loss={rack=1, at="10 min"}`.
-const INLINE: [&str; 2] = [LOSSES, "workload.only"];
-/// A key that names no entry of this list, such as `failures.loss.rack`, goes to one that is added to it.
-const LOSSES: &str = "failures.loss";
+const INLINE: [&str; 4] = ["failures.loss", "failures.link", "failures.switch", "workload.only"];
+/// A key that names no entry of one of these lists, such as `failures.loss.rack`, goes to one that is added to it.
+const FAILURES: [&str; 3] = ["failures.loss", "failures.link", "failures.switch"];
 const ADDED: &str = "added";
 /// Tables of this name hold Hadoop properties, whose dots are part of the name.
 const PROPERTIES: &str = "hadoop";
@@ -117,11 +117,11 @@ impl Table {
             }
             Node::Table(table) => table.set_below(&format!("{path}."), rest, new),
             // An earlier change has taken the list's entries away.
-            Node::Scalar(text) if text.is_empty() && path == LOSSES => {
+            Node::Scalar(text) if text.is_empty() && FAILURES.contains(&&*path) => {
                 self.0.remove(head);
                 self.set_below(&path[..path.len() - head.len()], key, new)
             }
-            Node::Tables(tables) if is_open || path == LOSSES && !rest.contains('.') => {
+            Node::Tables(tables) if is_open || FAILURES.contains(&&*path) && !rest.contains('.') => {
                 let Some((name, inner)) = rest.rsplit_once('.').or((!is_open).then_some((ADDED, rest))) else {
                     let remedy = format!("reach an entry by its name, as in `{path}.NAME.KEY`");
                     return Err(new.source.error(format_args!("`{path}` is a list of tables")).remedy(remedy));

@@ -120,7 +120,7 @@ fn both_models_take_the_same_detours_and_every_engine_agrees() {
 fn a_job_waits_out_a_partition_in_both_models_on_every_engine_and_across_checkpoints() {
     for network in ["host_link = '10 Mbit/s', uplink = '10 Mbit/s'", SLOW_PACKETS] {
         // The flow model needs many tasks to last until a checkpoint.
-        let block = if network == SLOW_PACKETS { "'1m'" } else { "'32k'" };
+        let block = if network == SLOW_PACKETS { "'1m'" } else { "'8k'" };
         let sort = |network, failures: &str| sort(network, failures).replace("'1m'", block);
         let whole = support::run(&sort(network, ""));
         let fetch = whole.records.flows.iter().find(|flow| flow.src.0 / 2 != flow.dst.0 / 2).unwrap();
@@ -158,7 +158,7 @@ fn a_failure_that_cuts_hosts_off_for_good_or_names_nothing_is_refused_at_its_lin
     sandbox.refuses("run cut.toml", &words);
     let repaired = "check cut.toml --set failures.switch.second.repair=1min";
     assert_eq!(sandbox.succeeds(repaired).stderr, "");
-    sandbox.refuses(&format!("{repaired} --set failures.link.0.link=rack1-spine7"), &["no link or switch", "rack1-"]);
+    sandbox.refuses(&format!("{repaired} --set failures.link.link=rack1-spine7"), &["no link or switch", "rack1-"]);
 
     sandbox.write("bare.toml", sort("model = 'flow'", "[[failures.link]]\nat = '2 s'"));
     sandbox.refuses("check bare.toml", &["bare.toml:5", "is missing", "rack0-spine1"]);
