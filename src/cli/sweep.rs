@@ -88,6 +88,10 @@ impl Sweep {
             (_, true) => self.batch.send(&sweep, shard, &self.study),
             _ => self.run_here(&sweep, shard),
         };
+        // A metric that the runs turn out to lack leaves nothing to rank, and must not replace earlier tables.
+        if matches!(outcome, Err(Error::Input(_))) && !self.status && !self.batch.slurm {
+            return outcome;
+        }
         // Why the runs stopped matters more than that their tables could not be written either.
         let (findings, tables) = match sweep.gather() {
             Ok(gathered) => gathered,
@@ -119,7 +123,7 @@ impl Sweep {
         let outcome = sweep.run(shard);
         let done = count(sweep.simulated(), "run");
         match (&outcome, sweep.runs(shard) - sweep.simulated()) {
-            (Err(_), _) if self.out.is_some() => {
+            (Err(error), _) if self.out.is_some() && !matches!(error, Error::Input(_)) => {
                 console::note(format_args!("Simulated {done}. The same command carries on."))
             }
             (Ok(()), others @ 1..) => console::note(format_args!("Simulated {done}; {others} needed no simulation.")),
