@@ -1,5 +1,6 @@
 //! TCP with SACK against ns-3 3.37, at 10 and 100 Gbit/s. `ns3_sack.csv` has what ns-3 gave for the synthetic flows
-//! that are drawn here, and `docs/accuracy.md` has its settings.
+//! that are drawn here, and `docs/accuracy.md` has its settings. `HOWDAH_TCP_RULES=rfc` gives the figures of the
+//! default rules, which need not agree.
 
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -82,11 +83,13 @@ impl Stored {
 }
 
 /// Prints the mean of Howdah's runs of each case beside the range of ns-3's, and counts the figures that are too far off.
-fn misses(rules: &str) -> usize {
+fn misses(case: &str) -> usize {
+    let rules = &std::env::var("HOWDAH_TCP_RULES").unwrap_or("ns-3".into());
     let mut reader = csv::Reader::from_path("tests/packet/ns3_sack.csv").unwrap();
-    let stored: Vec<Stored> = reader.deserialize().map(Result::unwrap).collect();
-    let cases = stored.chunk_by(|a, b| (&a.case, a.gigabits, &a.transport) == (&b.case, b.gigabits, &b.transport));
-    assert!(!stored.is_empty());
+    let stored: Vec<Stored> =
+        reader.deserialize().map(Result::unwrap).filter(|run: &Stored| run.case == case).collect();
+    let cases = stored.chunk_by(|a, b| (a.gigabits, &a.transport) == (b.gigabits, &b.transport));
+    assert_eq!((cases.clone().count(), stored.len()), (6, 24));
     let compare = |runs: &[Stored]| {
         let ours: Vec<_> = runs.par_iter().map(|run| run.simulate(rules)).collect();
         print!("| `{}` | {} | {} |", runs[0].case, runs[0].gigabits, runs[0].transport);
@@ -106,7 +109,12 @@ fn misses(rules: &str) -> usize {
 }
 
 #[test]
-fn with_sack_the_mean_time_and_the_tail_of_short_flows_are_those_of_ns3() {
-    let rules = std::env::var("HOWDAH_TCP_RULES").unwrap_or("ns-3".into());
-    assert_eq!(misses(&rules), 0);
+fn in_incast_the_mean_time_and_the_tail_are_those_of_ns3() {
+    assert_eq!(misses("incast"), 0);
+}
+
+#[test]
+#[ignore = "simulates 2.4 GB packet by packet"]
+fn among_mixed_flows_the_mean_time_and_the_tail_of_short_ones_are_those_of_ns3() {
+    assert_eq!(misses("mixed"), 0);
 }

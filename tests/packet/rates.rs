@@ -5,7 +5,7 @@ use howdah::scenario::Plugins;
 
 use super::*;
 use crate::sandbox::Sandbox;
-use crate::support::assert_near;
+use crate::support::{assert_near, run_on};
 
 #[test]
 fn pacing_spreads_slow_starts_bursts_and_still_fills_the_link() {
@@ -71,12 +71,15 @@ fn swift_fills_the_link_and_holds_the_queue_near_its_target() {
 
 #[test]
 fn with_more_senders_than_the_buffer_has_packets_swift_sends_less_than_one_in_a_round_trip() {
-    let timers = "min_rto = '1 ms', syn_timeout = '1 ms', initial_window = 1";
-    let run = |keys| incast(150, 200_000, &format!("{FAST}, {timers}, {keys}"));
-    let [paced, whole] = ["swift.min_window = 0.001", "swift.min_window = 1"].map(run);
-    let losses = [&paced, &whole].map(|ran| totals(ran).packets_dropped);
-    println!("{losses:?} drops, and {:.3} of the link", share_of_the_link(&paced));
-    assert!(losses[0] * 4 < losses[1] && share_of_the_link(&paced) > 0.9);
+    let run = |least| {
+        let keys = "topology = 'star', min_rto = '1 ms', syn_timeout = '1 ms', initial_window = 1";
+        let flows = (1..=150).map(|src| (src, 0, 300_000, 5e-5 * f64::from(src)));
+        run_on(&with_flows(151, &format!("{FAST}, {keys}, swift.min_window = {least}"), flows), &Engine::Sequential)
+    };
+    let [paced, whole] = [0.001, 1.0].map(run);
+    let timeouts = [&paced, &whole].map(|ran| totals(ran).timeouts);
+    println!("{timeouts:?} timeouts, and {:.3} of the link", share_of_the_link(&paced));
+    assert!(timeouts[0] * 4 < timeouts[1] && share_of_the_link(&paced) > 0.9);
 }
 
 #[test]

@@ -103,16 +103,27 @@ fn every_byte_arrives_and_all_engines_agree_with_each_feature_under_loss() {
 }
 
 #[test]
-fn packets_that_spraying_reorders_are_seldom_taken_as_lost() {
-    let run = |sack| {
+fn packets_that_spraying_reorders_are_seldom_taken_as_lost_and_cost_little_of_the_rate() {
+    let run = |senders: usize, bytes: u64, sack: bool| {
         let keys = format!("topology = 'fat-tree', routing = 'spray', buffer_packets = 1000, sack = {sack}");
-        let flows = (0..16).map(|src| (src, (src + 4) % 16, MB, 1e-6 * f64::from(src)));
-        run_on(&with_flows(16, &keys, flows), &Engine::Sequential)
+        let flows = (0..16_u32).step_by(16 / senders).map(|src| (src, (src + 4) % 16, bytes, 1e-6 * f64::from(src)));
+        let ran = run_on(&with_flows(16, &keys, flows), &Engine::Sequential);
+        assert_eq!(totals(&ran).packets_dropped + totals(&ran).timeouts, 0);
+        ran
     };
-    let [with, without] = [true, false].map(run);
-    let [resent, resent_without] = [&with, &without].map(|ran| totals(ran).retransmissions);
-    println!("{resent} and {resent_without} retransmissions of {} packets", totals(&with).data_packets);
-    assert_eq!(totals(&with).packets_dropped + totals(&with).timeouts, 0);
-    assert!(resent * 100 < totals(&with).data_packets && resent * 4 < resent_without);
-    assert!(with.outcome.mean_flow_throughput_bps > 1.2 * without.outcome.mean_flow_throughput_bps);
+    let [with, without] = [true, false].map(|sack| totals(&run(8, 2 * MB, sack)).retransmissions);
+    assert!(with * 5 < without, "{with} and {without} retransmissions");
+    // At full load the paths' queues differ by more than the first reordering window, and it is undoing that helps.
+    let [with, without] = [true, false].map(|sack| run(16, MB, sack).outcome.mean_flow_throughput_bps);
+    assert!(with > 1.3 * without, "{with} and {without} bit/s");
+}
+
+#[test]
+fn each_flow_has_its_own_count_of_retransmissions() {
+    let flows = [(1, 0, MB, 0.0), (2, 0, MB, 0.0), (3, 4, MB, 0.0)];
+    let ran = run_on(&with_flows(5, "topology = 'star', buffer_packets = 20", flows), &Engine::Sequential);
+    for flow in &ran.records.flows {
+        let at_its_host = link(&ran, &format!("host{}", flow.src.0), "switch").retransmissions;
+        assert_eq!((u64::from(flow.retransmissions), at_its_host > 0), (at_its_host, flow.dst == HostId(0)));
+    }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::state::{Key, Map, Step};
+use crate::engine::state::{Key, Map, Set, Step};
 use crate::units::SimTime;
 
 /// For so many recoveries a widened reordering window stays so.
@@ -56,7 +56,7 @@ pub(super) struct Record {
     pub frontier: u64,
     /// The segment after the highest that has arrived.
     highest: u64,
-    /// How many have arrived beyond a gap, wait to be sent again, and count twice.
+    /// How many have arrived beyond a gap, wait to be sent again, and count once more than they would.
     pub sacked: u32,
     pub lost: u32,
     pub doubled: u32,
@@ -91,9 +91,11 @@ pub(crate) struct Scoreboards {
     by_turn: Map<(Key, Turn), u64>,
     /// With whether it has been sent again before.
     lost: Map<(Key, u64), bool>,
+    /// Resent segments that have arrived beyond a gap, which ns-3 counts as in flight until the gap closes.
+    lingering: Set<(Key, u64)>,
 }
 
-crate::rewindable!(Scoreboards { records, flying, by_turn, lost });
+crate::rewindable!(Scoreboards { records, flying, by_turn, lost, lingering });
 
 /// Where one sender's scoreboard is, during one event.
 pub(crate) struct Place<'a> {
@@ -105,10 +107,11 @@ pub(crate) struct Place<'a> {
 impl Place<'_> {
     /// The scoreboard of a sender whose segments before `acknowledged` have arrived.
     pub(super) fn open(&mut self, acknowledged: u64) -> Scoreboard<'_> {
-        let (Scoreboards { records, flying, by_turn, lost }, key, step) = (&mut *self.boards, self.key, self.step);
+        let (Scoreboards { records, flying, by_turn, lost, lingering }, key, step) =
+            (&mut *self.boards, self.key, self.step);
         let record = records.get_or_default(step, key);
         record.frontier = record.frontier.max(acknowledged);
-        Scoreboard { record, flying, by_turn, lost, key, step }
+        Scoreboard { record, flying, by_turn, lost, lingering, key, step }
     }
 
     pub(super) fn due(&self) -> Option<SimTime> {
@@ -119,7 +122,8 @@ impl Place<'_> {
     pub fn clear(&mut self) {
         if self.boards.records.contains_key(&self.key) {
             let mut board = self.open(0);
-            board.deliver(0..board.record.frontier, SimTime::ZERO);
+            board.deliver(0..board.record.frontier, SimTime::ZERO, false);
+            board.forget_lingering(u64::MAX);
             self.boards.records.remove(self.step, &self.key);
         }
     }
@@ -130,6 +134,7 @@ pub(super) struct Scoreboard<'a> {
     flying: &'a mut Map<(Key, u64), Flying>,
     by_turn: &'a mut Map<(Key, Turn), u64>,
     lost: &'a mut Map<(Key, u64), bool>,
+    lingering: &'a mut Set<(Key, u64)>,
     key: Key,
     step: Step,
 }
@@ -142,10 +147,12 @@ impl Scoreboard<'_> {
         passed: Range<u64>,
         beyond: impl Iterator<Item = Range<u64>>,
         (sent, now): (SimTime, SimTime),
+        follows_ns3: bool,
     ) -> u32 {
         let (next, count) = (passed.end, (passed.end - passed.start) as u32);
-        let in_order = self.deliver(passed, sent);
-        let selected: u32 = beyond.map(|run| self.deliver(run.start.max(next)..run.end, sent)).sum();
+        let in_order = self.deliver(passed, sent, false);
+        self.forget_lingering(next);
+        let selected: u32 = beyond.map(|run| self.deliver(run.start.max(next)..run.end, sent, follows_ns3)).sum();
         self.record.sacked = self.record.sacked + selected - (count - in_order);
         if in_order + selected > 0 {
             self.record.rtt = now - sent;
@@ -153,13 +160,17 @@ impl Scoreboard<'_> {
         in_order + selected
     }
 
-    fn deliver(&mut self, run: Range<u64>, sent: SimTime) -> u32 {
+    fn deliver(&mut self, run: Range<u64>, sent: SimTime, lingers: bool) -> u32 {
         if run.is_empty() {
             return 0;
         }
         let mut news = 0;
         while let Some((number, copy)) = self.first_flying(run.clone()) {
             self.take(number);
+            if lingers && (copy.is_doubled || !copy.turn.is_original()) {
+                self.lingering.insert(self.step, (self.key, number));
+                self.record.doubled += 1;
+            }
             if copy.turn.is_original() || sent >= copy.at {
                 self.record.newest = self.record.newest.max(copy.turn);
             } else {
@@ -236,6 +247,7 @@ impl Scoreboard<'_> {
     /// Takes as lost all that has not arrived of the first `sent` segments.
     pub fn lose_all(&mut self, sent: u64) {
         self.enter(sent, SimTime::ZERO);
+        self.forget_lingering(sent);
         while let Some((number, _)) = self.first_flying(0..sent) {
             self.lose(number);
         }
@@ -322,6 +334,13 @@ impl Scoreboard<'_> {
         self.record.undo.take_if(|undo| is_needless || survivor.is_some_and(|sent| sent < undo.since))
     }
 
+    fn forget_lingering(&mut self, end: u64) {
+        while let Some(&segment) = self.lingering.range((self.key, 0)..(self.key, end)).next() {
+            self.lingering.remove(self.step, &segment);
+            self.record.doubled -= 1;
+        }
+    }
+
     fn first_flying(&self, among: Range<u64>) -> Option<(u64, Flying)> {
         let among = (self.key, among.start)..(self.key, among.end.max(among.start));
         self.flying.range(among).next().map(|(&(_, number), &copy)| (number, copy))
@@ -353,6 +372,6 @@ impl Scoreboard<'_> {
 #[cfg(test)]
 impl Scoreboards {
     pub fn segments(&self) -> usize {
-        self.flying.len() + self.by_turn.len() + self.lost.len()
+        self.flying.len() + self.by_turn.len() + self.lost.len() + self.lingering.len()
     }
 }

@@ -35,8 +35,8 @@ impl Sender {
         now: SimTime,
     ) {
         // One that others have overtaken may still select a segment.
-        let next = receipt.next.near(self.acknowledged).max(self.acknowledged);
-        let advance = (next - self.acknowledged) as u32;
+        let next = receipt.next.near(self.acknowledged);
+        let advance = next.saturating_sub(self.acknowledged) as u32;
         let mut news = News {
             advance,
             delivered: advance,
@@ -47,7 +47,7 @@ impl Sender {
         };
         if self.is_scoring || receipt.selection != Selection::None {
             news = self.score(tcp, state.as_deref_mut(), place.open(self.acknowledged), (receipt, news), now);
-        } else if advance > 0 {
+        } else if advance > 0 || next == self.acknowledged && next < self.sent {
             self.pass(tcp, state.as_deref_mut(), receipt, news);
         } else {
             return;
@@ -116,7 +116,8 @@ impl Sender {
         let (next, named) = (self.acknowledged + u64::from(news.advance), receipt.named.near(self.acknowledged));
         let (sent_at, phase_before) = (receipt.echo.latest_time(now), self.phase);
         let beyond = (receipt.selection != Selection::None).then(|| receipt.earlier.runs(named));
-        news.delivered = board.acknowledge(self.acknowledged..next, beyond.into_iter().flatten(), (sent_at, now));
+        news.delivered =
+            board.acknowledge(self.acknowledged..next, beyond.into_iter().flatten(), (sent_at, now), tcp.follows_ns3);
         let was_timed_out_until = (phase_before == Phase::TimedOut).then_some(self.recover);
         self.pass(tcp, state.as_deref_mut(), receipt, news);
 
