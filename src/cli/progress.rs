@@ -10,7 +10,9 @@ use super::signals::Signals;
 use crate::Result;
 use crate::run::{Notice, WORTH_SAVING, Watcher};
 use crate::scenario::Scenario;
-use crate::simulation::{ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Progress, Sink, StageRecord, TaskRecord};
+use crate::simulation::{
+    ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Progress, Sink, StageRecord, TaskRecord, TraceRecord,
+};
 use crate::units::SimTime;
 use crate::workload::Job;
 
@@ -121,6 +123,10 @@ impl<S: Sink> Sink for Watch<'_, S> {
 
     fn flow(&mut self, record: &FlowRecord) -> Result<()> {
         self.sink.flow(record)
+    }
+
+    fn trace(&mut self, record: &TraceRecord) -> Result<()> {
+        self.sink.trace(record)
     }
 
     fn link(&mut self, record: &LinkRecord) -> Result<()> {

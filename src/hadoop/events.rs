@@ -14,7 +14,7 @@ use super::spark::messages::{self as spark, DriverEvent, ExecutorEvent};
 use super::spark::plan::SparkPlan;
 use crate::engine::Context;
 use crate::engine::state::Key;
-use crate::network::{HopEnded, NetworkEvent, PacketEvent};
+use crate::network::{HopEnded, NetworkEvent, PacketEvent, TraceRecord};
 use crate::units::{JobId, LinkId, LpId, SimTime, SiteId};
 use crate::workload::Flow;
 
@@ -80,6 +80,7 @@ pub(crate) enum Effect {
     Stage(StageRecord),
     Executor(ExecutorRecord),
     Hop(HopEnded<Ticket>),
+    Trace(Box<TraceRecord>),
     /// All that an LP has used from time zero to the end of an interval.
     Usage(LpId, SimTime, Box<Usage>),
     /// All that a link has carried, dropped and marked from time zero to the end of an interval.
@@ -118,6 +119,7 @@ variants! {
     MasterEvent::Spark(DriverEvent),
     MasterEvent::MapReduce(JobEvent),
     Effect::Hop(HopEnded<Ticket>),
+    Effect::Trace(Box<TraceRecord>),
 }
 
 impl<T: Into<MasterEvent>> From<(JobId, T)> for Event {

@@ -103,6 +103,10 @@ impl Site {
     pub fn handle_packet(&mut self, cluster: &Cluster, event: &PacketEvent, cx: &mut Cx) {
         let SiteNetwork::Packet(packets) = &mut self.network else { unreachable!("only the packet model sends these") };
         let delivery = packets.handle(&cluster.network, event, &mut self.hardware.disks(cluster), cx);
+        if let Some(tracing) = &cluster.network.tracing {
+            let number_of = |ticket: &Ticket| if let Ticket::Row(row) = *ticket { Some(row) } else { None };
+            packets.trace(&cluster.network, tracing, number_of, cx);
+        }
         if let Some(delivery) = &delivery {
             self.deliver(cluster, delivery, cx);
         }

@@ -18,10 +18,10 @@ pub(crate) use flow::{FlowEvent as NetworkEvent, bulk};
 use packet::Stack;
 pub use packet::{
     Ack, Arrival, Congestion, CongestionControl, Fork, LinkTotals, NewReno, NextHop, PacketMeasures, PacketSettings,
-    PacketTotals, Protocols, QueueDiscipline, Queueing, RedSettings, Routing, SizeClass, Spread, StatefulControl,
-    StatefulDiscipline, SwitchSettings, TcpRules, Verdict, Window,
+    PacketTotals, Protocols, QueueDiscipline, Queueing, RedSettings, Routing, Sample, SizeClass, Spread,
+    StatefulControl, StatefulDiscipline, SwitchSettings, TcpRules, TraceRecord, TraceSettings, Verdict, Window,
 };
-pub(crate) use packet::{PacketEvent, Swift};
+pub(crate) use packet::{PacketEvent, Swift, Tracing};
 pub use settings::NetworkSettings;
 pub(crate) use settings::Shape;
 pub(crate) use sharing::{Owner, SharedServers, Tag};
@@ -46,6 +46,8 @@ pub(crate) struct Network {
     stack: Option<Stack>,
     /// Only a run with adaptive routing, or with links that fail during it, has this.
     forwarding: Option<Arc<Forwarding>>,
+    /// Only a run that follows flows or ports over time has this.
+    pub tracing: Option<Arc<Tracing>>,
     /// The speed of the fastest link out of a host, which no flow exceeds on any link.
     ceiling: Rate,
     /// The least time that the flow model's messages take between sites, unless they are for a timed flow.
@@ -77,6 +79,8 @@ impl Network {
                 graph.give_switches_their_links();
             }
         }
+        let trace = settings.packets.as_ref().map(|packets| &packets.trace).filter(|trace| trace.is_on());
+        let tracing = trace.map(|trace| Tracing::new(trace, &graph).map(Arc::new)).transpose()?;
         let from_hosts = graph.links().iter().filter(|link| matches!(link.from, Vertex::Host(_)));
         let ceiling = from_hosts.map(|link| link.rate.0).reduce(f64::max).map_or(settings.host_link, Rate);
         Ok(Self {
@@ -85,6 +89,7 @@ impl Network {
             settings: settings.clone(),
             stack,
             forwarding,
+            tracing,
             ceiling,
             lag: flow::lag_of_tasks(settings, ceiling),
             salt: mix(seed, 0),

@@ -233,3 +233,19 @@ table! {
         delay_max_s: Seconds,
     }
 }
+
+table! {
+    const TRACE = "network-trace.csv";
+    #[derive(Serialize, Deserialize)]
+    struct TraceRow<Time> {
+        time_s: Time,
+        from: Name,
+        to: Name,
+        flow: Option<u32>,
+        connection: Option<u64>,
+        window_bytes: Option<u64>,
+        flight_bytes: Option<u64>,
+        rtt_s: Option<Time>,
+        queue_packets: Option<u32>,
+    }
+}

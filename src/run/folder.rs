@@ -16,14 +16,16 @@ use crate::io::output::{self, remove, remove_folder};
 use crate::report::summary::Summary;
 use crate::results::{
     CAUSES, EXECUTORS, FLOWS, INPUTS_NOTE, JOBS, LINKS, PAGE, PORTS, QUEUE_USE, RACK_USE, ResultFile, SCENARIO, SERIES,
-    STAGES, SUMMARY, TASKS,
+    STAGES, SUMMARY, TASKS, TRACE,
 };
 use crate::simulation::Recording;
 
 const STAGING: &str = ".howdah-partial";
 /// The summary is the first to go and the last to come, so it never stands beside another run's files.
-const ALL: [ResultFile; 14] =
-    [SUMMARY, PAGE, SCENARIO, JOBS, CAUSES, SERIES, QUEUE_USE, RACK_USE, TASKS, FLOWS, LINKS, PORTS, STAGES, EXECUTORS];
+const ALL: [ResultFile; 15] = [
+    SUMMARY, PAGE, SCENARIO, JOBS, CAUSES, SERIES, QUEUE_USE, RACK_USE, TASKS, FLOWS, LINKS, PORTS, STAGES, EXECUTORS,
+    TRACE,
+];
 
 /// A folder that one run has claimed for its results.
 #[derive(Debug)]
@@ -120,7 +122,7 @@ impl ResultFolder {
         self.keeps = keeps;
     }
 
-    /// Whether this run writes the file, or for `PORTS` would if it had packets.
+    /// Whether this run writes the file, or for `PORTS` and `TRACE` would if it had packets to show.
     pub(super) fn will_hold(&self, file: ResultFile) -> bool {
         let Recording { tasks, flows, links, stages } = self.recording;
         let optional =

@@ -8,7 +8,9 @@ use crate::report::pages::stored::StoredRun;
 use crate::report::summary::Summary;
 use crate::results::PAGE;
 use crate::scenario::Scenario;
-use crate::simulation::{ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Outcome, Sink, StageRecord, TaskRecord};
+use crate::simulation::{
+    ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Outcome, Sink, StageRecord, TaskRecord, TraceRecord,
+};
 
 /// The [`Sink`] that sums up a run and streams its rows to a [`ResultFolder`].
 ///
@@ -68,6 +70,10 @@ impl Sink for Report<'_> {
 
     fn flow(&mut self, record: &FlowRecord) -> Result<()> {
         self.write(|tables| tables.flow(record))
+    }
+
+    fn trace(&mut self, record: &TraceRecord) -> Result<()> {
+        self.write(|tables| tables.trace(record))
     }
 
     fn link(&mut self, record: &LinkRecord) -> Result<()> {

@@ -7,9 +7,10 @@ use super::folder::ResultFolder;
 use crate::Result;
 use crate::io::cell::Seconds;
 use crate::io::checksum::Checksum;
+use crate::network::{Sample, TraceRecord};
 use crate::results::{
     self, CAUSES, CauseRow, EXECUTORS, ExecutorRow, FLOWS, FlowRow, IntervalRow, JOBS, JobRow, LINKS, LinkRow, Name,
-    PORTS, PortRow, QueueUseRow, RackUseRow, SERIES, STAGES, Size, StageRow, TASKS, TaskRow, Writer,
+    PORTS, PortRow, QueueUseRow, RackUseRow, SERIES, STAGES, Size, StageRow, TASKS, TRACE, TaskRow, TraceRow, Writer,
 };
 use crate::scenario::Scenario;
 use crate::simulation::{
@@ -29,12 +30,14 @@ pub(super) struct Tables<'a> {
     links: Option<Writer<LinkRow>>,
     stages: Option<Writer<StageRow<Seconds>>>,
     executors: Option<Writer<ExecutorRow<Seconds>>>,
+    trace: Option<Writer<TraceRow<Seconds>>>,
 }
 
 impl<'a> Tables<'a> {
     /// Starts the files or, given what [`sync`](Self::sync) said, goes on from there and drops any later rows.
     pub(super) fn open(scenario: &'a Scenario, folder: &ResultFolder, written: Option<&[Checksum]>) -> Result<Self> {
         let (staging, mut written) = (folder.staging(), written.into_iter().flatten().copied());
+        let is_traced = scenario.network.packets.as_ref().is_some_and(|packets| packets.trace.is_on());
         let mut next = || written.next().unwrap_or_default();
         Ok(Self {
             scenario,
@@ -46,6 +49,7 @@ impl<'a> Tables<'a> {
             links: folder.will_hold(LINKS).then(|| Writer::resume(&staging, next())).transpose()?,
             stages: folder.will_hold(STAGES).then(|| Writer::resume(&staging, next())).transpose()?,
             executors: folder.will_hold(EXECUTORS).then(|| Writer::resume(&staging, next())).transpose()?,
+            trace: is_traced.then(|| Writer::resume(&staging, next())).transpose()?,
         })
     }
 
@@ -60,13 +64,14 @@ impl<'a> Tables<'a> {
             self.links.as_mut().map(Writer::sync),
             self.stages.as_mut().map(Writer::sync),
             self.executors.as_mut().map(Writer::sync),
+            self.trace.as_mut().map(Writer::sync),
         ];
         sums.into_iter().flatten().collect()
     }
 
     /// Says which file no longer starts with what [`sync`](Self::sync) put in it, if any.
     pub(super) fn check(folder: &ResultFolder, written: &[Checksum]) -> Result<(), String> {
-        let files = [JOBS, CAUSES, SERIES, TASKS, FLOWS, LINKS, STAGES, EXECUTORS]
+        let files = [JOBS, CAUSES, SERIES, TASKS, FLOWS, LINKS, STAGES, EXECUTORS, TRACE]
             .into_iter()
             .filter(|&file| folder.will_hold(file));
         for (path, expected) in files.map(|file| folder.staged(file)).zip(written) {
@@ -124,6 +129,29 @@ impl<'a> Tables<'a> {
             finish_s: Seconds(record.finish),
             stage: record.stage,
         })
+    }
+
+    pub(super) fn trace(&mut self, record: &TraceRecord) -> Result<()> {
+        let Some(trace) = &mut self.trace else { return Ok(()) };
+        let mut row = TraceRow {
+            time_s: Seconds(record.time),
+            from: name(&record.from),
+            to: name(&record.to),
+            flow: None,
+            connection: None,
+            window_bytes: None,
+            flight_bytes: None,
+            rtt_s: None,
+            queue_packets: None,
+        };
+        match record.sample {
+            Sample::Connection { flow, connection, window, flight, rtt } => {
+                (row.flow, row.connection, row.rtt_s) = (flow, Some(connection), Some(Seconds(rtt)));
+                (row.window_bytes, row.flight_bytes) = (Some(window.0), Some(flight.0));
+            }
+            Sample::Port { packets } => row.queue_packets = Some(packets),
+        }
+        trace.write(&row)
     }
 
     pub(super) fn stage(&mut self, record: &StageRecord) -> Result<()> {

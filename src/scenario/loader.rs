@@ -83,6 +83,7 @@ pub(super) fn load_changed(
     let count = nodes.settle_count(&cluster, flows.hosts_needed(&workload))?;
     let (mut network_settings, gather) = network::read(&network, topology, count, nodes.racks.as_deref(), overrides)?;
     let (flows, flow_groups) = flows.finish(&workload, &network_settings, seed)?;
+    network::check_traced_flows(&network, &network_settings, flows.len())?;
     let failures = failures?;
     link_failures::read(&failures, &mut network_settings, &overrides.plugins().topologies)?;
     let failures = failures::read(&failures, &properties, &network_settings.racks)?;

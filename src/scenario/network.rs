@@ -7,6 +7,7 @@ mod fabrics;
 mod graph;
 mod packets;
 mod switches;
+mod trace;
 mod uplink;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use self::bandwidth_delay::BandwidthDelay;
 use self::graph::GraphFile;
 pub(super) use self::packets::{KEYS as PACKET_KEYS, warn_if_long};
 pub(super) use self::switches::KEYS as SWITCH_KEYS;
+pub(super) use self::trace::{KEYS as TRACE_KEYS, check_flows as check_traced_flows};
 use super::Overrides;
 use super::form::{ANY_TIME, Choice, LinkSpeed, NAMES, Naming, Pluggable, Size, Switch, Text, Time, Whole, WordOr};
 use super::key::{Keys, keys, needing};
@@ -203,8 +205,13 @@ pub(super) fn read(
     let built = is_needed.then(|| Topologies::default().build(&settings)).transpose();
     let built = built.map_err(|error| network.error("failed_links", error))?;
 
-    let product = has_packets.then(|| built.map_or(BandwidthDelay::assumed(&settings), |it| BandwidthDelay::of(&*it)));
+    let product =
+        has_packets.then(|| built.as_deref().map_or(BandwidthDelay::assumed(&settings), |it| BandwidthDelay::of(it)));
     settings.packets = packets::read(network, product, overrides)?;
+    let trace = trace::read(network, product, built.as_deref().map(|it| it.graph()))?;
+    if let Some(packets) = &mut settings.packets {
+        packets.trace = trace;
+    }
     overrides.plugins().read_network_keys(network, &mut settings)?;
     network.finish()?;
     warn_idle(network, &settings);

@@ -24,6 +24,7 @@ const PARTS: &[(&str, &str, &[Keys])] = &[
     ("### Shapes", "", network::SHAPE_KEYS),
     ("### Packets", "† The default, `auto`, grows with the bandwidth-delay product.", &[network::PACKET_KEYS]),
     ("### Switches and routes", "See [the network](network.md#buffers).", &[network::SWITCH_KEYS]),
+    ("### Traces", "See [the network](network.md#traces).", &[network::TRACE_KEYS]),
     ("## `[scheduler]`", "", &[scheduling::POLICY_KEYS, scheduling::GENERAL_KEYS]),
     (
         "### Every queue",

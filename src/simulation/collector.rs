@@ -69,6 +69,7 @@ impl Feed<'_> {
             Effect::Stage(record) => self.sink.stage(&record),
             Effect::Executor(record) => self.sink.executor(&record),
             Effect::Hop(hop) => self.hop(&hop),
+            Effect::Trace(record) => self.sink.trace(&record),
             Effect::Carried(link, end, total, packets) => self.link(link, end, total, packets),
             Effect::Reading(end, reading) => {
                 self.kept.gauges.add(&self.model.cluster, end, *reading);

@@ -1,6 +1,6 @@
 //! A sink that keeps everything in memory.
 
-use super::{ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Sink, StageRecord, TaskRecord};
+use super::{ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Sink, StageRecord, TaskRecord, TraceRecord};
 use crate::Result;
 
 /// Every record of a run, in the order that they committed.
@@ -19,6 +19,8 @@ pub struct Records {
     pub stages: Vec<StageRecord>,
     /// One for each of Spark's executors, likewise.
     pub executors: Vec<ExecutorRecord>,
+    /// The samples of the flows and ports that the scenario traces.
+    pub trace: Vec<TraceRecord>,
 }
 
 impl Sink for Records {
@@ -44,6 +46,11 @@ impl Sink for Records {
 
     fn flow(&mut self, record: &FlowRecord) -> Result<()> {
         self.flows.push(record.clone());
+        Ok(())
+    }
+
+    fn trace(&mut self, record: &TraceRecord) -> Result<()> {
+        self.trace.push(record.clone());
         Ok(())
     }
 

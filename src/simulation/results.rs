@@ -14,7 +14,7 @@ pub use crate::hadoop::{
     AttemptId, ByteCounters, Cause, Causes, ExecutorCounters, ExecutorEnd, ExecutorRecord, FlowKind, Framework,
     Holdings, JobRecord, Locality, StageRecord, Status, TaskCounters, TaskKind, TaskRecord,
 };
-pub use crate::network::{LinkTotals, PacketMeasures, PacketTotals};
+pub use crate::network::{LinkTotals, PacketMeasures, PacketTotals, TraceRecord};
 use crate::units::{Bytes, HostId, JobId, LinkId, SimTime};
 
 /// Receives committed results, in an order that depends only on the scenario and the seed.
@@ -44,6 +44,11 @@ pub trait Sink {
 
     /// A link carried something in an interval. Called only when links are recorded.
     fn link(&mut self, _record: &LinkRecord) -> Result<()> {
+        Ok(())
+    }
+
+    /// A flow or port that the scenario traces has been sampled.
+    fn trace(&mut self, _record: &TraceRecord) -> Result<()> {
         Ok(())
     }
 

@@ -18,6 +18,7 @@ mod settings;
 #[path = "../support/mod.rs"]
 mod support;
 mod switches;
+mod trace;
 
 use howdah::engine::Engine;
 use howdah::scenario::{Plugins, Scenario};

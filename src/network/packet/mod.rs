@@ -36,6 +36,7 @@ mod sockets;
 mod state;
 mod switch_settings;
 mod tcp;
+mod trace;
 mod transfers;
 mod wire;
 
@@ -55,12 +56,14 @@ pub use self::settings::{PacketSettings, RedSettings, TcpRules};
 use self::sockets::{Hosts, Sockets};
 pub use self::switch_settings::SwitchSettings;
 use self::tcp::Tcp;
+pub(crate) use self::trace::Tracing;
+pub use self::trace::{Sample, TraceRecord, TraceSettings};
 use self::transfers::{Home, Order, TransferId, Transfers};
 use self::wire::{Packet, Switching, Wires};
 use super::transfer::{Carried, Ended};
 use super::{Delivery, DiskId, Disks, Graph, HopEnded, Network, Transfer};
 use crate::engine::Context;
-use crate::engine::state::Key;
+use crate::engine::state::{Cell, Key};
 use crate::error::InputError;
 use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
 
@@ -175,13 +178,20 @@ pub(crate) struct PacketNetwork<T> {
     wires: Wires,
     sockets: Sockets,
     transfers: Transfers<T>,
+    /// When a trace is next due its samples.
+    next_sample: Cell<SimTime>,
 }
 
-crate::rewindable!(PacketNetwork<T> { wires, sockets, transfers });
+crate::rewindable!(PacketNetwork<T> { wires, sockets, transfers, next_sample });
 
 impl<T: Copy> PacketNetwork<T> {
     pub fn new(network: &Network, site: SiteId) -> Self {
-        Self { wires: Wires::new(network, site), sockets: Sockets::default(), transfers: Transfers::new() }
+        Self {
+            wires: Wires::new(network, site),
+            sockets: Sockets::default(),
+            transfers: Transfers::new(),
+            next_sample: Cell::default(),
+        }
     }
 
     /// Starts a transfer. Its SYNs leave at its start.

@@ -108,6 +108,11 @@ impl Port {
         (sending.0.leading_zeros() as u16) << 8 | u16::from(self.train)
     }
 
+    /// How many packets wait in a plain queue.
+    pub fn waiting(&self, now: SimTime) -> u32 {
+        (self.starts.len() - self.starts.partition_point(|start| start >> 1 < now.0)) as u32
+    }
+
     /// The bytes that have left by `time`, which is no earlier than the last arrival.
     pub fn carried_by(&self, time: SimTime) -> f64 {
         (self.bytes as f64 - (self.free_at - time).0 as f64 * f64::from(1 << PACE_BITS) / self.pace as f64).max(0.0)

@@ -8,7 +8,7 @@
 
 use std::collections::BTreeMap;
 
-use super::SwitchSettings;
+use super::{SwitchSettings, TraceSettings};
 use crate::units::{Bytes, SimTime};
 
 /// Switches, hosts and TCP, for a run that goes packet by packet.
@@ -23,6 +23,8 @@ pub struct PacketSettings {
     pub buffer_packets: u32,
     /// Buffers in bytes, priorities and routing.
     pub switches: SwitchSettings,
+    /// The flows and ports that are followed over time.
+    pub trace: TraceSettings,
     /// How many of a host's own packets may wait for a link, if there is a limit.
     pub host_buffer_packets: Option<u32>,
     /// Whether the discipline marks a host's own packets too.
@@ -110,6 +112,7 @@ impl Default for PacketSettings {
             queue: "drop-tail".into(),
             buffer_packets: 100,
             switches: SwitchSettings::default(),
+            trace: TraceSettings::default(),
             host_buffer_packets: None,
             host_marking: true,
             ecn: false,

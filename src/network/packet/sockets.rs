@@ -323,6 +323,14 @@ fn base_rtt(network: &Network, src: HostId, dst: HostId, connection: u64) -> Sim
 }
 
 impl Sockets {
+    /// The senders that have connected, each with its transfer and its hosts.
+    pub fn established(&self) -> impl Iterator<Item = (Home, (HostId, HostId), &Sender)> {
+        self.senders.iter().filter(|(_, sender)| !sender.is_connecting()).map(|(key, sender)| {
+            let SendingEnd { home, path, .. } = self.sending_ends[key];
+            (home, (path.address.src, path.address.dst), sender)
+        })
+    }
+
     fn close_sender<E, F>(&mut self, transfer: TransferId, host: HostId, cx: &mut Context<E, F>) {
         let Some(key) = self.sender_of.remove(cx.step(), &(transfer, host)) else { return };
         self.senders.discard(cx.step(), key);

@@ -12,7 +12,7 @@ use super::{PacketEvent, PacketSettings, Signal};
 use crate::engine::state::{Cell, Key, Slab, Step};
 use crate::engine::{Context, mix};
 use crate::network::transfer::{Carried, Ended};
-use crate::network::{Delivery, DiskId, HeldBy, HopEnded, Network, Slicing, Transfer, slice_count};
+use crate::network::{Delivery, DiskId, Graph, HeldBy, HopEnded, Network, Slicing, Transfer, slice_count};
 use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
 
 /// The source may be this many pieces ahead of the last host, or a window if that is more, which bounds what the hosts
@@ -25,6 +25,13 @@ const FINEST_PIECE: Bytes = Bytes::mib(1);
 pub(crate) struct TransferId {
     pub site: SiteId,
     serial: u32,
+}
+
+impl TransferId {
+    /// A small number that no other transfer has.
+    pub(super) fn number(self, graph: &Graph) -> u64 {
+        u64::from(self.serial) * graph.site_count() as u64 + u64::from(self.site.0)
+    }
 }
 
 /// Where a transfer is kept. After an abort, its key may be another's.
@@ -275,6 +282,11 @@ impl<T: Copy> Transfers<T> {
         let hop = hosts.windows(2).position(|hop| hop[0] == host && hop[1] != host).expect("the host sends");
         resent.resize(resent.len().max(hop + 1), 0);
         resent[hop] = resent[hop].saturating_add(segments);
+    }
+
+    /// The ticket of a transfer that was started here, and still runs.
+    pub fn ticket(&self, home: Home) -> Option<&T> {
+        self.is_running(home).then(|| &self.running[home.key].ticket)
     }
 
     fn is_running(&self, home: Home) -> bool {

@@ -16,7 +16,7 @@ use super::{PacketEvent, Stack, Verdict};
 use crate::engine::Context;
 use crate::engine::state::{Key, Rewind, Step};
 use crate::network::Network;
-use crate::units::{HostId, LinkId, LpId, SiteId};
+use crate::units::{HostId, LinkId, LpId, SimTime, SiteId};
 
 /// Enough for a fat-tree's path after its first link. A longer path is looked up again on the way.
 const LINKS_AHEAD: usize = 5;
@@ -154,6 +154,14 @@ impl Wires {
         let stack = network.stack();
         let memories = stack.discipline.memories(2 * stack.tcp.settings.switches.priority_classes() * links.len());
         Self { ports, memories, switches: stack.switching.is_some().then(|| Box::new(Switches::new(network, site))) }
+    }
+
+    /// How many packets wait at a port, besides the one being sent.
+    pub fn waiting(&mut self, step: Step, now: SimTime, port: u32) -> u32 {
+        match &mut self.switches {
+            Some(switches) => switches.waiting(step, now, port),
+            None => self.ports.get(port as usize).waiting(now),
+        }
     }
 
     /// Sends a new packet from a host of this site.

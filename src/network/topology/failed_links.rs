@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::reach::Reach;
 use super::shortest_paths::Routes;
-use super::{Graph, Topology};
+use super::{Graph, Topology, Vertex};
 use crate::engine::mix;
 use crate::error::InputError;
 use crate::units::{HostId, LinkId};
@@ -60,9 +60,9 @@ pub(in crate::network) fn detour_hash(flow_hash: u64) -> u64 {
 }
 
 /// Finds links by the names that a scenario gives them.
-pub(super) struct LinkNames<'g> {
+pub(in crate::network) struct LinkNames<'g> {
     graph: &'g Graph,
-    pub intact: Reach<'g>,
+    pub(super) intact: Reach<'g>,
     places: HashMap<Arc<str>, u32>,
 }
 
@@ -72,6 +72,31 @@ impl<'g> LinkNames<'g> {
         Self { graph, intact: Reach::new(graph, |_| true), places }
     }
 
+    /// A name may hold a joiner itself, so the first few places to cut are all tried.
+    fn cuts(&self, name: &str) -> impl Iterator<Item = [Option<&u32>; 2]> {
+        name.match_indices(JOINERS).take(32).map(move |(at, _)| {
+            [name[..at].trim_end_matches(JOINERS), name[at..].trim_start_matches(JOINERS)]
+                .map(|end| self.places.get(end))
+        })
+    }
+
+    /// The two hosts or switches in a name, whether or not a link joins them.
+    pub fn ends(&self, name: &str) -> Option<[Vertex; 2]> {
+        let vertex = |place: Option<&u32>| self.graph.vertices().nth(*place? as usize);
+        self.cuts(name).find_map(|[one, other]| Some([vertex(one)?, vertex(other)?]))
+    }
+
+    /// The links from the first end that is named to the second, or all those out of a switch.
+    pub fn ports(&self, name: &str) -> Result<Vec<LinkId>, InputError> {
+        let (mut links, whole) = (self.links(name)?, self.places.get(name));
+        let from = |link: &LinkId| self.graph.links()[link.index()].from;
+        match whole {
+            Some(&place) => links.retain(|link| self.graph.place_of(from(link)) == place as usize),
+            None => links.retain(|link| self.ends(name).is_some_and(|[first, _]| from(link) == first)),
+        }
+        Ok(links)
+    }
+
     /// Both directions of the link between two ends, or of all the links of a switch.
     pub fn links(&self, name: &str) -> Result<Vec<LinkId>, InputError> {
         let Self { graph, intact: reach, places } = self;
@@ -79,12 +104,8 @@ impl<'g> LinkNames<'g> {
         if let Some(&vertex) = places.get(name) {
             return Ok(links_at(vertex).map(|&(_, link)| link).collect());
         }
-        // A name may hold a joiner itself, so the first few places to cut are all tried.
-        let cuts = name.match_indices(JOINERS).take(32).map(|(at, _)| {
-            [name[..at].trim_end_matches(JOINERS), name[at..].trim_start_matches(JOINERS)].map(|end| places.get(end))
-        });
         let mut near_end = None;
-        for ends in cuts {
+        for ends in self.cuts(name) {
             if let [Some(&one), Some(&other)] = ends {
                 let links: Vec<_> = links_at(one).filter(|&&(far, _)| far == other).map(|&(_, link)| link).collect();
                 if !links.is_empty() {

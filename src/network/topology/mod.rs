@@ -31,6 +31,7 @@ mod star;
 mod tree;
 mod wiring;
 
+pub(super) use failed_links::LinkNames;
 pub(super) use failed_links::detour_hash;
 pub(crate) use forwarding::Forwarding;
 pub use forwarding::LinkFailure;

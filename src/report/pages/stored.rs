@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::convert::identity;
 use std::path::Path;
 
+use super::run_page::trace::Trace;
 use crate::Result;
 use crate::error::InputError;
 use crate::io::inputs;
@@ -35,6 +36,7 @@ pub struct StoredRun {
     pub(super) series: Vec<Interval>,
     pub(super) queues: Vec<QueueUse>,
     pub(super) racks: Vec<RackUse>,
+    pub(super) trace: Trace,
     /// Spark's longest applications, if stages were recorded.
     pub(super) applications: Vec<Application>,
 }
@@ -152,6 +154,7 @@ impl StoredRun {
             series: results::read(folder, identity)?,
             queues: results::read(folder, identity)?,
             racks: results::read(folder, identity)?,
+            trace: Trace::read(folder)?,
             applications: Application::read_longest(&jobs, folder)?,
             summary,
             scenario,

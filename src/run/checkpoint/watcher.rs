@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use crate::Result;
 use crate::run::report::Report;
-use crate::simulation::{ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Progress, Sink, StageRecord, TaskRecord};
+use crate::simulation::{
+    ExecutorRecord, FlowRecord, JobRecord, LinkRecord, Progress, Sink, StageRecord, TaskRecord, TraceRecord,
+};
 use crate::units::SimTime;
 
 /// Follows a [`Resumable`](super::Resumable) run. A closure that does the work of `progress` is one.
@@ -113,6 +115,10 @@ impl Sink for Stretch<'_, '_> {
 
     fn flow(&mut self, record: &FlowRecord) -> Result<()> {
         self.report.flow(record)
+    }
+
+    fn trace(&mut self, record: &TraceRecord) -> Result<()> {
+        self.report.trace(record)
     }
 
     fn link(&mut self, record: &LinkRecord) -> Result<()> {

@@ -163,6 +163,7 @@ pub(super) fn read(
         queue,
         buffer_packets,
         switches,
+        trace: usual().trace,
         host_buffer_packets: network.read(&HOST_BUFFER_PACKETS)?,
         ecn: network.read(&ECN)?,
         ecn_threshold_packets: lengths.read(&ECN_THRESHOLD_PACKETS, buffer_packets / 2)?,

@@ -116,6 +116,11 @@ impl Sender {
         }
     }
 
+    /// The window and the flight in segments, and the smoothed round trip.
+    pub fn gauges(&self) -> (f64, u32, SimTime) {
+        (self.window.size, self.in_flight(), self.smoothed_rtt)
+    }
+
     pub fn is_connecting(&self) -> bool {
         self.phase == Phase::Connecting
     }

@@ -63,6 +63,11 @@ impl Switches {
         let queues = Queues::new(links, network.stack().tcp.settings.switches.priority_classes());
         Self { queues, choices: Map::default() }
     }
+
+    pub fn waiting(&mut self, step: Step, now: SimTime, port: u32) -> u32 {
+        self.queues.catch_up(step, now);
+        self.queues.at_port(port, 0).0.packets
+    }
 }
 
 impl Packet {

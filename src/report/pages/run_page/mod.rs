@@ -11,6 +11,7 @@ mod saturation;
 pub(super) mod series;
 mod spark;
 mod tenants;
+pub(super) mod trace;
 
 use super::figures::*;
 use super::stored::StoredRun;
@@ -43,6 +44,7 @@ impl StoredRun {
         flows::add(self, &mut page);
         network::add(self, &mut page);
         network::add_packets(self, &mut page);
+        self.trace.add_to(&mut page);
         self.add_totals(&mut page);
         engine::add(self, &mut page);
         page
