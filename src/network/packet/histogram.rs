@@ -5,8 +5,52 @@ use serde::{Deserialize, Serialize};
 /// Each doubling has this many bits of buckets, so values under 128 are exact and the others within 0.8%.
 const PRECISION: u32 = 6;
 
-/// How often each value occurred. The last count is never zero, so equal contents are equal values.
+/// How often each value has occurred at a port. Every packet adds to two of these, so the counts' low bytes are apart,
+/// where those of all ports fit in the cache. The last count is never zero, so equal contents are equal values.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Counts {
+    low: Vec<u8>,
+    high: Vec<u64>,
+}
+
+impl Counts {
+    #[inline(always)]
+    pub fn add(&mut self, bucket: u16) {
+        match self.low.get_mut(usize::from(bucket)) {
+            Some(low) if *low < u8::MAX => *low += 1,
+            _ => self.carry(bucket.into()),
+        }
+    }
+
+    #[cold]
+    fn carry(&mut self, bucket: usize) {
+        if bucket < self.low.len() {
+            self.high.resize(self.high.len().max(bucket + 1), 0);
+            (self.low[bucket], self.high[bucket]) = (0, self.high[bucket] + 1);
+        } else {
+            self.low.resize(bucket, 0);
+            self.low.push(1);
+        }
+    }
+
+    pub fn remove(&mut self, bucket: u16) {
+        let (bucket, borrows) = (usize::from(bucket), self.low[usize::from(bucket)] == 0);
+        self.low[bucket] = self.low[bucket].wrapping_sub(1);
+        if borrows {
+            self.high[bucket] -= 1;
+            while self.high.pop_if(|count| *count == 0).is_some() {}
+        }
+        while self.low.len() > self.high.len() && self.low.pop_if(|count| *count == 0).is_some() {}
+    }
+
+    pub fn histogram(&self) -> Histogram {
+        let high = self.high.iter().chain(std::iter::repeat(&0));
+        Histogram(self.low.iter().zip(high).map(|(&low, high)| high << u8::BITS | u64::from(low)).collect())
+    }
+}
+
+/// The same counts, whole.
+#[derive(Debug, Default)]
 pub(super) struct Histogram(Vec<u64>);
 
 /// The bucket of a value.
@@ -39,25 +83,6 @@ pub struct Spread {
 }
 
 impl Histogram {
-    #[inline]
-    pub fn add(&mut self, bucket: u16, count: u64) {
-        match self.0.get_mut(usize::from(bucket)) {
-            Some(total) => *total += count,
-            None => self.extend_to(bucket, count),
-        }
-    }
-
-    #[cold]
-    fn extend_to(&mut self, bucket: u16, count: u64) {
-        self.0.resize(bucket.into(), 0);
-        self.0.push(count);
-    }
-
-    pub fn remove(&mut self, bucket: u16) {
-        self.0[usize::from(bucket)] -= 1;
-        while self.0.pop_if(|count| *count == 0).is_some() {}
-    }
-
     pub fn merge(&mut self, other: &Self) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
         self.0.iter_mut().zip(&other.0).for_each(|(total, count)| *total += count);
@@ -98,9 +123,16 @@ mod tests {
 
     #[test]
     fn the_figures_of_one_to_a_hundred_are_exact() {
-        let mut histogram = Histogram::default();
-        (1..=100).chain([9999]).for_each(|value| histogram.add(bucket_of(value), 1));
-        histogram.remove(bucket_of(9999));
-        assert_eq!(histogram.spread(2.0), Spread { mean: 101.0, p50: 100.0, p95: 190.0, p99: 198.0, max: 200.0 });
+        let mut counts = Counts::default();
+        (1..=100).for_each(|value| counts.add(bucket_of(value)));
+        let (before, more) = (counts.clone(), [[7; 600], [9999; 600]].concat());
+        more.iter().for_each(|&value| counts.add(bucket_of(value)));
+        assert_eq!(counts.histogram().count(), 1300);
+        more.iter().for_each(|&value| counts.remove(bucket_of(value)));
+        assert_eq!(counts, before);
+        assert_eq!(
+            counts.histogram().spread(2.0),
+            Spread { mean: 101.0, p50: 100.0, p95: 190.0, p99: 198.0, max: 200.0 }
+        );
     }
 }

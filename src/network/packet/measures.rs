@@ -142,8 +142,9 @@ impl PacketMeasures {
             let timeouts = site.sockets.timeouts.get(&facts.local).copied().unwrap_or(0);
             totals.timeouts += timeouts;
             let [lengths, delays] = &mut queues[usize::from(matches!(sender, Vertex::Host(_)))];
-            lengths.merge(&port.lengths);
-            delays.merge(&port.delays);
+            let (own_lengths, own_delays) = (port.lengths.histogram(), port.delays.histogram());
+            lengths.merge(&own_lengths);
+            delays.merge(&own_delays);
             links.extend((packets > 0).then(|| LinkTotals {
                 link,
                 from: graph.name(sender),
@@ -155,7 +156,7 @@ impl PacketMeasures {
                 marks: port.marks,
                 retransmissions: resent + forwarded[PacketClass::Resent as usize],
                 timeouts,
-                queue: queueing(&port.lengths, &port.delays),
+                queue: queueing(&own_lengths, &own_delays),
             }));
         }
         [totals.switch_queues, totals.host_queues] = queues.map(|[lengths, delays]| queueing(&lengths, &delays));

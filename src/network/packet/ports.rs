@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::histogram::{Histogram, bucket_of};
+use super::histogram::{Counts, bucket_of};
 use super::{Arrival, Verdict};
 use crate::engine::state::{Rewind, Step};
 use crate::network::{Link, Vertex};
@@ -65,8 +65,8 @@ pub(super) struct Port {
     /// On the wire, of the packets that were let in.
     pub bytes: u64,
     /// The queue that each packet found, and the wait of each that was let in.
-    pub lengths: Histogram,
-    pub delays: Histogram,
+    pub lengths: Counts,
+    pub delays: Counts,
     /// By `is_own` and `class`.
     pub offered: [[u64; 3]; 2],
     pub drops: u64,
@@ -162,8 +162,8 @@ impl Ports {
             train: 0,
             leads_to: if let Vertex::Host(host) = link.to { Some(host) } else { None },
             bytes: 0,
-            lengths: Histogram::default(),
-            delays: Histogram::default(),
+            lengths: Counts::default(),
+            delays: Counts::default(),
             offered: Default::default(),
             drops: 0,
             marks: 0,
@@ -204,7 +204,7 @@ impl Ports {
         let sending = port.time_for(packet.size);
         let (waited, delay_bucket) = (port.is_busy(now), bucket_of(delay.0 / DELAY_UNIT));
         port.offered[usize::from(packet.is_own)][packet.class as usize] += 1;
-        port.lengths.add(bucket_of(length.into()), 1);
+        port.lengths.add(bucket_of(length.into()));
         if verdict == Verdict::Drop {
             port.drops += 1;
         } else {
@@ -218,7 +218,7 @@ impl Ports {
             port.train = if waited { train.saturating_add(1) } else { 0 };
             port.free_at = free_at.max(now) + sending;
             port.bytes += u64::from(packet.size);
-            port.delays.add(delay_bucket, 1);
+            port.delays.add(delay_bucket);
         }
         if logs {
             self.log.push(Undo { step, free_at, port: index, forgotten, packet, delay_bucket, verdict, train });
@@ -231,7 +231,7 @@ impl Ports {
     pub fn count(&mut self, step: Step, index: u32, packet: Offered, length: u32, verdict: Verdict) {
         let (port, length_bucket) = (&mut self.ports[index as usize], bucket_of(length.into()));
         port.offered[usize::from(packet.is_own)][packet.class as usize] += 1;
-        port.lengths.add(length_bucket, 1);
+        port.lengths.add(length_bucket);
         port.drops += u64::from(verdict == Verdict::Drop);
         port.marks += u64::from(verdict == Verdict::Mark);
         self.note(step, index, Change::Counted { packet, length_bucket, verdict });
@@ -246,7 +246,7 @@ impl Ports {
         port.train = if port.is_busy(now) { train.saturating_add(1) } else { 0 };
         port.free_at = free_at.max(now) + sending;
         port.bytes += u64::from(size);
-        port.delays.add(delay_bucket, 1);
+        port.delays.add(delay_bucket);
         let rank = port.rank(sending);
         self.note(step, index, Change::Transmitted { free_at, size, delay_bucket, train });
         rank

@@ -56,17 +56,29 @@ impl Path {
 }
 
 impl Address {
-    #[inline(never)]
+    #[inline(always)]
     fn links_from<const N: usize>(&self, network: &Network, passed: u16) -> [LinkId; N] {
-        let (mut links, mut place) = ([UNKNOWN; N], 0_usize.wrapping_sub(passed.into()));
-        network.route(self.src, self.dst, self.connection, |link| {
-            if let Some(slot) = links.get_mut(place) {
-                *slot = network.graph().links_of(link.site)[link.local as usize];
-            }
-            place = place.wrapping_add(1);
-        });
-        links
+        links_between(network, self.src, self.dst, self.connection, passed)
     }
+}
+
+/// It takes no reference to a packet, so that the packet can stay in registers.
+#[inline(never)]
+fn links_between<const N: usize>(
+    network: &Network,
+    src: HostId,
+    dst: HostId,
+    connection: u64,
+    passed: u16,
+) -> [LinkId; N] {
+    let (mut links, mut place) = ([UNKNOWN; N], 0_usize.wrapping_sub(passed.into()));
+    network.route(src, dst, connection, |link| {
+        if let Some(slot) = links.get_mut(place) {
+            *slot = network.graph().links_of(link.site)[link.local as usize];
+        }
+        place = place.wrapping_add(1);
+    });
+    links
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -78,6 +90,22 @@ pub(super) enum Content {
     Established,
     Data(Segment),
     Ack(Receipt),
+}
+
+impl Content {
+    #[inline(always)]
+    fn class(&self) -> PacketClass {
+        match self {
+            Content::Data(Segment { is_resent: true, .. }) => PacketClass::Resent,
+            Content::Data(_) => PacketClass::Data,
+            _ => PacketClass::Control,
+        }
+    }
+
+    #[inline(always)]
+    fn may_be_marked(&self) -> bool {
+        matches!(self, Content::Data(Segment { is_marked: false, .. }))
+    }
 }
 
 /// A packet that has reached the next link of its path, or its end.
@@ -93,20 +121,6 @@ impl Packet {
     #[inline]
     pub(super) fn has_arrived(&self) -> bool {
         self.address.ahead[0] == ARRIVED
-    }
-
-    #[inline(always)]
-    fn class(&self) -> PacketClass {
-        match self.content {
-            Content::Data(Segment { is_resent: true, .. }) => PacketClass::Resent,
-            Content::Data(_) => PacketClass::Data,
-            _ => PacketClass::Control,
-        }
-    }
-
-    #[inline(always)]
-    fn may_be_marked(&self) -> bool {
-        matches!(self.content, Content::Data(Segment { is_marked: false, .. }))
     }
 
     /// Stands for the packet in the run's digest. The rest of it follows from this and from the events before it.
@@ -179,8 +193,7 @@ impl Wires {
         if self.switches.is_some() {
             return self.send_switched(network, path, (content, size), cx);
         }
-        let packet = Packet { address: path.address, content, size, links_passed: 0 };
-        self.cross((network, stack), path.port, packet, cx);
+        self.cross((network, stack), path.port, path.address, (&content, size, 0), cx);
     }
 
     #[inline]
@@ -194,55 +207,72 @@ impl Wires {
             return self.forward_switched(network, packet, cx);
         }
         let [link, a, b, c, d] = packet.address.ahead;
-        let packet = Packet { address: Address { ahead: [a, b, c, d, UNKNOWN], ..packet.address }, ..*packet };
-        self.cross((network, stack), network.graph().links()[link.index()].local, packet, cx);
+        let address = Address { ahead: [a, b, c, d, UNKNOWN], ..packet.address };
+        let port = network.graph().links()[link.index()].local;
+        self.cross((network, stack), port, address, (&packet.content, packet.size, packet.links_passed), cx);
     }
 
     /// Queues a packet at a port, and unless it is dropped sends it to the site of its next link or its host. The
     /// wait, the sending and the propagation are all lookahead.
+    ///
+    /// The packet comes in parts, and is put together where it is sent. Copying it whole just after a change stalls.
     #[inline(always)]
     fn cross<E: From<PacketEvent>, F>(
         &mut self,
         (network, stack): (&Network, &Stack),
         port: u32,
-        mut packet: Packet,
+        mut address: Address,
+        (content, size, links_passed): (&Content, u16, u16),
         cx: &mut Context<E, F>,
     ) {
         let (step, settings, uses_ecn) = (cx.step(), &stack.tcp.settings, stack.tcp.uses_ecn);
-        let (class, is_own) = (packet.class(), packet.links_passed == 0);
-        let may_mark = uses_ecn && packet.may_be_marked();
-        let offered = Offered { size: packet.size, class, is_own };
+        let (class, is_own) = (content.class(), links_passed == 0);
+        let may_mark = uses_ecn && content.may_be_marked();
+        let offered = Offered { size, class, is_own };
         let link_facts = ((settings.segment.0 + settings.header.0) as u16, uses_ecn);
-        let outcome = self.ports.offer((step, cx.now()), port, offered, link_facts, |arrival| {
-            let mut verdict = Verdict::Accept;
-            if !is_own || uses_ecn && settings.host_marking {
-                let place = 2 * port as usize + usize::from(is_own);
-                verdict = stack.discipline.judge(arrival, (&mut self.memories, place, step), cx.rng());
-            }
-            let buffer =
-                if is_own { settings.host_buffer_packets.unwrap_or(u32::MAX) } else { settings.buffer_packets };
-            if arrival.waiting >= buffer || settings.random_loss > 0.0 && cx.rng().random_bool(settings.random_loss) {
-                return Verdict::Drop;
-            }
-            if verdict == Verdict::Mark && !may_mark { Verdict::Accept } else { verdict }
-        });
-        match (outcome.verdict, &mut packet.content) {
-            (Verdict::Drop, _) => return,
-            (Verdict::Mark, Content::Data(segment)) => segment.is_marked = true,
-            _ => {}
+        let outcome = self.ports.offer(
+            (step, cx.now()),
+            port,
+            offered,
+            link_facts,
+            #[inline(always)]
+            |arrival| {
+                let mut verdict = Verdict::Accept;
+                if !is_own || uses_ecn && settings.host_marking {
+                    let place = 2 * port as usize + usize::from(is_own);
+                    verdict = stack.discipline.judge(arrival, (&mut self.memories, place, step), cx.rng());
+                }
+                let buffer =
+                    if is_own { settings.host_buffer_packets.unwrap_or(u32::MAX) } else { settings.buffer_packets };
+                if arrival.waiting >= buffer || settings.random_loss > 0.0 && cx.rng().random_bool(settings.random_loss)
+                {
+                    return Verdict::Drop;
+                }
+                if verdict == Verdict::Mark && !may_mark { Verdict::Accept } else { verdict }
+            },
+        );
+        if outcome.verdict == Verdict::Drop {
+            return;
         }
 
-        let (graph, address) = (network.graph(), &mut packet.address);
-        packet.links_passed += 1;
+        let (graph, links_passed) = (network.graph(), links_passed + 1);
         let site = if self.ports.get(port as usize).leads_to == Some(address.dst) {
             address.ahead[0] = ARRIVED;
             graph.hosts()[address.dst.index()].site
         } else {
             if address.ahead[0] == UNKNOWN {
-                address.ahead = address.links_from(network, packet.links_passed);
+                address.ahead = address.links_from(network, links_passed);
             }
             graph.links()[address.ahead[0].index()].site
         };
-        cx.send_ranked(LpId(site.0), outcome.arrival, outcome.rank, PacketEvent::Packet(packet));
+        let (to, event) =
+            (LpId(site.0), |content| PacketEvent::Packet(Packet { address, content, size, links_passed }));
+        match (outcome.verdict, content) {
+            (Verdict::Mark, &Content::Data(segment)) => {
+                let marked = Content::Data(Segment { is_marked: true, ..segment });
+                cx.send_ranked(to, outcome.arrival, outcome.rank, event(marked));
+            }
+            _ => cx.send_ranked(to, outcome.arrival, outcome.rank, event(*content)),
+        }
     }
 }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::queues::{Held, QueueId, Queues};
 use super::{ARRIVED, Address, Content, Packet, Path, UNKNOWN, Wires};
-use crate::engine::state::Map;
+use crate::engine::state::{Map, Step};
 use crate::engine::{Context, mix};
 use crate::network::packet::discipline::Memories;
 use crate::network::packet::ports::{Offered, Ports};
@@ -268,11 +268,15 @@ impl<E: From<PacketEvent>, F> Crossing<'_, '_, E, F> {
         if is_full || settings.random_loss > 0.0 && self.cx.rng().random_bool(settings.random_loss) {
             return Verdict::Drop;
         }
-        if verdict == Verdict::Mark && !(uses_ecn && packet.may_be_marked()) { Verdict::Accept } else { verdict }
+        if verdict == Verdict::Mark && !(uses_ecn && packet.content.may_be_marked()) {
+            Verdict::Accept
+        } else {
+            verdict
+        }
     }
 
     fn count(&mut self, port: u32, packet: &Packet, verdict: Verdict) {
-        let offered = Offered { size: packet.size, class: packet.class(), is_own: packet.hops() == 0 };
+        let offered = Offered { size: packet.size, class: packet.content.class(), is_own: packet.hops() == 0 };
         self.ports.count(self.cx.step(), port, offered, self.switches.queues.at_port(port, 0).0.packets, verdict);
     }
 
