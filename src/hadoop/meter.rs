@@ -27,7 +27,7 @@ impl Meter {
     /// Whether the news is of the ApplicationMaster's own container.
     #[inline]
     pub fn follows(response: &Response) -> bool {
-        matches!(response, Response::MasterStarted(..) | Response::MasterLost)
+        matches!(response, Response::MasterStarted(..) | Response::MasterLost | Response::MasterPreempted)
     }
 
     /// Takes news that it [follows](Self::follows).

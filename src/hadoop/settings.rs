@@ -43,6 +43,8 @@ pub struct ClusterSettings {
     pub startup_threads: f64,
     /// Containers only: from the grant of an ApplicationMaster to its first request.
     pub master_launch: SimTime,
+    /// What each MapReduce task writes locally whatever its data: a copy of its job's configuration.
+    pub job_conf_size: Bytes,
     /// Containers only: the time between two heartbeats of an ApplicationMaster.
     pub master_heartbeat: SimTime,
     /// Where HDFS puts replicas.

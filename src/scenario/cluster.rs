@@ -25,6 +25,9 @@ type Result<T> = std::result::Result<T, InputError>;
 /// The slots of each kind on a TaskTracker whose files do not say.
 const HADOOPS_SLOTS: u32 = 2;
 
+/// `job.xml` with its checksums: all that a map of TeraGen writes locally under Hadoop 3.5.0.
+const JOB_CONF_OF_3_5: Bytes = Bytes(301_000);
+
 keys! {
     KEYS {
         /// The nodes and their racks, as `host /rack` or Ambari's `host=/rack` lines.
@@ -42,6 +45,9 @@ keys! {
         STARTUP_THREADS: Number = "startup_threads", Number(1.0, 2.0), default 1.0, needs [ModelledTasks, RealTasks];
         /// From an ApplicationMaster's grant to its first request.
         MASTER_LAUNCH: Time = "master_launch", ANY_TIME, default SimTime::secs(3), needs [Containers];
+        /// The copy of its job's configuration that each MapReduce task writes locally. It is counted, and takes no time.
+        JOB_CONF_SIZE: Size = "job_conf_size", ANY_SIZE, unset "301 kB where `hadoop.version` names 3.5 or later, else 0",
+            needs [Containers, ModelledTasks];
         /// The time between a node's heartbeats.
         HEARTBEAT: Time = "heartbeat", Time(SimTime::millis(1)), unset "Hadoop's rule", needs [Jobs];
         /// Runs even heartbeats that can change nothing: slower, with the same jobs, tasks and flows.
@@ -232,9 +238,15 @@ pub(super) fn read(
     }
     let usual_heartbeat = context.offer_interval.map_or_else(|| heartbeat(properties, count), Ok)?;
     cluster.offer("heartbeat", Some(usual_heartbeat.clone()));
+    let is_measured = properties.has_containers() && properties.release.is_named_3_5();
+    let usual_conf_size = if is_measured { JOB_CONF_OF_3_5 } else { Bytes::ZERO };
     let stored_per_node = cluster.read(&STORED_PER_NODE)?;
     if stored_per_node > Bytes::mib(1 << 30) {
         return Err(cluster.error("stored_per_node", "is above the limit of 1 PiB a node"));
+    }
+    let job_conf_size = cluster.read_or(&JOB_CONF_SIZE, usual_conf_size)?;
+    if job_conf_size > Bytes::mib(1024) {
+        return Err(cluster.error("job_conf_size", "is above the limit of 1 GiB"));
     }
     let settings = ClusterSettings {
         groups: nodes.into_groups(count),
@@ -251,6 +263,7 @@ pub(super) fn read(
         launch_cpu: cluster.read(&LAUNCH_CPU)?,
         startup_threads: cluster.read(&STARTUP_THREADS)?,
         master_launch: cluster.read(&MASTER_LAUNCH)?,
+        job_conf_size,
         master_heartbeat: SimTime::millis(properties.get(&MASTER_HEARTBEAT)?.into()),
         placement: read_placement(cluster)?,
         erasure_coding: cluster.read(&ERASURE_CODING)?,

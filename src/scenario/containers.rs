@@ -46,6 +46,8 @@ impl Allocation {
         let largest_node = cluster.groups.iter().map(|group| group.offered).max().unwrap_or_default();
         ReservationSettings {
             least_free: cluster.counted(least_free),
+            // Only Hadoop 3's Fair has a threshold.
+            tasks_reserve_full_nodes: threshold > 0.0,
             largest_unreserved: Resources { units: below(self.step.units), vcores: below(self.step.vcores) },
             largest_container: self.maximum.within(largest_node),
         }

@@ -1,5 +1,7 @@
 //! Under every policy, with preemption, backups and lost nodes, every job ends and every way of running agrees.
 
+use super::preemption::{more_masters_than_the_guarantee, owed_less_than_a_map, within_a_leaf};
+use super::properties::in_full;
 use super::support::agree_on;
 use super::*;
 
@@ -28,6 +30,7 @@ fn policies() -> Vec<(Case, bool)> {
         yarn_fair.with("hadoop.version=2.7.1"),
         yarn_fair.with("scheduler.order=drf -Dyarn.scheduler.fair.assignmultiple=true"),
         yarn_capacity.with("hadoop.version=2.7.1"),
+        yarn_capacity.with(&in_full("I.enabled=true I.preemption-order-policy=priority_first")),
         yarn_capacity.with("-Dyarn.scheduler.capacity.resource-calculator=DominantResourceCalculator"),
     ];
     let others = [
@@ -64,6 +67,18 @@ fn time_warp_rolls_the_scheduler_back_and_equals_the_sequential_engine() {
         let ran = agree_on(&mixed(&case).with(FAILURES).scenario());
         assert!(*ran.outcome.engine.rolled_back_by_lp.last().unwrap() > 0, "{}", case.flags);
         assert_all_ended(&ran, &case);
+    }
+}
+
+#[test]
+fn the_engines_agree_where_application_masters_are_preempted_and_within_a_leaf() {
+    let within = within_a_leaf().with(&in_full("I.enabled=true scheduler.min_user_percent=50"));
+    let by_size = owed_less_than_a_map().with(&in_full("F.sizebasedweight=true"));
+    for case in [by_size, more_masters_than_the_guarantee(), within] {
+        let ran = agree_on(&case.scenario());
+        assert!(!ran.kills("").is_empty() && ran.outcome.engine.rolled_back_by_lp.iter().sum::<u64>() > 0);
+        run_on(&case.scenario(), &Engine::Checking).assert_same_results(&ran, &case.flags);
+        assert!(case.with("cluster.every_heartbeat=true").run().records.tasks == ran.records.tasks, "{}", case.flags);
     }
 }
 

@@ -1,5 +1,6 @@
 //! In each case `hog` fills the cluster with long maps, and `late` arrives at 20 s.
 
+use super::properties::in_full;
 use super::*;
 
 fn contest(case: Case) -> Case {
@@ -85,6 +86,64 @@ fn capacity_takes_a_part_of_the_excess_each_round_until_it_is_tolerable() {
     // It stops once `hog` is within 1.1 times its 40 containers.
     assert_eq!(kills.len(), 36);
     assert!(early_kills(&case.with("@hog.preemptable=false")).is_empty());
+}
+
+/// `hog` holds 77 GiB and has a share of 76, so it can spare no map, but can its ApplicationMaster. `late` is owed 1 GiB.
+pub fn owed_less_than_a_map() -> Case {
+    let case = containers("fair").with("scheduler.preemption=true scheduler.fair_share_timeout=1s");
+    let case = case.with("scheduler.fair_share_threshold=1 @hog.weight=19 @late.weight=1");
+    let hog = "queue = 'hog', maps = 19, map_time = '200 s', hadoop.mapreduce.map.memory.mb = 4096";
+    case.job("hog", hog).job("late", "queue = 'late', submit = '20 s', maps = 3, map_time = '300 s'")
+}
+
+/// Eight jobs fill the cluster from a queue that is guaranteed 4 containers.
+pub fn more_masters_than_the_guarantee() -> Case {
+    let case = containers("capacity").with("scheduler.preemption=true scheduler.user_limit_factor=100");
+    let case = case.with("scheduler.max_master_share=0.5 @small.capacity=5 @late.capacity=95");
+    let case = case.with(&in_full("P.natural_termination_factor=1 P.total_preemption_per_round=1"));
+    case.job("small", "queue = 'small', count = 8, maps = 9, map_time = '1000 s'").hog("late", 20)
+}
+
+/// Two users of one leaf, which has no other rival.
+pub fn within_a_leaf() -> Case {
+    let job = |user, more| format!("user = '{user}', maps = 100, map_time = '1000 s'{more}");
+    let case = containers("capacity").with("scheduler.preemption=true -Dyarn.cluster.max-application-priority=1");
+    case.job("hog", &job("ana", "")).job("late", &job("bo", ", submit = '20 s', priority = 1"))
+}
+
+#[test]
+fn fair_preempts_an_application_master_where_no_task_can_be_spared_and_its_job_starts_again() {
+    let case = owed_less_than_a_map().with("-Dmapreduce.am.max-attempts=1");
+    let ran = case.run();
+    assert_eq!([ran.kills("hog").len(), ran.running("late", 100.0), ran.count(Status::Succeeded)], [19, 3, 2]);
+    let ran = case.with(&in_full("F.am.preemption=false")).run();
+    assert_eq!([ran.kills("hog").len(), ran.running("late", 100.0)], [0, 2]);
+}
+
+#[test]
+fn a_job_that_has_lost_its_application_master_to_fair_waits_behind_the_jobs_of_its_queue() {
+    let next = "queue = 'hog', submit = '10 s', maps = 1, map_time = '100 s'";
+    let ran = owed_less_than_a_map().with("@hog.max_jobs=1").job("next", next).run();
+    assert_eq!([ran.running("hog", 100.0), ran.running("next", 100.0), ran.count(Status::Succeeded)], [0, 1, 3]);
+}
+
+#[test]
+fn capacity_preempts_application_masters_last_and_down_to_the_guarantee() {
+    let ran = more_masters_than_the_guarantee().run();
+    assert_eq!([ran.running("late", 300.0), ran.count(Status::Succeeded)], [80 - 4 - 1, 9]);
+}
+
+#[test]
+fn within_a_leaf_capacity_takes_from_a_user_above_the_limit_or_else_by_priority() {
+    let held = |flags: &str| {
+        let ran = within_a_leaf().with(&in_full(flags)).run();
+        [ran.running("hog", 500.0), ran.running("late", 500.0)]
+    };
+    assert_eq!(held("scheduler.min_user_percent=50"), [79, 0]);
+    assert_eq!(held("I.enabled=true"), [79, 0]);
+    // Each user's limit is half of 81 containers, rounded up, and the last above it is left alone.
+    assert_eq!(held("I.enabled=true scheduler.min_user_percent=50"), [41, 37]);
+    assert_eq!(held("I.enabled=true I.preemption-order-policy=priority_first"), [0, 78]);
 }
 
 #[test]

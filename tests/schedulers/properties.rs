@@ -2,6 +2,7 @@
 
 use howdah::scenario::modelled_properties;
 
+use super::preemption::{owed_less_than_a_map, within_a_leaf};
 use super::*;
 
 /// A case, a measure of its run, and settings that raise and lower it. Each setting is one property with its value.
@@ -12,12 +13,13 @@ struct Experiment {
     lower: &'static [&'static str],
 }
 
-/// Spells out the starts of the names: MRv1's Fair, YARN's Fair, Capacity, and its preemption.
-fn in_full(flags: &str) -> String {
+/// Spells out the starts of the names: MRv1's Fair, YARN's Fair, Capacity, its preemption, and that within a leaf.
+pub fn in_full(flags: &str) -> String {
     let starts = [
         ("M.", "-Dmapred.fairscheduler."),
         ("F.", "-Dyarn.scheduler.fair."),
         ("C.", "-Dyarn.scheduler.capacity."),
+        ("I.", "P.intra-queue-preemption."),
         ("P.", "-Dyarn.resourcemanager.monitor.capacity.preemption."),
     ];
     starts.iter().fold(flags.to_owned(), |flags, (short, long)| flags.replace(short, long))
@@ -130,6 +132,14 @@ fn preemption() -> Vec<Experiment> {
         ),
         experiment(fair.with("F.preemption=true"), gained, &[], &["F.waitTimeBeforeNextStarvationCheck=900000"]),
         experiment(fair.with("F.preemption=true hadoop.version=2"), start, &["F.preemptionInterval=20000"], &[]),
+        experiment(owed_less_than_a_map(), gained, &[], &["F.am.preemption=false"]),
+        experiment(within_a_leaf().with("scheduler.min_user_percent=50"), gained, &["I.enabled=true"], &[]),
+        experiment(
+            within_a_leaf().with("scheduler.min_user_percent=50 I.enabled=true"),
+            gained,
+            &["I.preemption-order-policy=priority_first"],
+            &["I.minimum-threshold=2", "I.max-allowable-limit=0.01"],
+        ),
         experiment(capacity, gained, &["-Dyarn.resourcemanager.scheduler.monitor.enable=true"], &[]),
         experiment(
             monitored,

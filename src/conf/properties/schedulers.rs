@@ -1,6 +1,7 @@
 //! The schedulers' properties that have fixed names.
 
 use super::forms::{IfPositive, UnlessMinusOne};
+use super::spark::Either;
 use crate::conf::form::{Number, Switch, Text, Whole};
 
 const INT: u32 = i32::MAX as u32;
@@ -79,6 +80,8 @@ super::declaration::properties! {
         /// Hadoop 3: from the death of a job's victims, and four heartbeats, to the next look at that job, in ms.
         FAIR_RECHECK_WAIT = "yarn.scheduler.fair.waitTimeBeforeNextStarvationCheck",
             Whole(0, INT), ["", "", "10000"], Hadoop3;
+        /// Hadoop 3: an ApplicationMaster is preempted where no task can be.
+        FAIR_MASTER_PREEMPTION = "yarn.scheduler.fair.am.preemption", Switch, ["", "", "true"], Hadoop3;
         /// The part of the nodes that one job may reserve, besides those that hold its input.
         FAIR_RESERVABLE = "yarn.scheduler.fair.reservable-nodes", Number(0.0, 1.0), ["", "", "0.05"], Hadoop3;
         /// Nodes are reserved only for containers of this many increments or more.
@@ -148,6 +151,21 @@ super::declaration::properties! {
         /// The part of the excess that one round takes.
         TERMINATION = "yarn.resourcemanager.monitor.capacity.preemption.natural_termination_factor",
             Number(0.0, 1.0), ["0.2"; 3], Containers;
+        /// Jobs of one leaf preempt each other too.
+        INTRA_QUEUE = "yarn.resourcemanager.monitor.capacity.preemption.intra-queue-preemption.enabled",
+            Switch, ["false"; 3], Containers;
+        /// They do so only in a leaf that uses this part of its guarantee.
+        INTRA_QUEUE_THRESHOLD =
+            "yarn.resourcemanager.monitor.capacity.preemption.intra-queue-preemption.minimum-threshold",
+            Number(0.0, 1000.0), ["0.5"; 3], Containers;
+        /// The part of its guarantee that one round takes for that.
+        INTRA_QUEUE_LIMIT =
+            "yarn.resourcemanager.monitor.capacity.preemption.intra-queue-preemption.max-allowable-limit",
+            Number(0.0, 1000.0), ["0.2"; 3], Containers;
+        /// With `priority_first`, a job of a higher priority also takes from users within their limits.
+        INTRA_QUEUE_ORDER =
+            "yarn.resourcemanager.monitor.capacity.preemption.intra-queue-preemption.preemption-order-policy",
+            Either("priority_first", "userlimit_first"), ["userlimit_first"; 3], Containers;
     }
 
     "A job's node labels", Job {

@@ -193,7 +193,7 @@ impl Form for SparkTime {
 }
 
 /// One of two words, in any letter case. Its value is whether it is the second.
-pub(crate) struct Either(&'static str, &'static str);
+pub(crate) struct Either(pub &'static str, pub &'static str);
 
 impl Form for Either {
     type Value = bool;

@@ -28,6 +28,8 @@ pub(super) enum Master {
     },
     /// It has been lost, and the application has not yet asked for another.
     Lost,
+    /// The same, by preemption. The next is a new attempt, which must be admitted again.
+    Preempted,
 }
 
 impl Master {
@@ -62,6 +64,8 @@ pub(super) struct Delay {
     pub waiting_since: Option<(SimTime, u64)>,
     /// When it last had a container that has a place, or else registered.
     pub last_grant: SimTime,
+    /// Under YARN's Fair: when it registered or became less particular, as of its last grant.
+    pub last_relaxed: SimTime,
     /// The count of offers when it first passed over a node of another partition, since it last had one of its own.
     pub borrows_since: Option<u64>,
     pub parked: Option<Parked>,
@@ -177,7 +181,7 @@ impl ApplicationState {
             }
             // A lost ApplicationMaster keeps its share until it is replaced, so that no other application takes its
             // turn.
-            Master::Running { .. } | Master::Lost => view.master = MasterState::Running,
+            Master::Running { .. } | Master::Lost | Master::Preempted => view.master = MasterState::Running,
         }
         view.held[0] = view.held[0] - master_held + view.master_held();
     }

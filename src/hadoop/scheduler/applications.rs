@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::application::{ApplicationState, Delay, Parked};
+use super::application::{ApplicationState, Delay, Master, Parked};
 use super::classes::PartitionId;
 use super::containers::Container;
 use super::nodes::{NodeTracker, capacity_of};
@@ -72,6 +72,21 @@ impl Applications {
         self.totals.account(step, now, &state.components, [Some(&state.view), None]);
         self.policy.finish(step, now, &self.totals.view, &state.view);
         self.states.remove(step, job);
+    }
+
+    /// Takes an application from the policy, and gives it back as a new attempt that asks for its ApplicationMaster.
+    pub fn resubmit(&mut self, step: Step, now: SimTime, job: JobId) {
+        let state = self.states.get_mut(step, job).expect("the application is with the scheduler");
+        self.totals.account(step, now, &state.components, [Some(&state.view), None]);
+        self.policy.finish(step, now, &self.totals.view, &state.view);
+        state.status.get_mut(step).master = Master::Waiting;
+        state.refresh(step);
+        if self.policy.orders_by_attempt() {
+            state.view.get_mut(step).submitted = now;
+        }
+        let admission = self.policy.submit(step, now, &self.totals.view, &state.view);
+        assert_eq!(admission, Admission::Accepted, "a policy that preempts an ApplicationMaster takes its job back");
+        self.totals.account(step, now, &state.components, [None, Some(&state.view)]);
     }
 
     /// Parks an application or puts it back, which changes no total. Gives its state in delay scheduling.

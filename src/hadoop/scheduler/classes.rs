@@ -1,5 +1,7 @@
 //! The kinds of room that requests need on a node. There are few, so a set of them is one word.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::node_sets::set_bits;
@@ -55,6 +57,8 @@ pub(super) struct ClassTable {
     by_lane: [Classes; 3],
     /// For each class, that of the nodes that could be reserved for it, or else itself.
     reservable: Vec<u8>,
+    /// The same where an ApplicationMaster asks.
+    reservable_for_master: Vec<u8>,
     /// For each class, that of the nodes that could be lent to it, or else itself.
     lent: Vec<u8>,
     /// Empty where no node has a label.
@@ -75,11 +79,13 @@ impl ClassTable {
             rooms: Vec::new(),
             by_lane: Default::default(),
             reservable: Vec::new(),
+            reservable_for_master: Vec::new(),
             lent: Vec::new(),
             job_partitions: Vec::new(),
             largest_task: Resources::NONE,
         };
-        jobs.iter().for_each(|job| table.add_job(&job, cluster, settings));
+        let mut of_tasks = BTreeSet::new();
+        jobs.iter().for_each(|job| table.add_job(&job, cluster, settings, &mut of_tasks));
         let asked = table.len();
         if settings.partitions.iter().any(|partition| !partition.label.is_exclusive) {
             for class in 0..asked {
@@ -89,15 +95,20 @@ impl ClassTable {
             }
         }
         if let Some(rules) = settings.reservations {
-            for class in 0..asked {
+            for class in 0..table.len() {
                 let room = table.rooms[class];
                 let fits_all = cluster.groups.iter().all(|group| room.free.fits_in(group.offered));
                 let whole = if fits_all { Resources::NONE } else { room.free };
-                let open = Room { free: rules.least_free.within(room.free), whole, ..room };
-                let is_large = room.free != open.free && !room.free.fits_in(rules.largest_unreserved);
-                if is_large && (table.len() < Classes::MOST || table.rooms.contains(&open)) {
-                    table.reservable[class] = table.add(open);
-                }
+                let mut with_free = |least: Resources| {
+                    let open = Room { free: least.within(room.free), whole, ..room };
+                    let is_large = room.free != open.free && !room.free.fits_in(rules.largest_unreserved);
+                    let is_possible = table.len() < Classes::MOST || table.rooms.contains(&open);
+                    if is_large && is_possible { table.add(open) } else { class as u8 }
+                };
+                let for_master = with_free(rules.least_free);
+                let on_full = rules.tasks_reserve_full_nodes && of_tasks.contains(&(class as u8));
+                let for_tasks = if on_full { with_free(Resources::NONE) } else { for_master };
+                (table.reservable[class], table.reservable_for_master[class]) = (for_tasks, for_master);
             }
         }
         for (class, room) in table.rooms.iter().enumerate().take(Classes::MOST) {
@@ -106,7 +117,13 @@ impl ClassTable {
         table
     }
 
-    fn add_job(&mut self, job: &Submission, cluster: &ClusterSettings, settings: &SchedulerSettings) {
+    fn add_job(
+        &mut self,
+        job: &Submission,
+        cluster: &ClusterSettings,
+        settings: &SchedulerSettings,
+        of_tasks: &mut BTreeSet<u8>,
+    ) {
         let mut partitions = JobPartitions::default();
         if !settings.partitions.is_empty() {
             partitions = job.labels().each_ref().map(|it| settings.partition_of(job.queue, it.as_deref()) as u8);
@@ -115,7 +132,7 @@ impl ClassTable {
         let room = |lane, free, partition| Room { lane, free, partition, whole: Resources::NONE };
         for (lane, size) in job.task_sizes(cluster) {
             self.largest_task += size - self.largest_task;
-            self.add(room(lane, size, partitions[0]));
+            of_tasks.insert(self.add(room(lane, size, partitions[0])));
             if partitions[1] != partitions[0] {
                 self.add(room(lane, size, partitions[1]));
             }
@@ -130,6 +147,7 @@ impl ClassTable {
         if class == self.len() {
             self.rooms.push(room);
             self.reservable.push(class as u8);
+            self.reservable_for_master.push(class as u8);
             self.lent.push(class as u8);
         }
         class as u8
@@ -166,6 +184,11 @@ impl ClassTable {
     }
 
     #[inline]
+    pub fn reservable_for_master(&self, class: Class) -> Class {
+        self.reservable_for_master[class].into()
+    }
+
+    #[inline]
     pub fn lent(&self, class: Class) -> Class {
         self.lent[class].into()
     }
@@ -176,7 +199,9 @@ impl ClassTable {
 
     /// For each class, those whose nodes are worth an offer while it is asked for.
     pub fn offered_for(&self) -> Vec<Classes> {
-        (0..self.len()).map(|class| Classes(1 << class | 1 << self.reservable(class) | 1 << self.lent(class))).collect()
+        let with_reservable =
+            |class: Class| 1_u64 << class | 1 << self.reservable(class) | 1 << self.reservable_for_master(class);
+        (0..self.len()).map(|class| Classes(with_reservable(class) | with_reservable(self.lent(class)))).collect()
     }
 
     /// The classes that a node of a group can ever have room for.

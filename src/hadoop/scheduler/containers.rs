@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::protocol::ContainerId;
 use super::view::{Request, RequestKind};
-use crate::engine::state::{Cell, Slab, Step};
+use crate::engine::state::{Cell, Map, Slab, Step};
 use crate::hadoop::resources::{Lane, Resources};
 use crate::units::{HostId, JobId};
 
@@ -32,9 +32,11 @@ pub struct Container {
 pub(super) struct Containers {
     held: Slab<Container>,
     granted: Cell<u64>,
+    /// Under YARN, for each node: how many preempted tasks have yet to stop, and what the others have left behind.
+    clearing: Map<HostId, (u32, Resources)>,
 }
 
-crate::rewindable!(Containers { held, granted });
+crate::rewindable!(Containers { held, granted, clearing });
 
 impl Containers {
     #[inline]
@@ -62,7 +64,28 @@ impl Containers {
     pub fn preempt(&mut self, step: Step, id: ContainerId) -> Option<Container> {
         let container = self.get(id).copied().filter(|container| !container.is_preempted)?;
         self.held.get_mut(step, id.key).is_preempted = true;
+        if container.lane == Lane::Containers {
+            self.clearing.get_or_default(step, container.node).0 += 1;
+        }
         Some(container)
+    }
+
+    /// What comes free with the release of a preempted container. YARN frees a node's victims together, so that room
+    /// for a large container is not given away in pieces. Here that is once the last has stopped.
+    pub fn cleared(&mut self, step: Step, released: &Container) -> Resources {
+        let Some((left, freed)) = self.clearing.get_mut(step, &released.node) else { return released.size };
+        (*left, *freed) = (*left - 1, *freed + released.size);
+        let freed = *freed;
+        if *left > 0 {
+            return Resources::NONE;
+        }
+        self.clearing.remove(step, &released.node);
+        freed
+    }
+
+    /// The nodes on which some preempted tasks have stopped and others have not, with what the former held.
+    pub fn half_cleared(&self) -> impl Iterator<Item = (HostId, Resources)> {
+        self.clearing.iter().map(|(&node, &(_, freed))| (node, freed))
     }
 
     pub fn get(&self, id: ContainerId) -> Option<&Container> {

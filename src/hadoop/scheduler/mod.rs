@@ -11,6 +11,7 @@ mod agenda;
 mod application;
 mod applications;
 mod backlog;
+mod claims;
 mod classes;
 mod clock;
 mod containers;
@@ -48,7 +49,7 @@ pub(crate) use protocol::{
 pub(crate) use registry::Factory;
 pub use registry::{Policies, PolicySetup};
 pub use review::Review;
-pub(crate) use settings::{CapacitySettings, FairSettings, LocalityDelay, ReservationSettings};
+pub(crate) use settings::{CapacitySettings, FairSettings, IntraQueueSettings, LocalityDelay, ReservationSettings};
 pub use settings::{Order, Partition, QueueSettings, SchedulerSettings};
 pub use skipping::Wait;
 pub use view::{ClusterView, JobView, MasterState, Request, RequestKind, TaskCounts};

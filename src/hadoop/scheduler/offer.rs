@@ -1,6 +1,6 @@
 //! A node's free resources, as offered to a policy, and delay scheduling.
 
-use super::application::{ApplicationState, Parked};
+use super::application::{ApplicationState, Delay, Parked};
 use super::classes::{Class, Classes, PartitionId};
 use super::nodes::{NodeTracker, capacity_of};
 use super::places::Sieve;
@@ -24,8 +24,8 @@ pub struct Patience {
     pub off_rack: Wait,
     /// Whether an off-rack container starts the count afresh, as a nearer one always does.
     pub off_rack_restarts: bool,
-    /// Whether a time counts from the job's last grant instead.
-    pub(super) counts_from_grant: bool,
+    /// Whether a time counts from when the job last became less particular instead, which a grant does not change.
+    pub(super) runs_on: bool,
 }
 
 impl Patience {
@@ -34,7 +34,23 @@ impl Patience {
 
     /// These waits, with a count that starts afresh at every grant.
     pub const fn new(rack_local: Wait, off_rack: Wait) -> Self {
-        Self { rack_local, off_rack, off_rack_restarts: true, counts_from_grant: false }
+        Self { rack_local, off_rack, off_rack_restarts: true, runs_on: false }
+    }
+
+    /// The waits that take some time, the shorter first.
+    fn times(&self) -> impl Iterator<Item = SimTime> {
+        let time = |wait| if let Wait::Time(time) = wait { Some(time) } else { None };
+        [self.rack_local, self.off_rack].into_iter().filter_map(time).filter(|time| *time > SimTime::ZERO)
+    }
+
+    /// When a wait that runs on has begun. However long ago that was, a job relaxes only one level after a grant.
+    fn start_after(&self, delay: &Delay) -> SimTime {
+        delay.last_relaxed.max(delay.last_grant - self.times().next().unwrap_or(SimTime::MAX))
+    }
+
+    /// When a job that has waited from `start` to `now` last became less particular.
+    fn last_relaxed(&self, start: SimTime, now: SimTime) -> SimTime {
+        self.times().map(|time| start + time).take_while(|&end| end <= now).last().unwrap_or(start)
     }
 }
 
@@ -224,7 +240,13 @@ impl Offer<'_> {
 
     #[inline]
     fn reservable_class(&self, job: &JobView, next: Option<Next>) -> Class {
-        self.nodes.classes.reservable(next.map_or(job.master_class, |next| next.class).into())
+        match next {
+            Some(next) if self.partition != self.nodes.partition(self.node) => {
+                self.nodes.classes.reservable(self.nodes.classes.lent(next.class.into()))
+            }
+            Some(next) => self.nodes.classes.reservable(next.class.into()),
+            None => self.nodes.classes.reservable_for_master(job.master_class.into()),
+        }
     }
 
     /// Whether this node may be reserved for a request that does not fit on it.
@@ -252,6 +274,14 @@ impl Offer<'_> {
         self.reservations.find(job, &(number..=number)).is_some()
     }
 
+    /// Whether preemption makes room for a job on this node. If so, another node may do for what this one does not.
+    #[inline]
+    pub(super) fn is_claimed_by(&mut self, job: JobId) -> bool {
+        let is_claimed = self.reservations.claims.has((self.node, job));
+        self.passed.node_matters |= is_claimed;
+        is_claimed
+    }
+
     /// Says that a job would reserve such a node after this time.
     pub(super) fn reserve_later(&mut self, job: JobId, next: Option<Next>, wait: SimTime) {
         let class = self.reservable_class(self.job(job), next);
@@ -267,15 +297,19 @@ impl Offer<'_> {
         lends
     }
 
-    /// Places a task on a node that is lent, once the job has passed over as many such offers as there are nodes.
+    /// Places a task on a node that is lent, or reserves it, once the job has passed over as many such offers as there
+    /// are nodes.
     pub(super) fn borrow(&mut self, job: JobId) -> Option<Choice> {
         let (request, next) = self.request(self.job(job))?;
-        let class = self.nodes.classes.lent(next.filter(|_| request.size.fits_in(self.free()))?.class.into());
+        let waiting = self.job(job).counts(request.kind).waiting;
+        let reserves = self.reserved(job).nodes < waiting && self.is_reservable_for(self.job(job), next);
+        let next = next.filter(|_| reserves || request.size.fits_in(self.free()))?;
+        let class = self.nodes.classes.reservable(self.nodes.classes.lent(next.class.into()));
         let offers = self.skipping.offers(class);
         let since = self.state(job).delay.borrows_since.map_or(offers, |since| since.min(offers));
         let left = u64::from(self.view.nodes - 1).saturating_sub(offers - since);
         if left == 0 {
-            return self.place(job, Patience::NONE).ok();
+            return self.place_or_reserve(job, Patience::NONE, Reserving::Anywhere).ok();
         }
         self.jobs.get_mut(self.step, job)?.delay.get_mut(self.step).borrows_since = Some(since);
         self.passed.note_waiting(class, Sieve::EMPTY, [Wait::Offers(left)].into_iter());
@@ -331,8 +365,8 @@ impl Offer<'_> {
         // Where nodes are reserved, one that has too little room is an offer too.
         let (step, class, number) = (self.step, self.nodes.classes.reservable(next.class.into()), next.request);
         let (state, offers) = (self.state(job), self.skipping.offers(class));
-        let start = if patience.counts_from_grant { state.delay.last_grant } else { self.now };
-        let since = state.delay.waiting_since.unwrap_or((start, offers));
+        let start = if patience.runs_on { patience.start_after(&state.delay) } else { self.now };
+        let since = state.delay.waiting_since.filter(|_| !patience.runs_on).unwrap_or((start, offers));
         let left = |wait| match wait {
             Wait::FOR_EVER => Some(wait),
             Wait::Time(time) => Some(since.0 + time - self.now).filter(|left| *left > SimTime::ZERO).map(Wait::Time),
@@ -358,6 +392,9 @@ impl Offer<'_> {
             if let Some((which, locality)) = state.backlog.nearest(step, self.cluster, number, self.node, reach) {
                 let has_place = is_particular || !state.backlog.hosts_of(which).is_empty();
                 if locality <= farthest || !has_place {
+                    if patience.runs_on && request.size.fits_in(self.nodes.free(self.node, self.lane)) {
+                        state.delay.get_mut(step).last_relaxed = patience.last_relaxed(since.0, self.now);
+                    }
                     let restarts_wait = locality != Locality::OffRack || patience.off_rack_restarts;
                     let locality = has_place.then_some(locality);
                     let which = Some((next, which));

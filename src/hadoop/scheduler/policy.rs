@@ -5,7 +5,7 @@ use super::review::Review;
 use super::view::{ClusterView, JobView, Request};
 use crate::engine::state::{Rewind, Step};
 use crate::hadoop::resources::{Lane, Resources};
-use crate::units::SimTime;
+use crate::units::{JobId, SimTime};
 
 /// Decides which job gets a node's free resources, and whom to preempt.
 ///
@@ -87,6 +87,19 @@ pub trait Policy: Rewind + Send + 'static {
     fn honours(&self, cluster: &ClusterView, job: &JobView, request: Request) -> bool {
         let _ = (cluster, job, request);
         true
+    }
+
+    /// Offers a node to a job that has a claim on it, before any other.
+    #[doc(hidden)]
+    fn offer_claimed(&self, offer: &mut Offer, job: JobId) -> Option<Choice> {
+        let _ = (offer, job);
+        None
+    }
+
+    /// Whether a job that has lost its ApplicationMaster to preemption counts as submitted anew.
+    #[doc(hidden)]
+    fn orders_by_attempt(&self) -> bool {
+        false
     }
 
     /// Says which partition a node is in, before [`resize`](Self::resize).

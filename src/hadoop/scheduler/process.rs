@@ -20,14 +20,14 @@ use super::review::Review;
 use super::settings::SchedulerSettings;
 use super::shortage::Shortages;
 use super::skipping::{Passed, Skipping};
-use super::view::JobView;
+use super::view::{JobView, RequestKind};
 use crate::Result;
 use crate::engine::state::{Cell, Step};
 use crate::engine::{Context, Upcoming, prefetch};
 use crate::hadoop::causes::{Cause, Delayed};
 use crate::hadoop::cluster::{Beat, Cluster, Usage, next_tick};
 use crate::hadoop::records::Locality;
-use crate::hadoop::resources::Lane;
+use crate::hadoop::resources::{Lane, Resources};
 use crate::units::{HostId, JobId, LpId, SimTime};
 
 #[derive(Serialize, Deserialize)]
@@ -41,9 +41,12 @@ pub(crate) struct Scheduler {
     agenda: Agenda,
     clock: Cell<Clock>,
     shortages: Shortages,
+    /// Whether a node is offered as soon as it reports the end of a container.
+    offers_on_release: bool,
 }
 
-crate::rewindable!(Scheduler { jobs, containers, nodes, reservations, skipping, parking, agenda, clock, shortages });
+crate::rewindable!(Scheduler { jobs, containers, nodes, reservations, skipping, parking, agenda, clock, shortages }
+    constant { offers_on_release });
 
 impl Scheduler {
     pub fn start<F>(
@@ -63,6 +66,8 @@ impl Scheduler {
             parking: Parking::default(),
             agenda: Agenda::new(cluster),
             clock: Cell::default(),
+            offers_on_release: cluster.settings.out_of_band_heartbeat
+                && !settings.capacity.is_some_and(|capacity| capacity.is_asynchronous),
         };
         scheduler.find_due(cx.step(), cluster);
         scheduler.set_timer(cluster, cx);
@@ -111,10 +116,10 @@ impl Scheduler {
             SchedulerEvent::Finish(job) => self.finish(step, cluster, job),
             SchedulerEvent::Release(container) => {
                 let node = self.release(step, cluster, container);
-                if cluster.settings.out_of_band_heartbeat {
+                if self.offers_on_release {
                     self.follow_load(step, cluster);
                     self.skipping.count_extra(step, self.wanted_on(node));
-                    self.heartbeat(cluster, node, cx);
+                    self.heartbeat(cluster, node, true, cx);
                 }
             }
             SchedulerEvent::Wake => {}
@@ -143,7 +148,7 @@ impl Scheduler {
         while let Some(due) = self.clock.due.filter(|due| *due < time) {
             if let Some(beat) = self.clock.due_beat.or_else(|| self.keep_agenda(cluster, due, cx)) {
                 self.move_to(step, due, beat + 1);
-                self.heartbeat(cluster, cluster.heartbeats.host_of(beat), cx);
+                self.heartbeat(cluster, cluster.heartbeats.host_of(beat), false, cx);
             }
             self.find_due(step, cluster);
         }
@@ -214,14 +219,21 @@ impl Scheduler {
     fn ask<F>(&mut self, cluster: &Cluster, job: JobId, ask: Ask, cx: &mut Context<impl Messages, F>) {
         let (step, now) = (cx.step(), self.clock.now);
         self.parking.unpark(step, now, &mut self.jobs, job);
+        if matches!(ask, Ask::Master)
+            && self.jobs.states.get(job).is_some_and(|it| it.status.master == Master::Preempted)
+        {
+            return self.jobs.resubmit(step, now, job);
+        }
         let state = self.jobs.update(step, now, job, |state| {
             match ask {
+                Ask::Register if matches!(state.status.master, Master::Preempted | Master::Waiting) => {}
                 Ask::Register => {
                     // The message may have been on its way when the ApplicationMaster was lost.
                     let node = state.status.master.container().and_then(|id| Some(self.containers.get(id)?.node));
                     if node.is_none_or(|node| cluster.outages.is_up(node, now + cluster.handoff)) {
                         state.status.get_mut(step).is_registered = true;
-                        state.delay.get_mut(step).last_grant = now;
+                        let delay = state.delay.get_mut(step);
+                        (delay.last_grant, delay.last_relaxed) = (now, now);
                     }
                 }
                 Ask::Master if state.status.master == Master::Lost => {
@@ -280,8 +292,11 @@ impl Scheduler {
         let totals = &self.jobs.totals;
         self.shortages.note(step, self.clock.now, &self.nodes, &totals.view, totals.requested());
         let container = self.containers.release(step, id);
-        self.nodes.give_back(step, cluster, &container);
-        if !container.is_preempted {
+        if container.is_preempted {
+            let size = self.containers.cleared(step, &container);
+            self.nodes.give_back(step, cluster, &Container { size, ..container });
+        } else {
+            self.nodes.give_back(step, cluster, &container);
             self.stop_counting(step, &container);
         }
         container.node
@@ -301,9 +316,12 @@ impl Scheduler {
         Classes(self.nodes.fitting(node).0 & self.jobs.totals.asked().0)
     }
 
-    /// Offers a node to the policy, lane by lane, until it grants nothing more.
-    fn heartbeat<F>(&mut self, cluster: &Cluster, node: HostId, cx: &mut Context<impl Messages, F>) {
+    /// Offers a node to the policy, lane by lane, until it grants nothing more. An extra heartbeat is out of turn.
+    fn heartbeat<F>(&mut self, cluster: &Cluster, node: HostId, is_extra: bool, cx: &mut Context<impl Messages, F>) {
         let (step, now) = (cx.step(), self.clock.now);
+        if !self.reservations.claims.is_empty() {
+            self.serve_claims(cluster, node, is_extra, cx);
+        }
         if self.nodes.is_reserved(node) && self.serve_reservation(cluster, node, cx) {
             return;
         }
@@ -347,7 +365,7 @@ impl Scheduler {
                 refused = None;
                 if !choice.request.size.fits_in(self.nodes.free(node, lane)) {
                     let (next, size) = (choice.which.map(|(next, _)| next), choice.request.size);
-                    let reservation = Reservation { job: choice.job, next, size, count: 1 };
+                    let reservation = Reservation { job: choice.job, next, size };
                     self.rebook(step, cluster, |all, reach| all.make(reach, node, reservation));
                     // As in Hadoop, a job that reserves a node near its input starts its wait afresh.
                     if let Some(state) = self.jobs.states.get_mut(step, choice.job).filter(|_| choice.restarts_wait) {
@@ -368,18 +386,51 @@ impl Scheduler {
     #[inline(never)]
     fn serve_reservation<F>(&mut self, cluster: &Cluster, node: HostId, cx: &mut Context<impl Messages, F>) -> bool {
         let (step, lane) = (cx.step(), Lane::Containers);
-        while let Some(&reservation) =
-            self.reservations.on(node).filter(|it| it.size.fits_in(self.nodes.free(node, lane)))
-        {
-            self.skipping.stir(step);
-            let Some(choice) = reservation.choice(step, cluster, &self.nodes, &mut self.jobs, node) else {
-                self.rebook(step, cluster, |all, reach| all.cancel(reach, node));
-                return false;
-            };
-            self.rebook(step, cluster, |all, reach| all.fulfil(reach, node));
-            self.grant(cluster, node, lane, choice, cx);
+        let fits = |reservation: &&Reservation| reservation.size.fits_in(self.nodes.free(node, lane));
+        let Some(&reservation) = self.reservations.on(node).filter(fits) else { return true };
+        self.skipping.stir(step);
+        let choice = reservation.choice(step, cluster, &self.nodes, &mut self.jobs, node);
+        self.rebook(step, cluster, |all, reach| all.cancel(reach, node));
+        choice.map(|choice| self.grant(cluster, node, lane, choice, cx)).is_some()
+    }
+
+    /// Gives the jobs that have a claim on a node all that they take of it, even if it is reserved. That needs no
+    /// heartbeats of its own: an open node is offered for such a job anyway, and a reserved one when it has come free.
+    #[cold]
+    fn serve_claims<F>(&mut self, cluster: &Cluster, node: HostId, is_extra: bool, cx: &mut Context<impl Messages, F>) {
+        let (step, lane) = (cx.step(), Lane::Containers);
+        let is_unripe = |reservation: &Reservation| !reservation.size.fits_in(self.nodes.free(node, lane));
+        if !self.nodes.is_up(node) || !is_extra && self.reservations.on(node).is_some_and(is_unripe) {
+            return;
         }
-        true
+        for job in self.reservations.claims.on(node) {
+            if self.jobs.states.get(job).is_none() {
+                self.reservations.claims.settle(step, (node, job), Resources::UNLIMITED);
+            }
+            while self.reservations.claims.has((node, job)) {
+                let mut offer = Offer {
+                    step,
+                    now: self.clock.now,
+                    node,
+                    lane,
+                    partition: self.nodes.partition(node),
+                    given: Given::default(),
+                    has_refused_master: false,
+                    master_share: self.jobs.policy.master_share(),
+                    cluster,
+                    requested: self.jobs.totals.requested(),
+                    view: &self.jobs.totals.view,
+                    nodes: &self.nodes,
+                    reservations: &self.reservations,
+                    jobs: &mut self.jobs.states,
+                    skipping: &mut self.skipping,
+                    passed: &mut Passed::default(),
+                };
+                let Some(choice) = self.jobs.policy.offer_claimed(&mut offer, job) else { break };
+                self.skipping.stir(step);
+                self.grant(cluster, node, lane, choice, cx);
+            }
+        }
     }
 
     fn grant<F>(
@@ -404,6 +455,9 @@ impl Scheduler {
         self.clock.get_mut(step).last_progress = now;
         let container = self.containers.grant(step, job, node, lane, request);
         self.nodes.take(step, cluster, &container);
+        if !self.reservations.claims.is_empty() {
+            self.reservations.claims.settle(step, (node, job), request.size);
+        }
 
         let Some(which) = which else {
             let started = now + cluster.settings.master_launch.max(cluster.handoff);
@@ -485,28 +539,50 @@ impl Scheduler {
             nodes: &self.nodes,
             reservations: &self.reservations,
             victims: Vec::new(),
-            rebooked: Vec::new(),
+            unreserved: Vec::new(),
+            lapsed: Vec::new(),
+            claimed: Vec::new(),
             hurries: false,
         };
         self.jobs.policy.review(&mut review);
-        let Review { victims, rebooked, hurries, .. } = review;
-        for (node, reservation) in rebooked {
-            self.rebook(step, cluster, |all, reach| {
-                all.cancel(reach, node);
-                reservation.into_iter().for_each(|reservation| all.make(reach, node, reservation));
-            });
-        }
+        let Review { victims, unreserved, lapsed, claimed, hurries, .. } = review;
+        unreserved.into_iter().for_each(|node| self.rebook(step, cluster, |all, reach| all.cancel(reach, node)));
+        lapsed.into_iter().for_each(|claim| self.reservations.claims.settle(step, claim, Resources::UNLIMITED));
+        claimed.into_iter().for_each(|(claim, amount)| self.reservations.claims.add(step, claim, amount));
         if hurries {
             self.parking.unpark_all(step, now, &mut self.jobs);
         }
         for victim in victims {
-            if let Some(container) = self.containers.preempt(step, victim) {
-                self.respond(cluster, container.job, Response::Preempted(victim), cx);
-                self.stop_counting(step, &container);
+            match self.containers.get(victim) {
+                Some(&master) if master.kind == RequestKind::Master => self.preempt_master(cluster, &master, cx),
+                _ => self.preempt_task(cluster, victim, cx),
             }
         }
         assert!(self.next_review().is_none_or(|time| time > now), "a review must move the next one on");
         self.skipping.stir(step);
+    }
+
+    fn preempt_task<F>(&mut self, cluster: &Cluster, id: ContainerId, cx: &mut Context<impl Messages, F>) {
+        if let Some(container) = self.containers.preempt(cx.step(), id) {
+            self.respond(cluster, container.job, Response::Preempted(id), cx);
+            self.stop_counting(cx.step(), &container);
+        }
+    }
+
+    fn preempt_master<F>(&mut self, cluster: &Cluster, master: &Container, cx: &mut Context<impl Messages, F>) {
+        let (step, job) = (cx.step(), master.job);
+        let Some(status @ Master::Running { started, .. }) = self.jobs.states.get(job).map(|it| it.status.master)
+        else {
+            return;
+        };
+        let tasks = self.containers.iter().filter(|task| task.job == job && task.id != master.id);
+        let mut tasks: Vec<_> = tasks.map(|task| task.id).collect();
+        tasks.sort_unstable();
+        tasks.into_iter().for_each(|task| self.preempt_task(cluster, task, cx));
+        let heard = heard_at(cluster, status, self.clock.now).max(started);
+        cx.send_at(cluster.master_lp(job), heard, (job, Response::MasterPreempted));
+        self.release(step, cluster, master.id);
+        self.suspend(step, cluster, job, Some(Master::Preempted));
     }
 
     fn change_node<F>(&mut self, cluster: &Cluster, change: NodeChange, cx: &mut Context<impl Messages, F>) {

@@ -113,6 +113,8 @@ pub(crate) enum Response {
     MasterStarted(HostId, Delayed),
     /// The scheduler has given up the ApplicationMaster's node.
     MasterLost,
+    /// The ApplicationMaster has been preempted, after all its tasks. That does not use up one of its attempts.
+    MasterPreempted,
     Granted(Grant),
     /// The application must stop what runs in this container and release it.
     Preempted(ContainerId),

@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 use super::applications::Applications;
+use super::claims::Claims;
 use super::nodes::NodeTracker;
 use super::offer::Choice;
 use super::policy::Charge;
@@ -29,8 +30,6 @@ pub(super) struct Reservation {
     /// Unless it is for the ApplicationMaster.
     pub next: Option<Next>,
     pub size: Resources,
-    /// How many containers the job gets before the node is free again.
-    pub count: u32,
 }
 
 impl Reservation {
@@ -90,13 +89,14 @@ pub(super) struct Reach<'a> {
 pub(super) struct Reservations {
     by_node: Table<Option<Reservation>>,
     by_job: SmallSet<(JobId, RequestNumber, HostId)>,
+    pub claims: Claims,
 }
 
-crate::rewindable!(Reservations { by_node, by_job });
+crate::rewindable!(Reservations { by_node, by_job, claims });
 
 impl Reservations {
     pub fn new(nodes: usize) -> Self {
-        Self { by_node: vec![None; nodes].into(), by_job: SmallSet::default() }
+        Self { by_node: vec![None; nodes].into(), by_job: SmallSet::default(), claims: Claims::default() }
     }
 
     #[inline]
@@ -134,14 +134,6 @@ impl Reservations {
         }
     }
 
-    /// Counts one container off a node's reservation.
-    pub fn fulfil(&mut self, reach: &mut Reach, node: HostId) {
-        match self.by_node.get_mut(reach.step, node.index()) {
-            Some(Reservation { count: count @ 2.., .. }) => *count -= 1,
-            _ => self.cancel(reach, node),
-        }
-    }
-
     pub fn cancel_for(&mut self, reach: &mut Reach, job: JobId, requests: RangeInclusive<RequestNumber>) {
         while let Some(node) = self.find(job, &requests) {
             self.cancel(reach, node);
@@ -154,12 +146,15 @@ impl Reservations {
         }
     }
 
-    /// Cancels those of a job's reservations that it no longer asks for.
+    /// Cancels those of a job's reservations that it no longer asks for, or may no longer have.
     pub fn cancel_unwanted(&mut self, reach: &mut Reach, job: JobId) {
         let mut from = *ANY_REQUEST.start();
         while let Some(reservation) = self.find(job, &(from..=*ANY_REQUEST.end())).and_then(|node| self.on(node)) {
-            let number = reservation.number();
-            if !reach.jobs.states.get(job).is_some_and(|state| state.asks_for(reservation.next)) {
+            let (number, request, jobs) =
+                (reservation.number(), Request::new(reservation.next, reservation.size), &*reach.jobs);
+            if !jobs.states.get(job).is_some_and(|state| {
+                state.asks_for(reservation.next) && jobs.policy.honours(&jobs.totals.view, &state.view, request)
+            }) {
                 self.cancel_for(reach, job, number..=number);
             }
             from = Some(number.map_or(0, |number| number + 1));

@@ -1,12 +1,15 @@
 //! A policy's chance to look at what runs, and to preempt.
 
+use std::collections::BTreeMap;
+
 use super::application::ApplicationState;
+use super::claims::Claim;
 use super::classes::PartitionId;
 use super::containers::{Container, Containers};
 use super::nodes::NodeTracker;
 use super::protocol::ContainerId;
-use super::reservations::{Reservation, Reservations};
-use super::view::{ClusterView, JobView, Request, RequestKind};
+use super::reservations::Reservations;
+use super::view::{ClusterView, JobView, MasterState, Request, RequestKind};
 use crate::engine::state::{Nest, Step};
 use crate::hadoop::resources::{Lane, Resources};
 use crate::units::{HostId, JobId, SimTime};
@@ -21,8 +24,11 @@ pub struct Review<'a> {
     pub(super) nodes: &'a NodeTracker,
     pub(super) reservations: &'a Reservations,
     pub(super) victims: Vec<ContainerId>,
-    /// The nodes whose reservation ends, each with the one that replaces it, if any.
-    pub(super) rebooked: Vec<(HostId, Option<Reservation>)>,
+    /// The nodes whose reservation ends.
+    pub(super) unreserved: Vec<HostId>,
+    /// The claims that end, and those that are made or grow.
+    pub(super) lapsed: Vec<Claim>,
+    pub(super) claimed: Vec<(Claim, Resources)>,
     pub(super) hurries: bool,
 }
 
@@ -53,7 +59,7 @@ impl<'a> Review<'a> {
     }
 
     /// All that could be preempted, in no useful order: the running tasks of running jobs. ApplicationMasters are
-    /// never preempted. This visits every container, so call it only when something is starved.
+    /// not among them. This visits every container, so call it only when something is starved.
     pub fn containers(&self) -> impl Iterator<Item = &'a Container> + use<'a> {
         let jobs = self.jobs;
         self.containers.iter().filter(move |container| is_preemptable(container, jobs))
@@ -70,6 +76,7 @@ impl<'a> Review<'a> {
         for container in self.containers.iter().filter(|held| held.is_preempted && held.lane == lane) {
             spare[container.node.index()] += container.size;
         }
+        self.containers.half_cleared().for_each(|(node, freed)| spare[node.index()] += freed);
         spare
     }
 
@@ -82,12 +89,29 @@ impl<'a> Review<'a> {
         self.nodes.partition(node)
     }
 
-    /// Reserves a node for as many of a job's next request as `amount` holds, once the review is over.
-    pub(super) fn reserve(&mut self, node: HostId, job: &JobView, amount: Resources) {
-        if let Some(Request { kind, size }) = job.next(Lane::Containers).filter(|_| self.nodes.is_up(node)) {
-            let (next, count) = (job.next[0].filter(|_| kind != RequestKind::Master), amount.holds(size).max(1) as u32);
-            self.rebooked.push((node, Some(Reservation { job: job.id, next, size, count })));
+    /// As [`containers`](Self::containers), with the ApplicationMasters.
+    pub(super) fn containers_and_masters(&self) -> impl Iterator<Item = &'a Container> + use<'a> {
+        let jobs = self.jobs;
+        self.containers.iter().filter(move |container| is_held(container, jobs))
+    }
+
+    /// The nodes that a job's next request prefers, in order, each with how many of its waiting containers do.
+    pub(super) fn preferred_nodes(&self, job: &JobView) -> BTreeMap<HostId, u64> {
+        let (mut counts, next) = (BTreeMap::new(), job.next[0].filter(|_| job.master != MasterState::Waiting));
+        if let Some((next, state)) = next.zip(self.jobs.get(job.id)) {
+            let waiting = state.backlog.waiting_with_places().filter(|which| which.request == next.request);
+            for &node in waiting.flat_map(|which| state.backlog.hosts_of(which)) {
+                *counts.entry(node).or_default() += 1;
+            }
         }
+        counts
+    }
+
+    /// As [`preempt`](Self::preempt), for an ApplicationMaster too, whose tasks die with it. Gives the container.
+    pub(super) fn kill(&mut self, id: ContainerId) -> Option<&'a Container> {
+        let container = self.containers.get(id).filter(|container| is_held(container, self.jobs))?;
+        self.victims.push(id);
+        Some(container)
     }
 
     /// Kills a container's task, if it still runs, once the review is over. The job is updated then, and asks for the
@@ -98,5 +122,9 @@ impl<'a> Review<'a> {
 }
 
 fn is_preemptable(container: &Container, jobs: &Nest<JobId, ApplicationState>) -> bool {
-    !container.is_preempted && container.kind != RequestKind::Master && jobs.get(container.job).is_some()
+    container.kind != RequestKind::Master && is_held(container, jobs)
+}
+
+fn is_held(container: &Container, jobs: &Nest<JobId, ApplicationState>) -> bool {
+    !container.is_preempted && jobs.get(container.job).is_some()
 }

@@ -191,6 +191,8 @@ fn parts_of(total: Resources, of_units: f64, of_vcores: f64) -> Resources {
 pub(crate) struct ReservationSettings {
     /// A node with less free is not reserved: it is the least that a container may have.
     pub least_free: Resources,
+    /// Whether a task reserves a node even with less, as under Hadoop 3's Fair.
+    pub tasks_reserve_full_nodes: bool,
     /// Nothing is reserved for a container that fits in this.
     pub largest_unreserved: Resources,
     /// The most that a container may have.
@@ -229,6 +231,8 @@ pub(crate) struct FairSettings {
     pub wait_before_kill: SimTime,
     /// Hadoop 3: from the death of a job's victims, and four heartbeats, to the next look at that job.
     pub wait_before_next_check: SimTime,
+    /// Hadoop 3: whether an ApplicationMaster is a victim where no task can be.
+    pub preempts_masters: bool,
     /// Hadoop 3: the part of the nodes that one job may reserve, besides those that hold its input.
     pub reservable_nodes: f64,
     /// Hadoop 3: nodes are reserved only for containers of this many increments or more.
@@ -249,6 +253,8 @@ pub(crate) struct CapacitySettings {
     pub node_locality_delay: Option<u32>,
     /// Further missed offers before an off-rack map, or `None` if that follows from what the job asks for.
     pub rack_locality_delay: Option<u32>,
+    /// Whether nodes are offered on a clock, and so not when they report.
+    pub is_asynchronous: bool,
     /// The most grants on one heartbeat.
     pub max_assign: u32,
     /// The most of them that are not local maps.
@@ -263,4 +269,17 @@ pub(crate) struct CapacitySettings {
     pub ignored_over_capacity: f64,
     /// The part of a queue's excess that one round preempts.
     pub natural_termination: f64,
+    /// Preemption among the jobs of one leaf, if that is on.
+    pub intra_queue: Option<IntraQueueSettings>,
+}
+
+/// Capacity's preemption within a leaf.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct IntraQueueSettings {
+    /// A leaf that uses less than this part of its guarantee is left alone.
+    pub minimum_use: f64,
+    /// The part of its guarantee that one round may preempt.
+    pub per_round: f64,
+    /// Whether a user keeps the user limit, whatever the jobs' priorities.
+    pub user_limit_first: bool,
 }

@@ -27,9 +27,14 @@ impl Release {
         self >= Self([major, minor, 0])
     }
 
-    /// Capacity offers nodes on a clock from 3.5. A bare `3` stands for the releases before, which most clusters run.
-    pub(in crate::scenario) fn schedules_asynchronously(self) -> bool {
+    /// Whether it is 3.5 or later by name. A bare `3` stands for the releases before, which most clusters run.
+    pub(in crate::scenario) fn is_named_3_5(self) -> bool {
         self.is_at_least(3, 5) && self.0[1] != LATEST
+    }
+
+    /// Capacity offers nodes on a clock from 3.5.
+    pub(in crate::scenario) fn schedules_asynchronously(self) -> bool {
+        self.is_named_3_5()
     }
 
     /// Before 1.1, trackers report at most every 3 s.

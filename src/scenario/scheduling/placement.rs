@@ -11,6 +11,7 @@ use super::rules::{
     Undeclared,
 };
 use crate::conf::Source;
+use crate::hadoop::scheduler::Order;
 use crate::scenario::form::Form;
 use crate::scenario::record::Record;
 use crate::scenario::spelling::nearest;
@@ -169,9 +170,16 @@ impl<'a> Placer<'a> {
         let (above, queue) = (&path[..length], &self.existing()[&path[..length]]);
         // A scenario's own entry may be for a parent whose children placement makes.
         let is_hadoops = self.queues.setup.containers && !queue.source.is_explicit();
+        let Queues { setup, usual, .. } = &*self.queues;
+        let declines_drf = setup.is_fair
+            && setup.has_yarn(3, 0)
+            && (usual.settings.order, queue.settings.order) == (Order::Drf, Order::Fair);
         let why = match undeclared {
             _ if self.is_leaf(above) && (is_hadoops || !queue.is_declared) => {
                 format!("`{}` is a leaf (see {})", QueueName.show(&above.to_vec()), queue.source)
+            }
+            _ if is_hadoops && declines_drf => {
+                format!("it would be drf, and its parent is not (see {})", queue.source)
             }
             Undeclared::FromTemplate if self.queues.template_for(path, true).is_none() => {
                 "no template reaches that deep".into()
@@ -241,11 +249,42 @@ impl<'a> Placer<'a> {
                 self.report_undeclared(job, verb, &QueueName.show(&path), undeclared, source)?;
             }
             if is_accepted {
+                if let Some(why) = self.why_hadoop_rejects(job, pattern, &path, undeclared) {
+                    let name = job.queue.as_deref().unwrap_or("default");
+                    self.record.warn(source, format_args!("Hadoop would reject jobs that ask for `{name}`: {why}"));
+                }
                 return Ok(Some((path, undeclared)));
             }
         }
         let cause = format!("the rules of placement at {} give job `{}` no queue", rules.source, job.name);
         Err(source.error(cause).remedy("give the job a declared queue, or change scheduler.placement"))
+    }
+
+    /// Why Capacity would not take a job that a rule puts in a queue of its file, since Howdah is less strict about names.
+    fn why_hadoop_rejects(&self, job: &Job, rule: &Pattern, path: &[String], undeclared: Undeclared) -> Option<String> {
+        let (setup, top) = (self.queues.setup, self.existing().get(path.get(..1)?));
+        let is_written = |queue: &Queue| queue.is_declared && queue.source.is_explicit();
+        if !setup.is_capacity
+            || !setup.containers
+            || self.queues.placement.source.is_explicit()
+            || top.is_some_and(is_written)
+        {
+            return None;
+        }
+        let name = match undeclared {
+            Undeclared::Refuse if rule.path == [SPECIFIED] => asked_queue(job)?,
+            Undeclared::Create if asked_queue(job).is_none() && rule.path.last()? == "default" => "default",
+            _ => return None,
+        };
+        let whole = format!("root.{}", path.join("."));
+        if !self.is_declared(path) && self.queues.template_for(path, true).is_some_and(|template| template.is_managed) {
+            Some("only a mapping can put a job in a queue that `auto-create-child-queue` makes".into())
+        } else if name.contains('.') && !name.starts_with("root.") {
+            Some(format!("it knows a queue only by its last name or its whole path, `{whole}`"))
+        } else {
+            let is_shared = self.by_last_name.get(name).is_some_and(Option::is_none);
+            is_shared.then(|| format!("several queues have that name, so it needs the whole path, `{whole}`"))
+        }
     }
 
     fn report_undeclared(

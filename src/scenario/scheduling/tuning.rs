@@ -3,7 +3,7 @@
 use super::Result;
 pub(super) use crate::conf::properties::schedulers::*;
 use crate::hadoop::Version;
-use crate::hadoop::scheduler::{CapacitySettings, FairSettings, LocalityDelay};
+use crate::hadoop::scheduler::{CapacitySettings, FairSettings, IntraQueueSettings, LocalityDelay};
 use crate::scenario::form::Whole;
 use crate::scenario::properties::catalogue::MIN_MEMORY;
 use crate::scenario::properties::{Properties, Property, follows_from};
@@ -62,6 +62,7 @@ pub(super) fn fair(properties: &Properties, preempts: bool) -> Result<FairTuning
         utilization_threshold: 0.0,
         wait_before_kill: SimTime::ZERO,
         wait_before_next_check: SimTime::ZERO,
+        preempts_masters: false,
         reservable_nodes: 1.0,
         reservation_threshold: 0.0,
     };
@@ -111,6 +112,7 @@ fn read_yarn_fair(properties: &Properties, preempts: bool, settings: &mut FairSe
         settings.utilization_threshold = properties.get(&FAIR_UTILIZATION)?;
         settings.wait_before_kill = millis(properties, &FAIR_KILL_WAIT)?;
         settings.wait_before_next_check = SimTime::millis(properties.optional(&FAIR_RECHECK_WAIT)?.unwrap_or(0).into());
+        settings.preempts_masters = properties.optional(&FAIR_MASTER_PREEMPTION)?.unwrap_or(false);
     }
     Ok(())
 }
@@ -132,6 +134,7 @@ pub(super) fn capacity(properties: &Properties, preempts: bool, is_asynchronous:
         max_priority: 0,
         node_locality_delay: None,
         rack_locality_delay: None,
+        is_asynchronous,
         max_assign: u32::MAX,
         max_remote_assign: 1,
         preemption_interval: SimTime::LIMIT,
@@ -139,6 +142,7 @@ pub(super) fn capacity(properties: &Properties, preempts: bool, is_asynchronous:
         preemption_per_round: 0.0,
         ignored_over_capacity: 0.0,
         natural_termination: 0.0,
+        intra_queue: None,
     };
     if properties.has_containers() {
         settings.step = properties.get(&MIN_MEMORY)?.max(1).into();
@@ -160,6 +164,13 @@ pub(super) fn capacity(properties: &Properties, preempts: bool, is_asynchronous:
         settings.preemption_per_round = properties.get(&PER_ROUND)?;
         settings.ignored_over_capacity = properties.get(&IGNORED_OVER)?;
         settings.natural_termination = properties.get(&TERMINATION)?;
+        if properties.get(&INTRA_QUEUE)? {
+            settings.intra_queue = Some(IntraQueueSettings {
+                minimum_use: properties.get(&INTRA_QUEUE_THRESHOLD)?,
+                per_round: properties.get(&INTRA_QUEUE_LIMIT)?,
+                user_limit_first: properties.get(&INTRA_QUEUE_ORDER)?,
+            });
+        }
     }
     Ok(settings)
 }

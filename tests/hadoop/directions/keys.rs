@@ -19,6 +19,7 @@ const CASES: &[Case] = &[
     ("cluster.launch_cpu=5s", Time, UP, &[SORT]),
     ("cluster.startup_threads=2", Time, DOWN, &[SORT, "cluster.launch_cpu=10s"]),
     ("cluster.master_launch=10s", Time, UP, &[MAPS, YARN]),
+    ("cluster.job_conf_size=1MB", LocalWrites, UP, &[MAPS, YARN]),
     ("cluster.heartbeat=10s", Time, UP, &[MAPS]),
     ("cluster.every_heartbeat=true", Events, UP, &[MAPS]),
     ("cluster.placement=random", CrossRack, UP, &[RACKS, "job.output=1GiB"]),

@@ -8,12 +8,6 @@ use super::{Figures, RealJob, answers, mean, on_many_seeds, real_jobs, repeating
 use crate::flags::run_with;
 use crate::support::Ran;
 
-/// What a task writes locally whatever its data: a copy of its job's configuration. It is all that TeraGen's maps write.
-fn overhead_of_a_task() -> u64 {
-    let teragen = real_jobs(&answers("others")).into_iter().find(|job| job.run == "teragen").unwrap();
-    teragen.maps.file_bytes_written / teragen.tasks()
-}
-
 /// The fewest and the most spills of any map. No result counts them, but with a combiner that leaves nothing when it
 /// runs again, only the maps with under `minspills` spills have output.
 fn spills(history: &Path, flags: &str) -> [u64; 2] {
@@ -32,12 +26,12 @@ fn compare(figures: &mut Figures, history: &Path, flags: &str, real: &[&RealJob]
         let [logged, spills] = [[logged.clone().min().unwrap(), logged.max().unwrap()], spills(history, flags)];
         figures.note(logged == spills, format!("{}, spills: {logged:?} / {spills:?}", real[0].run));
     }
-    let (simulated, overhead) = (on_many_seeds(&repeating(history), flags), overhead_of_a_task());
+    let simulated = on_many_seeds(&repeating(history), flags);
     let mut megabytes = |share, what: &str, of_real: &dyn Fn(&RealJob) -> u64, of_simulated: &dyn Fn(&Ran) -> u64| {
         let means = [mean(real, |job| of_real(job) as f64), mean(&simulated, |ran| of_simulated(ran) as f64)];
         figures.within(share, &format!("{}, {what}, MB", real[0].run), means[0] / 1e6, means[1] / 1e6);
     };
-    let local = |job: &RealJob| job.total(|it| it.file_bytes_read + it.file_bytes_written) - job.tasks() * overhead;
+    let local = |job: &RealJob| job.total(|it| it.file_bytes_read + it.file_bytes_written);
     let counted = |ran: &Ran| ran.records.jobs[0].bytes;
     megabytes(0.03, "local", &local, &|ran| (counted(ran).local_read + counted(ran).local_written).0);
     megabytes(0.03, "fetched", &|job| job.reduces.reduce_shuffle_bytes, &|ran| counted(ran).shuffle.0);

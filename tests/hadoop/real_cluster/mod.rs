@@ -52,10 +52,6 @@ impl RealJob {
     fn total(&self, counter: fn(&RealTasks) -> u64) -> u64 {
         counter(&self.maps) + counter(&self.reduces)
     }
-
-    fn tasks(&self) -> u64 {
-        self.total(|tasks| tasks.spans_ms.len() as u64)
-    }
 }
 
 fn reference(path: &str) -> PathBuf {

@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 use std::fs;
 use std::path::Path;
 
-use howdah::scenario::{Overrides, Scenario, load_str};
+use howdah::scenario::{Loaded, Overrides, load_str};
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// The fields of the harness's `Script.java`.
@@ -77,7 +77,7 @@ pub struct Outcome {
     pub masters: u32,
 }
 
-/// Hadoop's reasons to reject a job that Howdah runs on purpose.
+/// Hadoop's reasons to reject a job that Howdah runs with a warning.
 pub const REASONS: [&str; 3] = ["unknown queue", "ambiguous queue", "is prohibited"];
 
 fn reason<'de, D: Deserializer<'de>>(text: D) -> Result<String, D::Error> {
@@ -134,9 +134,8 @@ impl Case {
     }
 
     /// Loads the folder that it was written to, with only these applications.
-    pub fn load(&self, folder: &Path, applications: &[Application]) -> Result<Scenario, String> {
-        let loaded = load_str(&self.toml(applications), &self.name, folder, &Overrides::default());
-        loaded.map(|loaded| loaded.scenario).map_err(|error| error.to_string())
+    pub fn load(&self, folder: &Path, applications: &[Application]) -> Result<Loaded, String> {
+        load_str(&self.toml(applications), &self.name, folder, &Overrides::default()).map_err(|error| error.to_string())
     }
 
     pub fn toml(&self, applications: &[Application]) -> String {

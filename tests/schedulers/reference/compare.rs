@@ -6,7 +6,7 @@ use std::path::Path;
 use howdah::engine::Engine;
 use howdah::hadoop::scheduler::Lane;
 use howdah::hadoop::{Locality, Resources, Status};
-use howdah::scenario::Scenario;
+use howdah::scenario::{Loaded, Scenario};
 
 use super::case::{Answer, Application, Case, Outcome, REASONS};
 use crate::support::{Ran, run_on};
@@ -24,8 +24,10 @@ pub struct Tally {
     pub rejected: u32,
     /// Hadoop accepts these applications and could never run them, and Howdah says so.
     pub hopeless: u32,
-    /// Hadoop rejects these for the way that they name their queue, and Howdah runs them.
+    /// Hadoop rejects these for the way that they name their queue, and Howdah runs them with a warning.
     pub tolerated: u32,
+    /// Hadoop accepts these, though Howdah warns of a job that names the same queue.
+    pub warned_of_in_vain: u32,
     pub preempting: u32,
     /// For Hadoop and for Howdah: the preemptions, and the maps with input by their locality.
     pub preemptions: [usize; 2],
@@ -50,7 +52,7 @@ pub fn compare(case: &Case, answer: &Answer, folder: &Path, tally: &mut Tally) -
         let count = match tried {
             Some(Err(_)) if is_hopeless => &mut tally.hopeless,
             Some(Err(_)) => &mut tally.rejected,
-            Some(Ok(scenario)) if is_howdahs_spelling(&scenario, application, outcome) => &mut tally.tolerated,
+            Some(Ok(loaded)) if is_howdahs_spelling(&loaded, application, outcome) => &mut tally.tolerated,
             _ => {
                 outcomes.push(outcome);
                 continue;
@@ -66,12 +68,14 @@ pub fn compare(case: &Case, answer: &Answer, folder: &Path, tally: &mut Tally) -
     if kept.is_empty() {
         return Vec::new();
     }
-    let ran = match case.load(folder, &kept) {
-        Ok(scenario) => run_on(&scenario, &Engine::Sequential),
+    let loaded = match case.load(folder, &kept) {
+        Ok(loaded) => loaded,
         Err(error) => return vec![format!("refused: {error}")],
     };
+    let ran = run_on(&loaded.scenario, &Engine::Sequential);
     let pairs: Vec<_> = kept.iter().zip(outcomes).collect();
-    let mut differences: Differences = pairs.iter().filter_map(|&pair| placement(case, &ran, pair, tally)).collect();
+    let mut differences: Differences =
+        pairs.iter().filter_map(|&pair| placement(case, (&loaded, &ran), pair, tally)).collect();
     if case.script.seconds > 0 && differences.iter().all(|difference| difference.starts_with("limits")) {
         if let Some(mut difference) = holdings(case, &ran, &pairs).pop() {
             let both = |(asked, real): &(&Application, &Outcome)| {
@@ -93,9 +97,17 @@ fn is_hopeless(application: &Application, outcome: &Outcome) -> bool {
 }
 
 /// Howdah takes a queue's path without `root.`, where Capacity knows only whole paths and unique last names.
-fn is_howdahs_spelling(scenario: &Scenario, application: &Application, outcome: &Outcome) -> bool {
-    let queue = &scenario.scheduler.queue_names[scenario.jobs.iter().last().unwrap().queue.index()];
-    REASONS[..2].contains(&&*outcome.rejection) && queue.ends_with(&application.queue)
+fn is_howdahs_spelling(loaded: &Loaded, application: &Application, outcome: &Outcome) -> bool {
+    let Scenario { scheduler, jobs, .. } = &loaded.scenario;
+    let queue = &scheduler.queue_names[jobs.iter().last().unwrap().queue.index()];
+    REASONS[..2].contains(&&*outcome.rejection)
+        && queue.ends_with(&application.queue)
+        && is_warned_of(loaded, application)
+}
+
+fn is_warned_of(loaded: &Loaded, application: &Application) -> bool {
+    let warning = format!("Hadoop would reject jobs that ask for `{}`", application.queue);
+    loaded.warnings.iter().any(|it| it.contains(&warning))
 }
 
 /// Capacity rejects a job that names a new queue under its parent's short name.
@@ -103,7 +115,12 @@ fn is_lost(asked: &Application, real: &Outcome) -> bool {
     real.queue.is_none() && asked.queue.contains('.') && !asked.queue.starts_with("root.")
 }
 
-fn placement(case: &Case, ran: &Ran, (asked, real): (&Application, &Outcome), tally: &mut Tally) -> Option<String> {
+fn placement(
+    case: &Case,
+    (loaded, ran): (&Loaded, &Ran),
+    (asked, real): (&Application, &Outcome),
+    tally: &mut Tally,
+) -> Option<String> {
     let (record, name) = (ran.job(&asked.name), &asked.name);
     let queue = ran.scenario.jobs.get(record.job).queue.index();
     let own = format!("root.{}", ran.scenario.scheduler.queue_names[queue]);
@@ -111,6 +128,7 @@ fn placement(case: &Case, ran: &Ran, (asked, real): (&Application, &Outcome), ta
         // Hadoop lets only a mapping put a job in a managed queue, and yet a history names the queue itself.
         let is_short = is_lost(asked, real) && own.ends_with(&asked.queue);
         let is_tolerated = real.rejection == REASONS[2] || is_short && ran.scenario.scheduler.policy == "capacity";
+        let is_tolerated = is_tolerated && is_warned_of(loaded, asked);
         *if is_tolerated { &mut tally.tolerated } else { &mut tally.rejected } += 1;
         return (record.status != Status::Failed && !is_tolerated).then(|| format!("rejection: {name} runs in {own}"));
     };
@@ -118,6 +136,7 @@ fn placement(case: &Case, ran: &Ran, (asked, real): (&Application, &Outcome), ta
         return Some(format!("queue: {name} is in {own} ({:?}), not {real_queue}", record.status));
     }
     tally.placed += 1;
+    tally.warned_of_in_vain += u32::from(is_warned_of(loaded, asked));
     let limits = limits(case, &ran.scenario, asked, queue);
     let compared = if ran.scenario.cluster.count_vcores { &[0, 1, 2, 3][..] } else { &[0, 2] };
     let differs = compared.iter().any(|&part| limits[part].abs_diff(real_limits[part]) > [3, 1][part % 2]);

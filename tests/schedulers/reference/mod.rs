@@ -9,6 +9,7 @@ mod case;
 mod compare;
 mod dice;
 mod fair_cases;
+mod preemption_cases;
 mod site;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,6 +31,10 @@ struct Suite {
 const CAPACITY_MIXES: Suite =
     Suite { name: "capacity-mixes", generate: capacity_cases::generate, purpose: Purpose::Contention, count: 100 };
 const FAIR_MIXES: Suite = Suite { name: "fair-mixes", generate: fair_cases::generate, ..CAPACITY_MIXES };
+const CAPACITY_LEAVES: Suite =
+    Suite { name: "capacity-leaves", generate: preemption_cases::within_a_leaf, count: 40, ..CAPACITY_MIXES };
+const CAPACITY_MASTERS: Suite =
+    Suite { name: "capacity-masters", generate: preemption_cases::of_masters, count: 20, ..CAPACITY_MIXES };
 const CAPACITY_FILES: Suite =
     Suite { name: "capacity-files", purpose: Purpose::Placement, count: 500, ..CAPACITY_MIXES };
 const FAIR_FILES: Suite = Suite { name: "fair-files", generate: fair_cases::generate, ..CAPACITY_FILES };
@@ -126,6 +131,16 @@ fn capacity_shares_a_contended_cluster_and_preempts_as_hadoop_does() {
 #[test]
 fn fair_shares_a_contended_cluster_and_preempts_as_hadoop_does() {
     assert!(FAIR_MIXES.check(&[("holdings", 25), ("preemption", 4)]).preempting > 10);
+}
+
+#[test]
+fn capacity_preempts_within_a_leaf_as_hadoop_does() {
+    assert!(CAPACITY_LEAVES.check(&[]).preempting > 20);
+}
+
+#[test]
+fn capacity_preempts_application_masters_as_hadoop_does() {
+    assert!(CAPACITY_MASTERS.check(&[]).preempting > 10);
 }
 
 #[test]

@@ -160,6 +160,8 @@ impl MapReduceMaster {
                 self.start(cluster, Some(node), cx);
             }
             Response::MasterLost => self.lose_master(cluster, cx),
+            Response::MasterPreempted if self.phase() == Phase::CleaningUp => {}
+            Response::MasterPreempted => self.replace_master(cluster, cx),
             Response::Granted(ref grant) => self.launch(cluster, grant, cx),
             Response::Preempted(container) => self.preempt(cluster, container, cx),
             Response::Headroom { headroom, fits_a_node } if self.phase() == Phase::Running => {
@@ -267,6 +269,10 @@ impl MapReduceMaster {
         if life.masters_lost >= self.plan.submission(cluster).conf.master_attempts {
             return self.end(cluster, Status::Failed, cx);
         }
+        self.replace_master(cluster, cx);
+    }
+
+    fn replace_master(&mut self, cluster: &Cluster, cx: &mut Cx) {
         self.suspend(cluster, cx);
         self.ask(cluster, Ask::Master, cx);
     }
@@ -277,10 +283,14 @@ impl MapReduceMaster {
         self.kill_all(cluster, cx);
         self.speculator.timer.into_iter().for_each(|timer| cx.cancel(timer));
 
-        let Counters { progress: [maps, reduces], killed, failed, bytes } = *self.counters;
+        let Counters { progress: [maps, reduces], killed, failed, mut bytes } = *self.counters;
         let mut tasks =
             TaskCounters { maps: maps.done.into(), reduces: reduces.done.into(), killed, failed, ..Default::default() };
         let (submission, mut meter) = (self.plan.submission(cluster), self.life.meter);
+        // Recorded counters include that already.
+        if submission.job.script().is_none() {
+            bytes.local_written.0 += cluster.settings.job_conf_size.0 * (tasks.maps + tasks.reduces);
+        }
         // A success is recorded only now, because until now a lost node could turn it into a killed attempt.
         for success in self.tasks.iter().filter_map(|task| task.success) {
             // A recorded task may be over without having succeeded.

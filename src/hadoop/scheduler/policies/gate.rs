@@ -106,6 +106,10 @@ impl Gate {
         self.waiting.get_mut(step, &job.id).map(|view| *view = *job).is_some()
     }
 
+    pub fn is_waiting(&self, job: JobId) -> bool {
+        self.waiting.contains_key(&job)
+    }
+
     /// Forgets a job that has ended, and says whether it had been admitted. Call `admit` with its limits next.
     pub fn leave(&mut self, step: Step, tree: &Tree, job: &JobView) -> bool {
         let was_admitted = !self.waiting.contains_key(&job.id);

@@ -5,7 +5,7 @@
 //!
 //! - Under YARN, Fair and Capacity reserve nodes by Hadoop's rules. FIFO keeps free room only with preemption: if the job
 //!   whose turn it is asks for a container that fits on no node, on each node that could hold it.
-//! - Preemption never kills an ApplicationMaster.
+//! - Only Capacity and Hadoop 3's Fair preempt an ApplicationMaster, and at most one of each job.
 //! - Under Fair and Capacity, a job that has once lost all its running maps, or all its reduces, keeps the oldest of each
 //!   from then on. Freed room can go back to the victim, which would otherwise never end a task.
 //! - Each leaf may run one master, under Fair perhaps only once no task runs.

@@ -35,6 +35,12 @@ pub(super) fn dominant(amount: Resources, total: Resources) -> f64 {
     by_vcores.max(amount.units as f64)
 }
 
+/// An amount's two shares as slots or MiB, the larger first. Hadoop's `DominantResourceCalculator` compares these.
+pub(super) fn by_dominance(amount: Resources, total: Resources) -> [f64; 2] {
+    let by_vcores = amount.vcores as f64 * total.units as f64 / total.vcores.max(1) as f64;
+    [by_vcores.max(amount.units as f64), by_vcores.min(amount.units as f64)]
+}
+
 /// Where a Capacity queue stands by its use of its guarantee: those below it, then those above, then those with none.
 /// Within each of these, a higher priority goes first.
 #[inline]

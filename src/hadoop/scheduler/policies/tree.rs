@@ -17,7 +17,7 @@ use crate::engine::state::{Cell, Set, SmallSet, Step, Table};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::nodes::offered_by;
 use crate::hadoop::scheduler::settings::ROOT;
-use crate::hadoop::scheduler::{Choice, JobView, Lane, PolicySetup, QueueSettings};
+use crate::hadoop::scheduler::{Choice, JobView, Lane, Order, PolicySetup, QueueSettings};
 use crate::units::QueueId;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -209,10 +209,22 @@ impl Tree {
         self.path(queue).any(|queue| !size.fits_in(self.below_maximum(lane, queue)))
     }
 
+    /// What [`offer`](Self::offer) leaves a leaf of unlimited headroom.
+    pub fn room_below_maximums(&self, lane: Lane, leaf: QueueId) -> Resources {
+        self.path(leaf).fold(Resources::UNLIMITED, |room, queue| room.within(self.account(lane, queue).below_maximum()))
+    }
+
     /// What the maximums on its path and the free part of the partition leave a queue.
     pub fn headroom(&self, lane: Lane, queue: QueueId) -> Resources {
         let free = self.capacity(lane) - self.load(lane, ROOT).held;
         self.path(queue).fold(free, |headroom, queue| headroom.within(self.below_maximum(lane, queue)))
+    }
+
+    /// Whether any queue that is not above a leaf is ready for a container.
+    pub fn has_ready_rivals(&self, leaf: QueueId) -> bool {
+        let is_ready = |queue| u32::from(self.account(Lane::Containers, queue).filed.is_some());
+        let mut steps = self.path(leaf).zip(self.path(leaf).skip(1));
+        steps.any(|(queue, parent)| self.account(Lane::Containers, parent).ready_below > is_ready(queue))
     }
 
     pub fn jobs(&self, queue: QueueId) -> u32 {
@@ -298,8 +310,9 @@ impl Tree {
         } else if self.by_capacity {
             Rank::of_capacity_queue(queue, settings, load.held, total)
         } else {
-            let due = settings.min_share[lane.index()].within(load.demand());
-            Rank::of_fair_queue(queue, self.settings(parent).order, settings.weight, load.held, due, total)
+            let (order, least) = (self.settings(parent).order, settings.min_share[lane.index()]);
+            let due = if order == Order::Drf { least } else { least.within(load.demand()) };
+            Rank::of_fair_queue(queue, order, settings.weight, load.held, due, total)
         }
     }
 

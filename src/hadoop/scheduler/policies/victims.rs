@@ -187,9 +187,11 @@ pub(super) struct Warnings {
     /// The jobs that have lost all the containers of a component at once. From then on they keep the oldest of
     /// each: freed resources can go back to the victim, whose tasks would otherwise be killed for ever.
     stripped: Set<JobId>,
+    /// The jobs that have lost an ApplicationMaster. They lose no other, or two could restart each other for ever.
+    restarted: Set<JobId>,
 }
 
-crate::rewindable!(Warnings { deadlines, stripped });
+crate::rewindable!(Warnings { deadlines, stripped, restarted });
 
 impl Warnings {
     pub fn has(&self, task: ContainerId) -> bool {
@@ -216,7 +218,8 @@ impl Warnings {
         tasks
     }
 
-    /// The oldest container of each component of the jobs that have been stripped.
+    /// The oldest container of each component of the jobs that have been stripped, and the ApplicationMasters of those
+    /// that have been restarted.
     pub fn shielded(&self, review: &Review) -> BTreeSet<ContainerId> {
         let mut oldest = BTreeMap::new();
         let tasks = review.containers().take_while(|_| !self.stripped.is_empty());
@@ -224,7 +227,8 @@ impl Warnings {
             let known = oldest.entry((task.job, task.kind)).or_insert(task.id);
             *known = task.id.min(*known);
         }
-        oldest.into_values().collect()
+        let masters = self.restarted.iter().filter_map(|&job| review.jobs.get(job)?.status.master.container());
+        oldest.into_values().chain(masters).collect()
     }
 
     /// Warns the chosen tasks, kills those that were warned `wait` ago, and lets all others off.
@@ -245,8 +249,7 @@ impl Warnings {
         let mut killed = Vec::new();
         for task in tasks {
             self.deadlines.remove(review.step(), &task);
-            killed.extend(review.container(task).map(|task| (task.job, task.kind)));
-            review.preempt(task);
+            killed.extend(review.kill(task).map(|task| (task.job, task.kind)));
         }
         self.note_stripped(review, killed);
     }
@@ -255,13 +258,17 @@ impl Warnings {
         if killed.is_empty() {
             return;
         }
-        for ended in self.stripped.iter().copied().filter(|&job| review.job(job).is_none()).collect::<Vec<_>>() {
-            self.stripped.remove(review.step(), &ended);
+        for jobs in [&mut self.stripped, &mut self.restarted] {
+            for ended in jobs.iter().copied().filter(|&job| review.job(job).is_none()).collect::<Vec<_>>() {
+                jobs.remove(review.step(), &ended);
+            }
         }
         killed.sort_unstable();
         for alike in killed.chunk_by(PartialEq::eq) {
             let (id, kind) = alike[0];
-            if review.job(id).is_some_and(|job| job.counts(kind).running == alike.len() as u32) {
+            if kind == RequestKind::Master {
+                self.restarted.insert(review.step(), id);
+            } else if review.job(id).is_some_and(|job| job.counts(kind).running == alike.len() as u32) {
                 self.stripped.insert(review.step(), id);
             }
         }

@@ -190,7 +190,8 @@ impl Driver {
         self.act(cluster, cx, |driver| match *response {
             Response::Rejected => driver.end(Status::Failed),
             Response::MasterStarted(node, delayed) => driver.start(node, delayed),
-            Response::MasterLost => driver.replace_master(),
+            Response::MasterLost => driver.replace_master(true),
+            Response::MasterPreempted => driver.replace_master(false),
             Response::Granted(ref grant) => driver.add_executor(grant),
             Response::Preempted(container) => driver.preempt(container),
             Response::Headroom { .. } => {}

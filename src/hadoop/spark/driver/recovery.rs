@@ -145,13 +145,13 @@ impl Acting<'_, '_> {
         }
     }
 
-    /// The scheduler has given up the ApplicationMaster's node.
-    pub(super) fn replace_master(&mut self) {
+    /// The scheduler has given up the ApplicationMaster's node, which `counts` as a failed attempt, or has preempted it.
+    pub(super) fn replace_master(&mut self, counts: bool) {
         self.lose_master();
         if matches!(self.phase(), Phase::ShuttingDown | Phase::Ended(_)) {
             return;
         }
-        self.life().masters_lost += 1;
+        self.life().masters_lost += u32::from(counts);
         match self.state.life.masters_lost < self.submission.conf.master_attempts {
             true => self.ask(Ask::Master),
             false => self.end(Status::Failed),

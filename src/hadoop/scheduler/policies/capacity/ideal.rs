@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 
 use super::users::Users;
 use crate::hadoop::resources::Resources;
-use crate::hadoop::scheduler::policies::rank::{dominant, standing};
+use crate::hadoop::scheduler::policies::rank::{by_dominance, dominant, standing};
 use crate::hadoop::scheduler::policies::tree::Tree;
 use crate::hadoop::scheduler::settings::ROOT;
 use crate::hadoop::scheduler::{CapacitySettings, Lane};
@@ -41,6 +41,28 @@ pub(super) struct Round<'a> {
     pub stops_at_guarantee: bool,
 }
 
+/// The amount against which others are compared by their dominant shares. Among siblings it is their parent's ideal.
+#[derive(Clone, Copy)]
+pub(super) struct Scale(pub Resources);
+
+impl Scale {
+    pub fn size(self, amount: Resources) -> f64 {
+        dominant(amount, self.0)
+    }
+
+    pub fn is_below(self, one: Resources, other: Resources) -> bool {
+        by_dominance(one, self.0) < by_dominance(other, self.0)
+    }
+
+    pub fn min(self, one: Resources, other: Resources) -> Resources {
+        if self.is_below(other, one) { other } else { one }
+    }
+
+    fn max(self, one: Resources, other: Resources) -> Resources {
+        if self.is_below(one, other) { other } else { one }
+    }
+}
+
 impl Round<'_> {
     /// What is to be taken from each leaf that is well above its guarantee.
     pub fn excesses(&self) -> Vec<(QueueId, Resources)> {
@@ -50,15 +72,6 @@ impl Round<'_> {
             self.divide(&mut root, &mut excesses);
         }
         excesses
-    }
-
-    fn size(&self, amount: Resources) -> f64 {
-        dominant(amount, self.tree.capacity(LANE))
-    }
-
-    /// The smaller and the larger of two amounts, by their dominant shares.
-    fn sorted(&self, one: Resources, other: Resources) -> [Resources; 2] {
-        if self.size(one) <= self.size(other) { [one, other] } else { [other, one] }
     }
 
     fn gather(&self, queue: QueueId) -> Claim {
@@ -77,26 +90,28 @@ impl Round<'_> {
             claim.preemptable += child.preemptable;
         }
         claim.untouchable = used - guarantee - claim.preemptable;
-        claim.preemptable = self.sorted(claim.preemptable, used - guarantee)[0];
+        claim.preemptable = Scale(total).min(claim.preemptable, used - guarantee);
         claim
     }
 
     fn divide(&self, parent: &mut Claim, excesses: &mut Vec<(QueueId, Resources)>) {
-        let mut unassigned = parent.ideal;
+        let (mut unassigned, scale, whole) = (parent.ideal, Scale(parent.ideal), Scale(self.tree.capacity(LANE)));
         for is_guaranteed in [true, false] {
             let children = parent.children.iter_mut().filter(|it| (it.guarantee != Resources::NONE) == is_guaranteed);
-            self.fill(children.collect(), &mut unassigned);
+            self.fill(scale, children.collect(), &mut unassigned);
         }
-        let over = parent.children.iter().filter(|child| self.size(child.used) > self.size(child.ideal));
+        let over = parent.children.iter().filter(|child| scale.is_below(child.ideal, child.used));
         let needed = over.fold(Resources::NONE, |sum, child| sum + (child.used - child.ideal));
-        let factor = (self.size(self.allowed) / self.size(needed)).min(1.0);
+        let factor = (scale.size(self.allowed) / scale.size(needed)).min(1.0);
         for child in &mut parent.children {
-            let settings = self.tree.settings(child.queue);
-            let kept = self.sorted(self.sorted(child.used + child.pending, child.guarantee)[0], child.ideal)[1];
-            let tolerated = self.size(child.guarantee) * (1.0 + self.settings.ignored_over_capacity);
+            let kept = scale.max(scale.min(child.used + child.pending, child.guarantee), child.ideal);
+            let tolerated = child.guarantee.scale(1.0 + self.settings.ignored_over_capacity);
             if !self.tree.is_leaf(child.queue) {
                 self.divide(child, excesses);
-            } else if settings.preemptable && self.size(child.used) > tolerated.max(self.size(kept)) {
+            } else if self.tree.settings(child.queue).preemptable
+                && whole.is_below(tolerated, child.used)
+                && scale.is_below(kept, child.used)
+            {
                 let part = |amount: u64| (amount as f64 * self.settings.natural_termination - 1e-9).ceil() as u64;
                 let Resources { units, vcores } = (child.used - kept).scale(factor);
                 excesses.push((child.queue, Resources { units: part(units), vcores: part(vcores) }));
@@ -106,17 +121,18 @@ impl Round<'_> {
 
     /// Each starts with what it holds of its guarantee. Then the least served are offered their part of the rest, by
     /// their guarantees, until none takes any.
-    fn fill(&self, mut claims: Vec<&mut Claim>, unassigned: &mut Resources) {
-        let weight = |claim: &Claim| self.size(claim.guarantee).max(1.0);
+    fn fill(&self, scale: Scale, mut claims: Vec<&mut Claim>, unassigned: &mut Resources) {
+        let weight =
+            |claim: &Claim| Resources { units: claim.guarantee.units.max(1), vcores: claim.guarantee.vcores.max(1) };
         let need = |claim: &Claim| {
-            standing(self.size(claim.ideal), self.size(claim.guarantee), self.tree.settings(claim.queue).priority)
+            standing(scale.size(claim.ideal), scale.size(claim.guarantee), self.tree.settings(claim.queue).priority)
         };
-        let (mut by_need, mut weights) = (BinaryHeap::new(), 0.0);
+        let (mut by_need, mut weights) = (BinaryHeap::new(), Resources::NONE);
         for (index, claim) in claims.iter_mut().enumerate() {
-            let is_over = self.size(claim.used) > self.size(claim.guarantee);
+            let is_over = scale.is_below(claim.guarantee, claim.used);
             claim.ideal = if is_over { claim.guarantee.within(claim.used) + claim.untouchable } else { claim.used };
             *unassigned -= claim.ideal;
-            if self.size(claim.ideal) < self.size(claim.used + claim.pending) {
+            if scale.is_below(claim.ideal, claim.used + claim.pending) {
                 by_need.push(Reverse((need(claim), index)));
                 weights += weight(claim);
             }
@@ -129,9 +145,12 @@ impl Round<'_> {
             }
             for index in neediest {
                 let claim = &mut *claims[index];
-                let part = |amount: u64| (amount as f64 * weight(claim) / of_all).ceil() as u64;
-                let offered = Resources { units: part(round.units), vcores: part(round.vcores) }.within(*unassigned);
-                let accepted = self.accepted(claim, offered);
+                let part = |amount: u64, own: u64, all: u64| (amount as f64 * own as f64 / all as f64).ceil() as u64;
+                let offered = Resources {
+                    units: part(round.units, weight(claim).units, of_all.units),
+                    vcores: part(round.vcores, weight(claim).vcores, of_all.vcores),
+                };
+                let accepted = self.accepted(scale, claim, offered.within(*unassigned));
                 claim.ideal += accepted;
                 *unassigned -= accepted;
                 match accepted {
@@ -142,11 +161,11 @@ impl Round<'_> {
         }
     }
 
-    fn accepted(&self, claim: &Claim, offered: Resources) -> Resources {
-        let wanted = self.sorted(offered, claim.used + claim.unreserved - claim.ideal)[0];
+    fn accepted(&self, scale: Scale, claim: &Claim, offered: Resources) -> Resources {
+        let wanted = scale.min(offered, claim.used + claim.unreserved - claim.ideal);
         let mut accepted = wanted.within(claim.maximum - claim.ideal);
         if self.stops_at_guarantee && self.tree.is_leaf(claim.queue) {
-            accepted = self.sorted(accepted, self.sorted(claim.used, claim.guarantee)[1] - claim.ideal)[0];
+            accepted = scale.min(accepted, scale.max(claim.used, claim.guarantee) - claim.ideal);
         }
         accepted.within(offered)
     }

@@ -74,13 +74,14 @@ impl UserLimits {
         weighted(self.bounds[lane.index()][member.0.index()].ceiling, self.weight(member), self.step)
     }
 
-    /// Each user's part of a leaf, while users of this `weight` together ask for more than they have `held`.
+    /// Each user's part of a leaf, while users of this `weight` together ask for more than they have `held`. Without that,
+    /// they divide the whole leaf.
     #[inline]
-    pub fn part(&self, tree: &Tree, lane: Lane, leaf: QueueId, weight: f64, held: Resources) -> f64 {
+    pub fn part(&self, tree: &Tree, lane: Lane, leaf: QueueId, weight: f64, held: Option<Resources>) -> f64 {
         let (total, guarantee) = (tree.capacity(lane), self.bounds[lane.index()][leaf.index()].guarantee);
-        let (used, held) = (dominant(tree.load(lane, leaf).held, total), dominant(held, total));
+        let (used, held) = (dominant(tree.load(lane, leaf).held, total), held.map(|held| dominant(held, total)));
         let queue = (guarantee, tree.settings(leaf).min_user_share, self.step);
-        user_part(queue, used, weight, self.divides_among_askers.then_some(held))
+        user_part(queue, used, weight, held.filter(|_| self.divides_among_askers))
     }
 
     /// A user's limit, while each has this `part`.

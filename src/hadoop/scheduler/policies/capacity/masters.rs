@@ -31,7 +31,10 @@ pub(super) fn master_limit(
         }
         (Limit::UserInQueue(..), None) if !settings.limits_every_users_masters => return Resources::UNLIMITED,
         (Limit::Queue(_, 0), _) => {
-            let within_reach = tree.load(lane, leaf).held + tree.headroom(lane, leaf);
+            // Hadoop notes this when a node is offered to the leaf. By then, needier queues have had what was free.
+            let held = tree.load(lane, leaf).held;
+            let comes_last = guarantee.fits_in(held) && tree.has_ready_rivals(leaf);
+            let within_reach = if comes_last { held } else { held + tree.headroom(lane, leaf) };
             (guarantee + (within_reach - guarantee), 1.0)
         }
         _ => (guarantee, 1.0),

@@ -15,6 +15,7 @@
 //! heartbeat ends with its first grant that is not a node-local or rack-local map.
 
 mod ideal;
+mod intra_queue;
 mod limits;
 mod masters;
 mod offers;
@@ -95,6 +96,10 @@ impl Capacity {
             for partition in 0..self.trees.len() as PartitionId {
                 let loads = views.map(|view| view.map(|view| Load::in_partition(view, partition)).unwrap_or_default());
                 self.shift(step, (Lane::Containers, partition), job, &loads, false);
+                let others = (0..).zip(self.trees.iter().zip(&mut self.users)).filter(|(other, _)| *other != partition);
+                for (_, (tree, users)) in others.filter(|_| loads[0].asks() != loads[1].asks()) {
+                    users.note_elsewhere(step, tree, job, loads[1].asks());
+                }
             }
         } else {
             for &lane in cluster.lanes() {
@@ -136,7 +141,8 @@ impl Capacity {
 
     #[inline]
     fn schedule_review(&mut self, step: Step, now: SimTime, cluster: &ClusterView) {
-        if self.preempts && self.trees[0].active_leaves() > 1 && cluster.wanted(Lane::Containers) != Resources::NONE {
+        let has_rivals = || self.trees[0].active_leaves() > 1 || self.settings.intra_queue.is_some();
+        if self.preempts && has_rivals() && cluster.wanted(Lane::Containers) != Resources::NONE {
             let due = tick_after(now, self.settings.preemption_interval);
             if self.review.is_none_or(|scheduled| due < scheduled) {
                 self.review.set(step, Some(due));

@@ -28,7 +28,16 @@ impl Capacity {
             let jobs = users.jobs_of(tree, lane, leaf);
             try_jobs(offer, (tree, leaf), jobs, |offer, wish| self.try_job(offer, wish, leaf, headroom))
         });
-        if choice.is_none() && partition > 0 && offer.lend() { self.lend(offer, partition, ROOT) } else { choice }
+        if choice.is_some() || partition == 0 || !offer.lend() {
+            return choice;
+        }
+        // Hadoop drops a choice that would overfill the partition, reservations included, and makes no other.
+        let choice = self.lend(offer, partition, ROOT)?;
+        if !choice.request.size.fits_in(free) {
+            offer.ask_again();
+            return None;
+        }
+        Some(choice)
     }
 
     #[inline]
@@ -81,11 +90,10 @@ impl Capacity {
     fn lend(&self, offer: &mut Offer, partition: usize, queue: QueueId) -> Option<Choice> {
         let (lane, tree, users) = (Lane::Containers, &self.trees[partition], &self.users[partition]);
         if tree.is_leaf(queue) {
-            let divides = tree.settings(queue).min_user_share < 1.0;
-            let held = |user| if divides { users.held(lane, queue, user).units } else { 0 };
-            let mut jobs: Vec<_> = self.users[0].all_jobs_of(queue).map(|(user, rank)| (held(user), rank)).collect();
+            let jobs = self.users[0].all_jobs_of(queue).filter(|&(user, _)| users.is_within_part(tree, queue, user));
+            let mut jobs: Vec<_> = jobs.map(|(_, rank)| rank).collect();
             jobs.sort_unstable();
-            return jobs.into_iter().find_map(|(_, rank)| offer.borrow(JobId(rank.id)));
+            return jobs.into_iter().find_map(|rank| offer.borrow(JobId(rank.id)));
         }
         let asking =
             self.trees[0].active_children(queue).filter(|&child| self.trees[0].load(lane, child).task_askers > 0);

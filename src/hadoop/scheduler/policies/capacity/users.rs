@@ -28,9 +28,16 @@ struct Account {
     /// The rank of the user's first job that asks for something.
     first: Option<Rank>,
     filed: Option<Rank>,
+    /// The user's jobs in this leaf that ask in other partitions. As in Hadoop, they make the user active here too.
+    asking_elsewhere: u32,
 }
 
 impl Account {
+    #[inline]
+    fn asks(&self) -> bool {
+        self.first.is_some() || self.asking_elsewhere > 0
+    }
+
     /// YARN serves a user who is at the limit, and so lets one container overshoot. MRv1 does not. A user who is above
     /// it only by what is reserved may trade that for containers.
     #[inline]
@@ -47,6 +54,17 @@ struct Askers {
     weight: u64,
     /// Kept only where the users divide the leaf.
     held: Resources,
+}
+
+impl Askers {
+    /// Replaces whether one user asks, and what the user holds.
+    #[inline]
+    fn shift(&mut self, weight: Option<f64>, (asked, before): (bool, Resources), (asks, after): (bool, Resources)) {
+        let weight = (weight.unwrap_or(1.0) / WEIGHT_UNIT).round() as u64;
+        self.count = self.count + u32::from(asks) - u32::from(asked);
+        self.weight = self.weight + weight * u64::from(asks) - weight * u64::from(asked);
+        self.held.shift(before * asked.into(), after * asks.into());
+    }
 }
 
 /// Everything is kept for each lane.
@@ -104,7 +122,7 @@ impl Users {
         };
         let (before, after) = (rank(&loads[0]), rank(&loads[1]));
         let account = self.accounts[lane.index()].get_or_default(step, member);
-        let (asked, held) = (account.first.is_some(), account.load.held);
+        let (asked, held) = (account.asks(), account.load.held);
         account.load.shift(loads);
         if reserved {
             account.reserved.shift(loads[0].held, loads[1].held);
@@ -114,20 +132,39 @@ impl Users {
             let first = jobs.iter_from((member, Rank::default())).next().filter(|(of, _)| *of == member);
             account.first = first.map(|&(_, rank)| rank);
         }
-        let asks = account.first.is_some();
-        if asks != asked || UserLimits::divides(queue) {
+        if account.asks() != asked || UserLimits::divides(queue) {
             let askers = self.askers[lane.index()].get_mut(step, job.queue.index());
-            let weight = (self.limits.weight(member).unwrap_or(1.0) / WEIGHT_UNIT).round() as u64;
-            askers.count = askers.count + u32::from(asks) - u32::from(asked);
-            askers.weight = askers.weight + weight * u64::from(asks) - weight * u64::from(asked);
-            askers.held.shift(held * asked.into(), account.load.held * asks.into());
+            askers.shift(self.limits.weight(member), (asked, held), (account.asks(), account.load.held));
         }
         let is_ready = account.is_served(lane, self.limits.ceiling(lane, member), tree.capacity(lane));
         let readied = file(step, &mut self.ready[lane.index()], member, account, is_ready);
-        if account.load == Load::default() {
+        if account.load == Load::default() && account.asking_elsewhere == 0 {
             self.accounts[lane.index()].remove(step, &member);
         }
         readied
+    }
+
+    /// Notes that a job has begun or ceased to ask in another partition.
+    pub fn note_elsewhere(&mut self, step: Step, tree: &Tree, job: &JobView, asks: bool) {
+        let member = (job.queue, job.user);
+        let account = self.accounts[0].get_or_default(step, member);
+        let (asked, held) = (account.asks(), account.load.held);
+        account.asking_elsewhere = if asks { account.asking_elsewhere + 1 } else { account.asking_elsewhere - 1 };
+        if account.asks() != asked || UserLimits::divides(tree.settings(job.queue)) {
+            let askers = self.askers[0].get_mut(step, job.queue.index());
+            askers.shift(self.limits.weight(member), (asked, held), (account.asks(), held));
+        }
+        if account.load == Load::default() && account.asking_elsewhere == 0 {
+            self.accounts[0].remove(step, &member);
+        }
+    }
+
+    /// Whether a user is within the part of a leaf that each has. Lent nodes have no other limit.
+    pub fn is_within_part(&self, tree: &Tree, leaf: QueueId, user: UserId) -> bool {
+        let (lane, account) = (Lane::Containers, self.accounts[0].get(&(leaf, user)));
+        let weighed = |part| part * self.weight(leaf, user);
+        let bound = account.zip(self.binding_part(tree, lane, leaf));
+        bound.is_none_or(|(account, part)| account.is_served(lane, weighed(part), tree.capacity(lane)))
     }
 
     /// Applies the ceilings of the cluster as it is now, and gives the changes in the leaves' ready users.
@@ -150,7 +187,7 @@ impl Users {
     fn part(&self, tree: &Tree, lane: Lane, leaf: QueueId) -> f64 {
         let Askers { weight, held, .. } = self.askers[lane.index()][leaf.index()];
         let held = if UserLimits::divides(tree.settings(leaf)) { held } else { Resources::NONE };
-        self.limits.part(tree, lane, leaf, weight as f64 * WEIGHT_UNIT, held)
+        self.limits.part(tree, lane, leaf, weight as f64 * WEIGHT_UNIT, Some(held))
     }
 
     /// That part, if it can hold a user back.
@@ -176,14 +213,27 @@ impl Users {
     /// reserved.
     pub fn pending(&self, tree: &Tree, leaf: QueueId) -> [Resources; 2] {
         let (lane, mut sums) = (Lane::Containers, [Resources::NONE; 2]);
-        let (part, total) = (self.part(tree, lane, leaf), tree.capacity(lane));
+        let (part, total, queue) = (self.part(tree, lane, leaf), tree.capacity(lane), tree.settings(leaf));
         for (&member, Account { load, reserved, .. }) in
             self.accounts[0].range((leaf, UserId(0))..=(leaf, UserId(u32::MAX)))
         {
-            let left = part_of(total, self.limits.of(lane, member, part) / total.units.max(1) as f64) - load.held;
+            let limit = self.limits.of(lane, member, part);
+            let mut left = part_of(total, limit / total.units.max(1) as f64) - load.held;
+            // A ceiling has the proportions of the guarantee, and a user asks for nothing beyond either part of it.
+            if let Some(factor) = queue.user_limit_factor.filter(|_| limit >= self.limits.ceiling(lane, member)) {
+                let vcores = queue.guarantee(total).vcores as f64 * factor * self.weight(leaf, member.1);
+                left.vcores = left.vcores.min((vcores as u64).saturating_sub(load.held.vcores));
+            }
             sums = [sums[0] + load.wanted.within(left), sums[1] + (load.wanted - *reserved).within(left)];
         }
         sums
+    }
+
+    /// What a user may hold if a leaf is divided among all that have jobs there, who have this `weight` together.
+    pub fn limit_among_all(&self, tree: &Tree, leaf: QueueId, user: UserId, weight: f64) -> Resources {
+        let (lane, total) = (Lane::Containers, tree.capacity(Lane::Containers));
+        let limit = self.limits.of(lane, (leaf, user), self.limits.part(tree, lane, leaf, weight, None));
+        part_of(total, limit / total.units.max(1) as f64)
     }
 
     /// All the jobs of a leaf that ask for a container, whatever their users hold.

@@ -2,7 +2,7 @@
 //!
 //! **Delay scheduling.** A job starts from the locality of its last map and relaxes one level after each delay. Under MRv1
 //! the delays are times, 1.5 heartbeats by default, and a pool whose timeout for preemption has run out does not wait. Under
-//! YARN they are parts of one round of heartbeats, which count from the job's last grant, and off by default.
+//! YARN they are parts of one round of heartbeats, which count from when the job last relaxed, and off by default.
 //!
 //! | | MRv1 | Hadoop 2 | Hadoop 3 |
 //! |---|---|---|---|
@@ -12,9 +12,10 @@
 //! | Only if the cluster's use is above | | 0.8 | 0.8 |
 //! | A victim dies after | 0 s | 15 s, unless the claim lapses | 15 s |
 //!
-//! A leaf that is below its minimum for `min_share_timeout` claims too. Victims are the newest tasks of those above their
-//! share, and none is pushed below it.
+//! A leaf that is below its minimum for `min_share_timeout` claims too. Victims are the tasks of those above their share,
+//! and none is pushed below it.
 
+mod clearing;
 mod levels;
 mod offers;
 mod rules;
@@ -34,7 +35,7 @@ use super::gate::{Gate, Limit, limits_on};
 use super::load::Load;
 use super::rank::Rank;
 use super::tree::Tree;
-use crate::engine::state::{Cell, Set, SmallSet, Step};
+use crate::engine::state::{Cell, Set, SmallSet, Step, Table};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::{
     Admission, Choice, ClusterView, FairSettings, JobView, Lane, Offer, Order, Policy, PolicySetup, Request,
@@ -52,6 +53,8 @@ pub(super) struct Fair {
     asking: [SmallSet<(QueueId, Rank)>; 2],
     /// Under YARN, the admitted jobs of the fifo leaves.
     fifo_jobs: Set<(QueueId, SimTime, JobId)>,
+    /// Under YARN, where a job's weight follows its size: the sum of those of each leaf's admitted jobs.
+    job_weights: Table<u64>,
     levels: Levels,
     starvation: Starvation,
     starved: StarvedJobs,
@@ -66,7 +69,7 @@ pub(super) struct Fair {
     largest_unreserved: Resources,
 }
 
-crate::rewindable!(Fair { tree, gate, asking, fifo_jobs, levels, starvation, starved, most_active }
+crate::rewindable!(Fair { tree, gate, asking, fifo_jobs, job_weights, levels, starvation, starved, most_active }
     constant { settings, heartbeat, preempts, starves_jobs, time_between_looks, largest_unreserved });
 
 impl Fair {
@@ -77,6 +80,7 @@ impl Fair {
             gate: Gate::new(setup),
             asking: Default::default(),
             fifo_jobs: Set::default(),
+            job_weights: vec![0; tree.len()].into(),
             starved: StarvedJobs::default(),
             levels: Levels::new(&tree),
             tree,
@@ -145,6 +149,10 @@ impl Fair {
         } else {
             self.asking[from].replace(step, before, None);
             self.asking[to].replace(step, None, after);
+        }
+        if self.settings.size_based_weight && lane == Lane::Containers && loads[0].demand() != loads[1].demand() {
+            let sum = self.job_weights.get_mut(step, leaf.index());
+            *sum = *sum + rules::weight_by_size(loads[1].demand()) - rules::weight_by_size(loads[0].demand());
         }
         let asked = self.tree.load(lane, leaf).asks();
         self.tree.shift(step, lane, leaf, loads, i32::from(after.is_some()) - i32::from(before.is_some()));
@@ -235,7 +243,15 @@ impl Policy for Fair {
 
     fn honours(&self, cluster: &ClusterView, job: &JobView, request: Request) -> bool {
         self.tree.path(job.queue).all(|queue| request.size.fits_in(self.tree.below_maximum(Lane::Containers, queue)))
-            && (request.kind != RequestKind::Master || self.shares().may_start_master(cluster, job))
+            && (request.kind != RequestKind::Master || self.shares().may_start_master(cluster, job, Resources::NONE))
+    }
+
+    fn offer_claimed(&self, offer: &mut Offer, job: JobId) -> Option<Choice> {
+        self.place_claimant(offer, job)
+    }
+
+    fn orders_by_attempt(&self) -> bool {
+        true
     }
 
     fn next_review(&self) -> Option<SimTime> {

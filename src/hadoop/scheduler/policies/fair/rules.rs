@@ -14,17 +14,22 @@ pub(super) fn job_weight(priority: Option<Priority>, demand: Option<u64>) -> f64
     by_size * priority.map_or(1.0, |priority| weights[priority as usize])
 }
 
+/// The weight of a job with this demand, in millionths, so that adding and taking away leaves no error behind.
+pub(super) fn weight_by_size(demand: Resources) -> u64 {
+    (job_weight(None, Some(demand.units)) * 1e6) as u64
+}
+
 /// A job starts from the level of its last map, and relaxes one level after each delay.
 #[inline]
 pub(super) fn patience(delay: LocalityDelay, last: Locality, heartbeat: SimTime) -> Patience {
     let applies = [last == Locality::NodeLocal, last != Locality::OffRack];
-    let (times, counts_from_grant) = match delay {
+    let (times, runs_on) = match delay {
         LocalityDelay::Times(times) => (times, false),
         // YARN counts the heartbeats of full nodes too, so a part of the nodes is that part of one round.
-        LocalityDelay::Offers(parts) => (parts.map(|part| heartbeat.scale(part.min(1.0))), true),
+        LocalityDelay::Offers(parts) => (parts.map(|part| heartbeat.scale(part.min(1.0))), parts != [0.0; 2]),
     };
     let delay = |level: usize| if applies[level] { times[level] } else { SimTime::ZERO };
-    Patience { counts_from_grant, ..Patience::new(Wait::Time(delay(0)), Wait::Time(delay(0) + delay(1))) }
+    Patience { runs_on, ..Patience::new(Wait::Time(delay(0)), Wait::Time(delay(0) + delay(1))) }
 }
 
 /// Whether a heartbeat that has had `count` grants, of `given` in all, gets no more.

@@ -1,7 +1,7 @@
 //! What one job is owed under YARN's Fair, and when its ApplicationMaster may start.
 
-use super::Fair;
 use super::levels::Levels;
+use super::{Fair, rules};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::policies::rank::dominant;
 use crate::hadoop::scheduler::policies::tree::Tree;
@@ -56,12 +56,13 @@ impl Shares<'_> {
         self.master_limit(leaf, self.tree.capacity(LANE)) + self.tree.largest_master(leaf) * waiting
     }
 
-    /// A leaf's first passes the limit wherever waiting would never end.
-    pub fn may_start_master(&self, cluster: &ClusterView, job: &JobView) -> bool {
+    /// A leaf's first passes the limit wherever waiting would never end. What this heartbeat has `granted` still counts
+    /// as free.
+    pub fn may_start_master(&self, cluster: &ClusterView, job: &JobView, granted: Resources) -> bool {
         let running = self.tree.load(LANE, job.queue).masters;
         self.is_crowded(job.queue)
             || (running + job.master_size)
-                .fits_in(self.master_limit(job.queue, cluster.capacity(LANE) - cluster.held(LANE)))
+                .fits_in(self.master_limit(job.queue, cluster.capacity(LANE) - cluster.held(LANE) + granted))
             || running == Resources::NONE && !cluster.will_free()
     }
 }
@@ -71,12 +72,18 @@ impl Fair {
         Shares { tree: &self.tree, levels: &self.levels }
     }
 
-    /// A leaf's jobs have equal parts of its share, but in a fifo leaf the first has all.
+    /// A leaf's jobs divide its share by their weights, but in a fifo leaf the first has all.
     pub(super) fn job_share(&self, job: &JobView) -> Resources {
         let (share, jobs) = (self.shares().queue_share(job.queue), u64::from(self.tree.jobs(job.queue)).max(1));
         let first = || self.fifo_jobs.range((job.queue, SimTime::ZERO, JobId(0))..).next().map(|&(.., first)| first);
         match self.tree.settings(job.queue).order {
             Order::Fifo => share * (first() == Some(job.id)).into(),
+            order if self.settings.size_based_weight => {
+                let weight = rules::weight_by_size(job.held(LANE) + job.wanted(LANE));
+                let part = weight as f64 / self.job_weights[job.queue.index()].max(1) as f64;
+                let vcores = if order == Order::Drf { (share.vcores as f64 * part).ceil() as u64 } else { 0 };
+                Resources { vcores, ..share.scale(part) }
+            }
             Order::Fair => Resources { units: share.units / jobs, vcores: 0 },
             Order::Drf => Resources { units: share.units / jobs, vcores: share.vcores.div_ceil(jobs) },
         }
@@ -91,6 +98,6 @@ impl Fair {
     }
 
     pub(super) fn is_starved(&self, job: &JobView) -> bool {
-        self.is_below(job.queue, job.held(LANE), self.job_share(job)) || self.starvation.is_overdue(LANE, job.queue)
+        self.is_below(job.queue, job.held(LANE), self.job_share(job)) || self.starved.is_owed_minimum(job)
     }
 }

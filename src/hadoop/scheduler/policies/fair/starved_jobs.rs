@@ -2,23 +2,21 @@
 //!
 //! While the cluster is busy, each update looks at a leaf's jobs in order, as far as they have been below the threshold of
 //! their fair share for the timeout. A leaf that has been below its minimum for that timeout passes its shortfall on to
-//! its first jobs. For each container that a job is owed, the first node is found on which tasks of jobs above their
-//! share make room. Those die after a fixed wait, whatever has happened meanwhile, and the node is then the job's. The
-//! job is not looked at again for a while.
+//! its first jobs. For each container that a job is owed, `clearing` finds victims on one node, and the job has a claim
+//! on that node for as long as it is starved. The victims die after a fixed wait, whatever has happened meanwhile. The job
+//! is not looked at again for a while.
 //!
 //! A timeout counts from the last look that found nothing amiss. So it runs on while the cluster is not busy.
-
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::Fair;
-use crate::engine::state::{Cell, Map, Step};
+use super::clearing::Clearing;
+use crate::engine::state::{Cell, Map, Set, Step};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::policies::victims::tick_from;
-use crate::hadoop::scheduler::{Container, ContainerId, JobView, Lane, Review};
-use crate::units::{HostId, JobId, QueueId, SimTime};
+use crate::hadoop::scheduler::{JobView, Lane, Review};
+use crate::units::{JobId, QueueId, SimTime};
 
 const LANE: Lane = Lane::Containers;
 
@@ -26,6 +24,8 @@ const LANE: Lane = Lane::Containers;
 struct JobClock {
     at_share: SimTime,
     next_look: SimTime,
+    /// Whether the last look at it found it owed something for its fair share.
+    is_owed: bool,
 }
 
 /// Looks that would find the same as the last are skipped, so this says which of its times still move.
@@ -41,13 +41,13 @@ pub(super) struct StarvedJobs {
     /// The leaves that have a timeout and ask for something.
     leaves: Map<QueueId, LeafClock>,
     jobs: Map<JobId, JobClock>,
-    /// The job that each warned task makes room for.
-    heirs: Map<ContainerId, JobId>,
+    /// The jobs that the last look at them gave a part of their leaf's shortfall.
+    owed_minimum: Set<(QueueId, JobId)>,
     /// When the cluster ceased to be busy, or `SimTime::MAX` while it is.
     busy_until: Cell<SimTime>,
 }
 
-crate::rewindable!(StarvedJobs { leaves, jobs, heirs, busy_until });
+crate::rewindable!(StarvedJobs { leaves, jobs, owed_minimum, busy_until });
 
 impl StarvedJobs {
     #[inline]
@@ -68,8 +68,20 @@ impl StarvedJobs {
 
     pub fn forget(&mut self, step: Step, job: &JobView) {
         self.jobs.remove(step, &job.id);
+        self.owed_minimum.remove(step, &(job.queue, job.id));
         if let Some(clock) = self.leaves.get_mut(step, &job.queue).filter(|clock| clock.job_at_share == Some(job.id)) {
             clock.job_at_share = None;
+        }
+    }
+
+    #[inline]
+    pub fn is_owed_minimum(&self, job: &JobView) -> bool {
+        self.owed_minimum.contains(&(job.queue, job.id))
+    }
+
+    fn note_owed(&mut self, step: Step, job: JobId, is_owed: bool) {
+        if is_owed != self.jobs.get(&job).is_some_and(|clock| clock.is_owed) {
+            self.jobs.get_or_default(step, job).is_owed = is_owed;
         }
     }
 
@@ -77,17 +89,6 @@ impl StarvedJobs {
         let clock = self.jobs.get(&job.id).copied().unwrap_or_default();
         JobClock { at_share: clock.at_share.max(job.submitted), ..clock }
     }
-}
-
-/// The tasks that could make room in one review.
-#[derive(Default)]
-struct Candidates<'a> {
-    /// The newest first.
-    by_node: BTreeMap<HostId, Vec<&'a Container>>,
-    doomed_of_job: BTreeMap<JobId, Resources>,
-    doomed_on_node: BTreeMap<HostId, Resources>,
-    /// For each size, no node before this one can be cleared for it.
-    cursors: BTreeMap<Resources, HostId>,
 }
 
 impl Fair {
@@ -102,15 +103,29 @@ impl Fair {
         } else if !self.starved.leaves.is_empty() {
             wake = now;
         }
-        let mut candidates = None;
+        let lapses = |job| !review.job(job).is_some_and(|job| self.keeps_claims(job));
+        review.lapsed =
+            review.reservations.claims.iter().map(|(claim, _)| claim).filter(|&(_, job)| lapses(job)).collect();
+        let mut clearing = None;
         for (job, owed) in starved {
-            self.make_room(review, &mut candidates, job, owed);
+            if job.next(LANE).is_some_and(|request| request.size.units <= owed.units) {
+                let clearing = clearing.get_or_insert_with(|| Clearing::new(self, review));
+                for victim in clearing.make_room(self, review, job, owed) {
+                    self.starvation.warnings.warn(step, victim.id, now + self.settings.wait_before_kill);
+                    review.claimed.push(((victim.node, job.id), victim.size));
+                }
+            }
             self.starved.jobs.get_or_default(step, job.id).next_look = now + self.time_between_looks;
             wake = now;
         }
-        self.kill_due(review);
+        let due = self.starvation.warnings.forget(step, |_, deadline| deadline <= now);
+        self.starvation.warnings.kill(review, due);
         let look = (wake < SimTime::MAX).then(|| tick_from(wake, now, interval));
         look.into_iter().chain(self.starvation.warnings.first_deadline()).min()
+    }
+
+    pub(super) fn keeps_claims(&self, job: &JobView) -> bool {
+        self.starved.is_owed_minimum(job) || self.starved.clock(job).is_owed && self.is_starved(job)
     }
 
     /// Adds a leaf's starved jobs, each with what it is owed. Gives the time at which that could next change by itself.
@@ -128,7 +143,6 @@ impl Fair {
         if let Some(job) = before.job_at_share {
             self.starved.jobs.get_or_default(step, job).at_share = last_update;
         }
-        let mut is_overdue = self.starvation.is_overdue(LANE, leaf);
         if self.is_busy(review.cluster(), LANE) {
             let (queue, load) = (self.tree.settings(leaf), self.tree.load(LANE, leaf));
             let mut wake_at = |time: SimTime| {
@@ -136,25 +150,33 @@ impl Fair {
                 time <= now
             };
             let jobs = || self.jobs_of(LANE, leaf).filter_map(|job| review.job(job));
+            let mut first_not_owed = None;
             for job in jobs() {
-                let JobClock { at_share, next_look } = self.starved.clock(job);
+                let JobClock { at_share, next_look, .. } = self.starved.clock(job);
                 if !wake_at(next_look) {
                     continue;
                 }
                 let threshold = self.job_share(job).scale(queue.fair_share_threshold);
                 let due = threshold.within(job.held(LANE) + job.wanted(LANE));
                 if !self.is_below(leaf, job.held(LANE), due) {
-                    clock.job_at_share = Some(job.id);
+                    (clock.job_at_share, first_not_owed) = (Some(job.id), Some(job.id));
                     break;
                 } else if !queue.fair_share_timeout.is_some_and(|timeout| wake_at(at_share + timeout)) {
+                    first_not_owed = Some(job.id);
                     break;
                 }
                 starved.push((job, due - job.held(LANE)));
             }
+            let for_share = starved.len();
             let short = queue.min_share[0].within(load.demand()) - load.held;
             clock.is_at_minimum = short == Resources::NONE;
-            is_overdue = !clock.is_at_minimum && queue.min_share_timeout.is_some_and(|wait| wake_at(at_minimum + wait));
+            let is_overdue =
+                !clock.is_at_minimum && queue.min_share_timeout.is_some_and(|wait| wake_at(at_minimum + wait));
             let mut left = starved[first..].iter().fold(short * is_overdue.into(), |left, (_, owed)| left - *owed);
+            let flagged = self.starved.owed_minimum.range((leaf, JobId(0))..=(leaf, JobId(u32::MAX)));
+            let flagged = flagged.filter_map(|&(_, job)| review.job(job)).filter(|job| job.next(LANE).is_some());
+            let mut for_minimum: Vec<_> =
+                flagged.filter(|job| wake_at(self.starved.clock(job).next_look)).map(|job| (job.id, false)).collect();
             for (job, place) in jobs().filter(|job| wake_at(self.starved.clock(job).next_look)).zip(first..) {
                 if left == Resources::NONE {
                     break;
@@ -165,89 +187,18 @@ impl Fair {
                 let wanted = job.wanted(LANE) - starved[place].1;
                 let is_last = self.is_below(leaf, left, wanted);
                 starved[place].1 += if is_last { wanted - left } else { wanted };
+                for_minimum.push((job.id, wanted != Resources::NONE));
                 left = if is_last { Resources::NONE } else { left - wanted };
             }
+            starved[first..for_share].iter().for_each(|(job, _)| self.starved.note_owed(step, job.id, true));
+            first_not_owed.into_iter().for_each(|job| self.starved.note_owed(step, job, false));
+            for_minimum
+                .into_iter()
+                .for_each(|(job, is_owed)| self.starved.owed_minimum.set(step, (leaf, job), is_owed));
         }
-        self.starvation.overdue.set(step, (LANE, leaf), is_overdue);
         if clock != before {
             self.starved.leaves.insert(step, leaf, clock);
         }
         wake
-    }
-
-    /// Whether a task's job keeps its fair share without it, and without `taken`.
-    fn can_spare(&self, review: &Review, task: &Container, taken: Resources) -> bool {
-        review.job(task.job).is_some_and(|job| {
-            self.tree.settings(job.queue).preemptable
-                && !self.is_below(job.queue, job.held(LANE) - taken - task.size, self.job_share(job))
-        })
-    }
-
-    fn candidates<'a>(&self, review: &Review<'a>) -> Candidates<'a> {
-        let (mut all, shielded) = (Candidates::default(), self.starvation.warnings.shielded(review));
-        for task in review.containers() {
-            if self.starvation.warnings.has(task.id) {
-                *all.doomed_of_job.entry(task.job).or_default() += task.size;
-                *all.doomed_on_node.entry(task.node).or_default() += task.size;
-            } else if self.can_spare(review, task, Resources::NONE) && !shielded.contains(&task.id) {
-                all.by_node.entry(task.node).or_default().push(task);
-            }
-        }
-        all.by_node.values_mut().for_each(|tasks| tasks.sort_unstable_by_key(|task| Reverse(task.id)));
-        all
-    }
-
-    fn make_room<'a>(&mut self, review: &Review<'a>, all: &mut Option<Candidates<'a>>, job: &JobView, owed: Resources) {
-        let Some(request) = job.next(LANE) else { return };
-        let deadline = review.now() + self.settings.wait_before_kill;
-        for _ in 0..(owed.units / request.size.units.max(1)).min(job.counts(request.kind).waiting.into()) {
-            let all = all.get_or_insert_with(|| self.candidates(review));
-            let cursor = all.cursors.entry(request.size).or_insert(HostId(0));
-            let found = all.by_node.range(*cursor..).find_map(|(&node, tasks)| {
-                let reserved = review.reservations.on(node).map(|reservation| reservation.size).unwrap_or_default();
-                let doomed = all.doomed_on_node.get(&node).copied().unwrap_or_default();
-                let (mut room, mut picked) =
-                    (review.nodes.free(node, LANE) - reserved - doomed, Vec::<&Container>::new());
-                for &task in tasks {
-                    let doomed = all.doomed_of_job.get(&task.job).copied().unwrap_or_default();
-                    let taken = picked.iter().filter(|it| it.job == task.job).fold(doomed, |sum, it| sum + it.size);
-                    if self.can_spare(review, task, taken) {
-                        room += task.size;
-                        picked.push(task);
-                    }
-                    if request.size.fits_in(room) {
-                        return Some((node, picked)).filter(|_| review.could_host(node, LANE, request));
-                    }
-                }
-                None
-            });
-            *cursor = found.as_ref().map_or(HostId(u32::MAX), |(node, _)| *node);
-            let Some((node, picked)) = found.filter(|(_, picked)| !picked.is_empty()) else { return };
-            for task in picked {
-                *all.doomed_of_job.entry(task.job).or_default() += task.size;
-                *all.doomed_on_node.entry(node).or_default() += task.size;
-                all.by_node.entry(node).or_default().retain(|other| other.id != task.id);
-                self.starvation.warnings.warn(review.step(), task.id, deadline);
-                self.starved.heirs.insert(review.step(), task.id, job.id);
-            }
-        }
-    }
-
-    fn kill_due(&mut self, review: &mut Review) {
-        let (step, now, mut freed) = (review.step(), review.now(), BTreeMap::<_, Resources>::new());
-        let due = self.starvation.warnings.forget(step, |_, deadline| deadline <= now);
-        for id in &due {
-            if let Some((heir, task)) = self.starved.heirs.remove(step, id).zip(review.container(*id)) {
-                *freed.entry((task.node, heir)).or_default() += task.size;
-            }
-        }
-        for ((node, heir), amount) in freed {
-            let may_start =
-                |job: &JobView| job.next[0].is_some() || self.shares().may_start_master(review.cluster(), job);
-            if let Some(job) = review.job(heir).filter(|job| self.is_starved(job) && may_start(job)) {
-                review.reserve(node, job, amount);
-            }
-        }
-        self.starvation.warnings.kill(review, due);
     }
 }
