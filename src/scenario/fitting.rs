@@ -48,6 +48,8 @@ const PEAK_USE: f64 = 0.5;
 const HOUR: SimTime = SimTime::secs(3600);
 /// The work of a trace that is shorter than this is spread over this long.
 const SHORTEST_PEAK: SimTime = SimTime::secs(600);
+/// What goes before the path to name the scenario.
+const NAME: &str = "the scenario for ";
 const NODES: [f64; 2] = [4.0, 10_000.0];
 
 /// A scenario that runs the jobs of some files.
@@ -66,7 +68,7 @@ pub(crate) fn fitting_scenario(path: &Path) -> Result<Option<FittingScenario>> {
     }
     let full: PathBuf = absolute(path)?.components().collect();
     let full = full.to_str().ok_or_else(|| InputError::new("its name is not valid Unicode").at(path.display()))?;
-    let name = format!("the scenario for {}", path.display());
+    let name = format!("{NAME}{}", path.display());
     let workload = format!("[workload]\njobs = [{}]\n", toml_string(full));
     let Loaded { scenario, settings, .. } = load_str(&workload, &name, Path::new(""), &Overrides::default())?;
     let has_hosts = settings.iter().any(|it| it.key == "cluster.nodes" && it.source != "default");
@@ -91,10 +93,16 @@ impl FittingScenario {
         }
     }
 
-    /// Nobody wrote its lines, so those that these jobs or flags have no use for draw no warning.
+    /// Nobody wrote its lines, so those that these jobs or flags have no use for draw no warning, and any other warning
+    /// points at the files.
     pub fn load(&self, overrides: &Overrides) -> Result<Loaded> {
         let mut loaded = load_str(&self.text, &self.name, Path::new(""), overrides)?;
-        loaded.warnings.retain(|warning| !(warning.starts_with(&self.name) && warning.contains("` has no effect: ")));
+        let relocated = |warning: String| match warning.strip_prefix(&self.name).and_then(|it| it.split_once(": ")) {
+            Some((_, message)) if message.contains("` has no effect: ") => None,
+            Some((_, message)) => Some(format!("{}: {message}", &self.name[NAME.len()..])),
+            None => Some(warning),
+        };
+        loaded.warnings = loaded.warnings.into_iter().filter_map(relocated).collect();
         Ok(loaded)
     }
 

@@ -13,7 +13,7 @@ fn cores_twice_as_fast_halve_a_task_whatever_gives_it_its_time() {
     let cluster = "network.hosts_per_rack = 2\n[[cluster.group]]\nnodes = 4\n";
     for job in jobs {
         let time = |flags: &str| {
-            let flags = format!("cluster.executor_warm_up=0 workload.variation=0 {flags}");
+            let flags = format!("cluster.executor_warm_up=0 workload.variation=0 dfs.blocksize=128m {flags}");
             let ran = run_with(&format!("{cluster}{job}"), &flags);
             (ran.records.tasks[0].finish - ran.records.tasks[0].start).as_secs_f64()
         };

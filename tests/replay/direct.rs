@@ -28,7 +28,7 @@ fn a_trace_with_no_hosts_gets_nodes_for_its_busiest_hour_which_init_prints() {
     // Launches add a second to each of a job's 746 maps, and the hour is to fill half of the cluster.
     assert!(scenario.contains(&format!("nodes = {}\n", (20.0_f64 * 2746.0 / 2000.0).ceil())), "{scenario}");
     sandbox.write("day", scenario);
-    let digest = |file| sandbox.summary(&format!("run {file} --set workload.until=2s"))["results"]["digest"].clone();
+    let digest = |file| sandbox.summary(&format!("{file} --set workload.until=2s"))["results"]["digest"].clone();
     assert_eq!(digest("day.tsv"), digest("day"));
     assert!(sandbox.succeeds("check day.tsv --set workload.load=2").stderr.contains("Cluster: 28 nodes"));
     assert!(!sandbox.succeeds("check day.tsv --set cluster.nodes=4").stderr.contains("warning"));
@@ -40,7 +40,7 @@ fn an_event_log_runs_on_as_many_nodes_as_hold_its_executors() {
     let mut log = Log::new("app", 2, 1, &[]);
     log.start_job(0, 12.0, std::slice::from_ref(&only)).run_stage(&only, 12.0, waves(8, 2, 12.0, 5.0, 0.0));
     sandbox.write("application_1", log.end_job(0, 32.0).end(33.0));
-    let time = sandbox.summary("run application_1")["results"]["jobs"]["duration_s"]["mean"].as_f64().unwrap();
+    let time = sandbox.summary("application_1")["results"]["jobs"]["duration_s"]["mean"].as_f64().unwrap();
     assert_near(time, 33.0, 0.5);
     assert!(sandbox.succeeds("run application_1 -D spark.executor.instances=4").stderr.contains("Cluster: 4 nodes"));
 }

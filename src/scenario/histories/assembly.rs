@@ -168,6 +168,7 @@ pub(super) fn configure(
         let unlisted = Record::default();
         let properties = context.properties.with_recorded(values, place, &unlisted);
         let mut configured = read_conf(&properties, context.bounds)?;
+        properties.pass_on_to_scenario();
         // The real job ran with its own values.
         configured.caution.take_if(|(source, _)| source == place);
         let unused: BTreeSet<_> = properties.configuration.unconsulted().map(|it| it.name.as_str()).collect();

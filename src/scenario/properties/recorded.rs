@@ -1,6 +1,6 @@
 //! The properties that a job brings from its history.
 
-use super::Properties;
+use super::{Properties, modelled};
 use crate::conf::{Configuration, Source};
 use crate::scenario::record::Record;
 
@@ -24,6 +24,21 @@ impl<'a> Properties<'a> {
             in_force: Default::default(),
             has_spark: Default::default(),
             ..*self
+        }
+    }
+
+    /// Puts in force, for the whole scenario, those of its properties that only this job's own gave a meaning, such as
+    /// a limit on executors where the job turns dynamic allocation on. The resolved file would lack them otherwise.
+    pub(in crate::scenario) fn pass_on_to_scenario(&self) {
+        let Some(scenario) = self.base else { return };
+        for (name, text) in self.in_force.borrow().iter() {
+            let Some(names) = modelled(name).map(|property| property.names) else { continue };
+            if let (Some(used), Some(given)) = (self.configuration.find(names), scenario.configuration.find(names))
+                && std::ptr::eq(used, given)
+            {
+                scenario.record.needs(names.iter().copied());
+                scenario.settle(name, text.clone(), &given.source, false);
+            }
         }
     }
 }
