@@ -70,13 +70,17 @@ pub struct SizeClass {
     pub up_to_bytes: Option<u64>,
     /// How many there were.
     pub flows: u64,
-    /// Their mean size.
-    #[serde(default)]
+    /// Their mean size. Results of 0.1.0 have none, and so zero.
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub mean_bytes: f64,
     /// From the start to the last byte's arrival.
     pub completion_s: Spread,
     /// That time over the least that the flow's path allows.
     pub slowdown: Spread,
+}
+
+fn is_zero(number: &f64) -> bool {
+    *number == 0.0
 }
 
 /// One direction of a link over a whole run.

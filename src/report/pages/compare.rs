@@ -9,6 +9,7 @@ use std::fmt::{self, Display, Formatter};
 use self::changes::{Change, Changes};
 use self::tenants::Division;
 use super::figures::*;
+use super::flow_charts::{Curve, distributions, slowdowns};
 use super::run_page::jobs::distribution;
 use super::run_page::network::{MAPS, darkest, rack_map, rate};
 use super::run_page::series::WIDE;
@@ -58,7 +59,7 @@ impl<'a> Comparison<'a> {
         if !changes.chosen.is_empty() {
             page.table(&self.settings_table("Changed", &changes.chosen));
         }
-        let leading = [MEAN_TIME, P95_TIME, P95_WAIT, MISSED, COST, RUN_LENGTH];
+        let leading = [MEAN_TIME, P95_TIME, P95_WAIT, MISSED, COST, RUN_LENGTH, MEAN_FCT, P99_FLOW_SLOWDOWN];
         page.table(&self.figures_table(leading.into_iter().filter(|&figure| self.has(figure)))).note(ONE_SEED);
 
         let have_jobs = self.runs.iter().all(|run| run.succeeded().next().is_some());
@@ -71,6 +72,7 @@ impl<'a> Comparison<'a> {
         if have_jobs && self.runs.iter().any(|run| run.jobs.len() > 1) {
             self.add_job_times(&mut page);
         }
+        self.add_flow_times(&mut page);
         if self.has(FLOWS) {
             self.add_network(&mut page);
         }
@@ -104,8 +106,11 @@ impl<'a> Comparison<'a> {
             return "They have the same results.".into();
         }
         let has_times = self.runs.iter().all(|run| run.summary.results.jobs.succeeded > 0);
-        let (figure, subject, scope) =
-            if has_times { (MEAN_TIME, "Jobs", " on average") } else { (RUN_LENGTH, "The run", "") };
+        let (figure, subject, scope) = match has_times {
+            true => (MEAN_TIME, "Jobs", " on average"),
+            false if self.runs.iter().all(|run| run.value(MEAN_FCT) > Some(0.0)) => (MEAN_FCT, "Flows", " on average"),
+            false => (RUN_LENGTH, "The run", ""),
+        };
         let how = match self.change_in(figure) {
             None => {
                 return format!("{subject} took {} in {after}, and {} in {before}.", b.text(figure), a.text(figure));
@@ -166,6 +171,7 @@ impl<'a> Comparison<'a> {
             &LOCALITY,
             &TRAFFIC,
             &[CROSS_RACK, FLOWS, THROUGHPUT, OVERSUBSCRIPTION],
+            OF_FLOWS,
             OF_PACKETS,
         ];
         lists.concat().into_iter().filter(|&figure| self.has(figure))
@@ -225,6 +231,18 @@ impl<'a> Comparison<'a> {
             .chart(&spread("Job time", Job::time))
             .chart(&spread("Wait for the first task", Job::wait));
         page.chart(&self.over_time("Jobs running or waiting", Unit::Number, |row| row.jobs_running + row.jobs_waiting));
+    }
+
+    fn add_flow_times(&self, page: &mut Page) {
+        let curve = |(side, run): (&str, &'a StoredRun)| {
+            let completion = run.summary.results.network.completion.as_ref().filter(|it| it.all.flows > 0)?;
+            Some(Curve { name: side.into(), runs: vec![completion] })
+        };
+        let Some(curves) = self.sides().map(curve).collect::<Option<Vec<_>>>() else { return };
+        page.section("Flows");
+        for chart in slowdowns(&curves).iter().chain(&distributions(&curves)) {
+            page.chart(chart);
+        }
     }
 
     fn add_network(&self, page: &mut Page) {

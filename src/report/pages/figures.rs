@@ -95,6 +95,22 @@ pub(super) const TRAFFIC: [Figure; 4] = [
     figure("Other traffic", "results.network.bytes.other", Unit::Bytes),
 ];
 
+pub(super) const MEAN_FCT: Figure =
+    figure("Mean flow time", "results.network.completion.completion_s.mean", Unit::Seconds);
+pub(super) const P99_FLOW_SLOWDOWN: Figure =
+    figure("99% of flows' slowdowns within", "results.network.completion.slowdown.p99", Unit::Number);
+pub(super) const MEAN_FLOW_SLOWDOWN: Figure =
+    figure("Mean flow slowdown", "results.network.completion.slowdown.mean", Unit::Number);
+
+/// Those of a run that has timed its flows.
+pub(super) const OF_FLOWS: &[Figure] = &[
+    MEAN_FCT,
+    figure("99% of flows within", "results.network.completion.completion_s.p99", Unit::Seconds),
+    MEAN_FLOW_SLOWDOWN,
+    P99_FLOW_SLOWDOWN,
+    figure("Mean coflow time", "results.network.completion.coflows.completion_s.mean", Unit::Seconds),
+];
+
 /// Those that only the packet model has.
 pub(super) const OF_PACKETS: &[Figure] = &[
     figure("Packets sent", "results.network.packets_sent", Unit::Number),

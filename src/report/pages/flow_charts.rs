@@ -61,15 +61,17 @@ impl Mean {
     }
 }
 
-/// An empty chart over flow sizes.
-pub(crate) fn over_sizes(title: &str, label: &str, unit: Unit) -> Chart {
-    Chart::new(title, Axis::log("Flow size", Unit::Bytes), Axis::log(label, unit))
+/// An empty chart over the curves' flow sizes.
+pub(crate) fn over_sizes(curves: &[Curve], title: &str, axis: Axis) -> Chart {
+    let sizes = || curves.iter().flat_map(|curve| &curve.runs).flat_map(|run| &run.by_size).map(|it| it.mean_bytes);
+    let (least, most) = (sizes().fold(f64::MAX, f64::min), sizes().fold(0.0, f64::max));
+    Chart::new(title, Axis::log("Flow size", Unit::Bytes).range(least / 2.0, most * 2.0), axis)
 }
 
 /// The median and the 99th percentile of the slowdown against size.
 pub(crate) fn slowdowns(curves: &[Curve]) -> [Chart; 2] {
     let chart = |title, figure: fn(&SizeClass) -> f64| {
-        let empty = over_sizes(title, "Slowdown", Unit::Number);
+        let empty = over_sizes(curves, title, Axis::log("Slowdown", Unit::Number));
         curves.iter().fold(empty, |chart, curve| curve.by_size(chart, &curve.name, figure))
     };
     [

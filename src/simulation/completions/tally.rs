@@ -109,9 +109,9 @@ impl Values {
         self.histogram.len()
     }
 
-    /// The histogram gives the top of a bucket, which can lie above every value in it.
+    /// The histogram gives the top of a bucket, which can lie above every value in it. At 0 it would give the bottom.
     fn quantile(&self, share: f64) -> f64 {
-        self.histogram.value_at_quantile(share).min(self.most) as f64
+        self.histogram.value_at_quantile(share.max(f64::MIN_POSITIVE)).min(self.most) as f64
     }
 
     fn spread(&self, per_unit: f64) -> Spread {

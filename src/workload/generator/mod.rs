@@ -11,7 +11,6 @@ use rand::seq::{SliceRandom, index};
 
 pub(crate) use self::sizes::Sizes;
 use super::Flow;
-use crate::engine::Stream;
 use crate::units::{Bytes, HostId, SimTime};
 
 /// Who sends to whom.
@@ -62,7 +61,7 @@ impl Generator {
     }
 
     /// The flows in order of start, numbered from `first`.
-    pub fn draw(&self, first: u32, rng: &mut Stream) -> Vec<Flow> {
+    pub fn draw(&self, first: u32, rng: &mut impl Rng) -> Vec<Flow> {
         let together = self.coflow_size().unwrap_or(1) as usize;
         let starts = self.starts(together, rng);
         let count = starts.len() * together;
@@ -86,7 +85,7 @@ impl Generator {
     }
 
     /// One time for each `together` flows.
-    fn starts(&self, together: usize, rng: &mut Stream) -> Vec<SimTime> {
+    fn starts(&self, together: usize, rng: &mut impl Rng) -> Vec<SimTime> {
         let Arrivals::Poisson { duration, .. } = self.arrivals else { return vec![self.start] };
         let count = (self.expected_flows() / together as f64 + rng.random::<f64>()) as usize;
         let mut starts: Vec<_> = (0..count).map(|_| self.start + SimTime(rng.random_range(0..duration.0))).collect();
@@ -94,11 +93,11 @@ impl Generator {
         starts
     }
 
-    fn pairs(&self, count: usize, rng: &mut Stream) -> Vec<(u32, u32)> {
+    fn pairs<R: Rng>(&self, count: usize, rng: &mut R) -> Vec<(u32, u32)> {
         let hosts = self.hosts;
         let other_than = |host: u32, place: u32| place + u32::from(place >= host);
         let is_round = matches!(self.arrivals, Arrivals::Round);
-        let sender = |place: usize, rng: &mut Stream| if is_round { place as u32 } else { rng.random_range(0..hosts) };
+        let sender = |place: usize, rng: &mut R| if is_round { place as u32 } else { rng.random_range(0..hosts) };
         let mut pairs = Vec::with_capacity(count);
         match self.pattern {
             Pattern::Random => pairs.extend((0..count).map(|place| {
@@ -131,7 +130,7 @@ impl Generator {
 }
 
 /// A uniform choice among the orders that leave no host in its place. It takes e tries on average.
-fn derangement(hosts: u32, rng: &mut Stream) -> Vec<u32> {
+fn derangement(hosts: u32, rng: &mut impl Rng) -> Vec<u32> {
     let mut partners: Vec<u32> = (0..hosts).collect();
     while partners.iter().zip(0..).any(|(&partner, host)| partner == host) {
         partners.shuffle(rng);

@@ -1,7 +1,7 @@
 //! The section on flows' completion times and slowdowns.
 
 use crate::display::page::{Page, Table};
-use crate::display::plot::Unit;
+use crate::display::plot::{Axis, Unit};
 use crate::display::words::count;
 use crate::network::SizeClass;
 use crate::report::pages::flow_charts::{Curve, distributions, over_sizes};
@@ -40,14 +40,14 @@ pub(super) fn add(run: &StoredRun, page: &mut Page) {
         let times = times.map(|(label, field)| (label, at(format!("completion_s.{field}"), Unit::Seconds)));
         page.figures([("Coflows", at("count".into(), Unit::Number))].into_iter().chain(times));
     }
-    let curve = Curve { name: String::new(), runs: vec![completion] };
-    let chart =
-        curve.by_size(over_sizes("Slowdown, by size", "Slowdown", Unit::Number), "median", |it| it.slowdown.p50);
+    let curves @ [curve] = &[Curve { name: String::new(), runs: vec![completion] }];
+    let chart = over_sizes(curves, "Slowdown, by size", Axis::log("Slowdown", Unit::Number));
+    let chart = curve.by_size(chart, "median", |it| it.slowdown.p50);
     page.chart(&curve.by_size(chart, "99th percentile", |it| it.slowdown.p99));
-    let chart = over_sizes("Completion time, by size", "Time", Unit::Seconds);
+    let chart = over_sizes(curves, "Completion time, by size", Axis::log("Time", Unit::Seconds));
     let chart = curve.by_size(chart, "median", |it| it.completion_s.p50);
     page.chart(&curve.by_size(chart, "99th percentile", |it| it.completion_s.p99));
-    for chart in distributions(&[curve]) {
+    for chart in distributions(curves) {
         page.chart(&chart);
     }
     page.table(&by_size(run, "completion.by_size", &completion.by_size));

@@ -68,6 +68,13 @@ impl StoredRun {
     fn lead(&self, page: &mut Page) {
         let (results, jobs) = (&self.summary.results, &self.summary.results.jobs);
         let answer = match (jobs.submitted, jobs.succeeded) {
+            (0, _) if self.value(MEAN_FCT) > Some(0.0) && results.network.flows > 1 => {
+                format!(
+                    "Flows took {} on average, with a mean slowdown of {}.",
+                    self.text(MEAN_FCT),
+                    self.text(MEAN_FLOW_SLOWDOWN)
+                )
+            }
             (0, _) => format!("{} ended within {}.", count(results.network.flows, "flow"), self.text(RUN_LENGTH)),
             (_, 0) => "No job succeeded.".into(),
             (1, _) => format!("The job took {}.", self.text(MEAN_TIME)),
@@ -83,7 +90,7 @@ impl StoredRun {
             page.warning(format_args!("Of {all}: {failed} failed, {killed} killed. Job times leave those out."));
         }
         let tiles: &[Figure] = match jobs.succeeded {
-            0 => &[RUN_LENGTH, FLOWS, THROUGHPUT, CROSS_RACK],
+            0 => &[RUN_LENGTH, FLOWS, MEAN_FCT, P99_FLOW_SLOWDOWN, THROUGHPUT, CROSS_RACK],
             1 => &[
                 SUCCEEDED,
                 Figure { label: "Job time", ..MEAN_TIME },
