@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `packets_sent` | All that hosts sent: data, acknowledgements and handshakes. Forwarding does not count. |
 //! | `packets_delivered`, `packets_dropped` | What became of them. A run ends with none in flight, so these add up to `packets_sent`. |
-//! | `packets_marked` | Data packets that were marked, each once |
+//! | `packets_marked` | Data packets that were marked, each once. Under ns-3's rules a handshake's last packet can be too. |
 //! | `data_packets`, `retransmissions` | The packets sent that carried data, and those of them that had been sent before |
 //! | `timeouts` | Each expiry of a retransmission timer, for data or for a SYN |
 //! | `loss_rate` | `packets_dropped` over `packets_sent` |

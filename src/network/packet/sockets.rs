@@ -131,6 +131,9 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
             Content::SynAck(receiver) if sockets.sending_ends.get(key).is_some_and(is_outlet) => {
                 self.establish(key, receiver);
             }
+            Content::Established(Some(true)) if sockets.receiving_ends.get(key).is_some_and(is_inlet) => {
+                sockets.receivers.get_mut(step, key).note_marked_handshake();
+            }
             _ => {}
         }
     }
@@ -209,7 +212,8 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
             self.sockets.senders.get_mut(self.cx.step(), key).establish(&self.stack.tcp, self.cx.now());
             let path = &mut self.sockets.sending_ends.get_mut(self.cx.step(), key).path;
             path.address.socket = receiver;
-            self.wires.send((self.network, self.stack), path, Content::Established, 0, self.cx);
+            let content = Content::Established(self.stack.tcp.marks_handshake.then_some(false));
+            self.wires.send((self.network, self.stack), path, content, 0, self.cx);
             self.transmit(key);
         }
     }

@@ -86,8 +86,8 @@ pub(super) enum Content {
     Syn(TransferId),
     /// With the receiver's socket.
     SynAck(Key),
-    /// The handshake's last packet, which only takes up room.
-    Established,
+    /// The handshake's last packet, which takes up room. If it can be marked, this says whether it is.
+    Established(Option<bool>),
     Data(Segment),
     Ack(Receipt),
 }
@@ -104,7 +104,16 @@ impl Content {
 
     #[inline(always)]
     fn may_be_marked(&self) -> bool {
-        matches!(self, Content::Data(Segment { is_marked: false, .. }))
+        matches!(self, Content::Data(Segment { is_marked: false, .. }) | Content::Established(Some(false)))
+    }
+
+    #[inline(always)]
+    fn marked(self) -> Self {
+        match self {
+            Content::Data(segment) => Content::Data(Segment { is_marked: true, ..segment }),
+            Content::Established(Some(_)) => Content::Established(Some(true)),
+            other => other,
+        }
     }
 }
 
@@ -267,11 +276,8 @@ impl Wires {
         };
         let (to, event) =
             (LpId(site.0), |content| PacketEvent::Packet(Packet { address, content, size, links_passed }));
-        match (outcome.verdict, content) {
-            (Verdict::Mark, &Content::Data(segment)) => {
-                let marked = Content::Data(Segment { is_marked: true, ..segment });
-                cx.send_ranked(to, outcome.arrival, outcome.rank, event(marked));
-            }
+        match outcome.verdict {
+            Verdict::Mark => cx.send_ranked(to, outcome.arrival, outcome.rank, event(content.marked())),
             _ => cx.send_ranked(to, outcome.arrival, outcome.rank, event(*content)),
         }
     }

@@ -12,7 +12,7 @@
 //! | A mark during recovery | Cuts the window again | Is only counted |
 //! | A loss under DCTCP | Cuts the window as a mark does | Halves it, unless a mark has cut that window |
 //! | The acknowledgement at a change of mark | Stops short of the delayed segment | Covers it |
-//! | A mark on a segment that fills a gap | May be overlooked | Is echoed |
+//! | A mark on a segment that fills a gap, or on the first after a marked handshake | May be overlooked | Is echoed |
 //! | A window that is less than half used | Grows | Stays |
 //! | Fast recovery | Counts one of the first duplicates as having left the network, and grows the window as it ends | Counts all, and ends at the threshold |
 //! | After a timeout | A second one cuts the threshold again, and duplicates of resent data can start a recovery | Neither |
@@ -49,6 +49,8 @@ pub(super) struct Tcp {
     /// Whether the congestion control keeps a state for each sender.
     pub has_state: bool,
     pub uses_ecn: bool,
+    /// Whether the handshake's last packet can be marked, as under ns-3's DCTCP.
+    pub marks_handshake: bool,
     /// In segments.
     max_window: u64,
     /// How many segments may await an acknowledgement without causing one.
@@ -68,6 +70,7 @@ impl Tcp {
         Self {
             settings: settings.clone(),
             uses_ecn: settings.ecn || control.uses_ecn(),
+            marks_handshake: follows_ns3 && control.uses_ecn(),
             has_state: control.has_state(),
             control,
             max_window,

@@ -135,6 +135,11 @@ impl Receiver {
         }
     }
 
+    /// The handshake's last packet has the first segment's number, so ns-3 then overlooks a mark on that segment.
+    pub fn note_marked_handshake(&mut self) {
+        self.marked_up_to = self.marked_up_to.max(1);
+    }
+
     /// Acknowledges all that has come.
     #[inline]
     pub fn acknowledge(&mut self, tcp: &Tcp) -> Receipt {

@@ -224,10 +224,10 @@ impl<E: From<PacketEvent>, F> Crossing<'_, '_, E, F> {
         let queue = QueueId { port, priority: packet.priority(), is_own: packet.hops() == 0 };
         let verdict = self.judge(queue, &packet);
         self.count(port, &packet, verdict);
-        match (verdict, &mut packet.content) {
-            (Verdict::Drop, _) => return,
-            (Verdict::Mark, Content::Data(segment)) => segment.is_marked = true,
-            _ => {}
+        match verdict {
+            Verdict::Drop => return,
+            Verdict::Mark => packet.content = packet.content.marked(),
+            Verdict::Accept => {}
         }
         let link = self.ports.get(port as usize);
         let (is_busy, start) = (link.is_busy(now), link.free_at());
