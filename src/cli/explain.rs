@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::engine_flags::part_count;
 use super::output_flags::OutputFlags;
-use super::scenario_flags::ScenarioFlags;
+use super::scenario_flags::{ScenarioFlags, refuse_folder_of_scenario};
 use super::signals::Signals;
 use super::study_flags::StudyWatch;
 use crate::Result;
@@ -41,6 +41,7 @@ Examples:
 
 impl Explain {
     pub(super) fn execute(self, plugins: &Plugins, signals: &Signals) -> Result<()> {
+        refuse_folder_of_scenario(&self.source)?;
         let mut options =
             SearchOptions { folder: self.output.out.clone(), force: self.output.force, ..Default::default() };
         options.pace.cores = self.cores.unwrap_or(options.pace.cores);

@@ -77,6 +77,10 @@ impl Base {
             Some(builtin) => (format!("built-in {named}.toml"), builtin.text.to_owned(), folder),
             None => (path.display().to_string(), crate::io::text::read(&path)?, path.parent().unwrap_or(folder)),
         };
+        Self::new(name, text, folder, fixed, flags)
+    }
+
+    fn new(name: String, text: String, folder: &Path, fixed: Vec<Change>, flags: &Overrides) -> Result<Self> {
         let here = absolute(Path::new(""))?;
         // As a key of [hadoop], a property would lose to the study's own changes.
         let as_property = |it: Change| match it.property().is_none() && it.key.starts_with("hadoop.") {
@@ -116,6 +120,11 @@ impl Base {
     /// The same scenario, whose runs also give the figures of these parts.
     pub(crate) fn selecting(self, selectors: Vec<Selector>) -> Self {
         Self { selectors, ..self }
+    }
+
+    /// A scenario that is in no file, and names its inputs by their full paths.
+    pub(crate) fn of_text(name: &str, text: &str, flags: &Overrides) -> Result<Self> {
+        Self::new(name.to_owned(), text.to_owned(), Path::new(""), Vec::new(), flags)
     }
 
     /// The same scenario, in which a variant's own changes win over the flags.

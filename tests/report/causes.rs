@@ -167,6 +167,14 @@ fn names_stay_text_in_advice() {
 }
 
 #[test]
+fn a_trace_of_sizes_is_explained_on_a_cluster_that_fits_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("tiny.tsv", "scan\t1\t0\t1000000\t0\t1000\n");
+    let printed = sandbox.succeeds("explain tiny.tsv");
+    assert!(printed.stderr.contains("Cluster: ") && printed.stdout.contains("went on start-up"), "{}", printed.stdout);
+}
+
+#[test]
 fn bare_flows_have_nothing_to_explain() {
     let sandbox = Sandbox::new();
     sandbox.write("flows.csv", "src,dst,bytes,start_s\n0,1,1000,0\n");

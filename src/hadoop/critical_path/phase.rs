@@ -165,7 +165,7 @@ impl Phase {
         weights[last.repeats_for.unwrap_or(Cause::Failures) as usize] += repeating;
         weights[Cause::Failures as usize] += stalled;
         let first = self.first_launch.unwrap_or(self.start).min(queued_until);
-        self.share_wait(&mut weights, [first - self.start, queued_until - first].map(length), width);
+        self.share_wait(&mut weights, [first - self.start, queued_until - first].map(length), last.is_fixed, width);
         self.share_work(&mut weights, running - stalled, last, width);
         if last.is_fixed {
             weights[Cause::FixedTime as usize] = std::mem::take(&mut weights[Cause::Cores as usize]);
@@ -190,7 +190,7 @@ impl Phase {
     ///
     /// A wait behind others is as long as they make it. So their start-up, lost work and waits for slow nodes take their
     /// part of it, and so does hardware that was too busy for more tasks at once to have helped.
-    fn share_wait(&self, weights: &mut Weights, [first, behind]: [f64; 2], width: &Width) {
+    fn share_wait(&self, weights: &mut Weights, [first, behind]: [f64; 2], is_fixed: bool, width: &Width) {
         let (waited, wasted) = (self.waits.iter().copied().map(f64::from).sum::<f64>(), f64::from(self.wasted));
         if waited == 0.0 {
             weights[Cause::StartUp as usize] += first + behind;
@@ -203,7 +203,7 @@ impl Phase {
             let [first, mut behind] = [first, behind].map(|time| time * f64::from(wait) / waited);
             if is_wait_for_scheduler(cause) || cause == Cause::JobLimit {
                 let at_once = if is_lack_of_room(cause) { width.room } else { self.most_running.into() };
-                let (hardware, saturation) = self.busiest(at_once, width);
+                let (hardware, saturation) = self.busiest(at_once, is_fixed, width);
                 let taken = [
                     (Cause::StartUp, start_up),
                     (Cause::Failures, wasted),
@@ -219,11 +219,13 @@ impl Phase {
 
     /// The hardware that so many such tasks `at_once` keep busiest, and the share of the gain from twice as many that it
     /// would deny them: none while it is half idle, and all when it is never idle.
-    fn busiest(&self, at_once: f64, width: &Width) -> (Cause, f64) {
+    fn busiest(&self, at_once: f64, is_fixed: bool, width: &Width) -> (Cause, f64) {
         let work = work_of(&self.spent).max(1.0);
         let hindered = 1.0 - f64::from(self.spent.alone) / work;
         let uses = HARDWARE.into_iter().zip(width.servers).map(|((activity, cause), servers)| {
-            let (share, tasks_each) = ((time_of(&self.spent, activity) / work).min(1.0), at_once / servers);
+            // A task whose time is stated only lets it pass.
+            let time = if is_fixed && activity == Activity::Cores { 0.0 } else { time_of(&self.spent, activity) };
+            let (share, tasks_each) = ((time / work).min(1.0), at_once / servers);
             // A server is idle only while none of its tasks wants it.
             let used = if tasks_each > 1.0 { 1.0 - (1.0 - share).powf(tasks_each) } else { share * tasks_each };
             // What tasks lost to one another shows a limit that those counts do not, such as an uplink or a hot disk.

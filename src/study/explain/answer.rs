@@ -126,7 +126,7 @@ impl Advice {
     }
 
     /// Its settings as a shell takes them.
-    pub(super) fn flags(&self) -> String {
+    pub(super) fn flags(&self) -> Vec<String> {
         let flags = self.set.iter().map(|(key, value)| {
             let flag = if Change::new(key, value, "").property().is_some() { "-D" } else { "--set" };
             let assignment = format!("{key}={value}");
@@ -134,7 +134,7 @@ impl Advice {
             let quoted = shlex::try_quote(&assignment).ok().filter(|_| !is_plain);
             format!("{flag} {}", quoted.as_deref().unwrap_or(&assignment))
         });
-        Vec::from_iter(flags).join(" ")
+        flags.collect()
     }
 }
 
@@ -194,7 +194,8 @@ impl Display for Explanation {
         }
         for advice in &self.advice {
             writeln!(f, "  {:<13} {} ({})", advice.gain_in_words(), plain(&advice.what), advice.effort.name())?;
-            let lines = [advice.flags()].into_iter().chain(advice.cautions.iter().map(|it| format!("Note: {it}")));
+            let lines =
+                [advice.flags().join(" ")].into_iter().chain(advice.cautions.iter().map(|it| format!("Note: {it}")));
             lines.into_iter().try_for_each(|line| writeln!(f, "{:16}{}", "", plain(&line)))?;
         }
         if !self.no_help.is_empty() {

@@ -56,7 +56,7 @@ pub fn explain(
     let subject = Subject::open(source, overrides, options.folder.as_deref(), watch)?;
     let seed = overrides.seed.map_or_else(|| subject.base.seed(), Ok)?;
     let loaded = subject.base.load(&[], seed)?;
-    subject.warnings.iter().chain(&loaded.warnings).for_each(|warning| watch.note(&format!("warning: {warning}")));
+    subject.warnings(&loaded).for_each(|warning| watch.note(&format!("warning: {warning}")));
     if loaded.scenario.jobs.is_empty() {
         let error = InputError::new("there is no job whose time could be explained").at(source.display());
         return Err(error.remedy("`howdah run` names the links that hold bare flows back").into());

@@ -15,7 +15,11 @@ impl Explanation {
             Page::new(format_args!("{name} \u{b7} seed {} \u{b7} {}", self.seed, count(self.runs as u64, "run")));
         page.headline(self.headline().join("\n")).paragraph(self.evidence());
         match self.advice.first() {
-            Some(best) => page.paragraph(format_args!("{}: {:.0}% less time.", best.what, 100.0 * best.gain)),
+            Some(best) => page.paragraph(format_args!(
+                "What helps most, in simulation: {} ({:.0}% less time).",
+                best.what,
+                100.0 * best.gain
+            )),
             None => page.paragraph(NO_ADVICE),
         };
         self.cautions.iter().for_each(|caution| _ = page.warning(caution));
@@ -46,9 +50,10 @@ impl Explanation {
                     "A gain is the fall in mean job time from that remedy alone, so gains do not add up. \u{b1} gives \
                      its 95% confidence interval over seeds, in points.",
                 );
+                let flags = remedies.iter().map(|it| format!("# {}\n{}\n", it.what, it.flags().join(" \\\n")));
+                page.code("Their flags, for run or explain", Vec::from_iter(flags).join("\n"));
                 for it in remedies {
-                    page.code(&it.what, it.flags().replace(" --set ", " \\\n--set ").replace(" -D ", " \\\n-D "));
-                    it.cautions.iter().for_each(|caution| _ = page.note(caution));
+                    it.cautions.iter().for_each(|caution| _ = page.note(format_args!("{}: {caution}", it.what)));
                 }
             }
         }

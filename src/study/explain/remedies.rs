@@ -318,6 +318,7 @@ impl List<'_> {
                 }
                 (None, "reduce") => {
                     self.add(Setting, "More reduces", set("mapreduce.job.reduces", count));
+                    self.add_reduces_by_job(raised);
                     self.add(
                         Setting,
                         "More reduces",
@@ -330,6 +331,9 @@ impl List<'_> {
                 }
             }
         }
+        // Other phases may be too narrow as well.
+        self.add_reduces();
+        self.split_finer(4, u64::MAX);
     }
 
     /// Cuts splits, which are no larger than `most`, into so many `parts`.
@@ -358,6 +362,22 @@ impl List<'_> {
         if results.tasks.reduces > 0 {
             let reduces = self.facts.loaded.scenario.jobs.iter().map(|it| u64::from(it.job.reduces)).max().unwrap_or(1);
             self.add_for_mapreduce("More reduces", set("mapreduce.job.reduces", reduces * 4));
+            self.add_reduces_by_job(|own| own * 4);
+        }
+    }
+
+    /// Hadoop's property gives all jobs one count, and loses to a flag for one job.
+    fn add_reduces_by_job(&mut self, count: impl Fn(u64) -> u64) {
+        let mut own = self
+            .facts
+            .loaded
+            .settings
+            .iter()
+            .filter(|it| it.key.starts_with("workload.job.") && it.key.ends_with(".reduces"));
+        if own.clone().count() > 1 || own.any(|it| it.source.starts_with("--set")) {
+            let counts =
+                self.facts.recounted("workload.job.", &["reduces"], |own| if own == 0 { 0 } else { count(own) });
+            self.add(Setting, "More reduces", counts);
         }
     }
 

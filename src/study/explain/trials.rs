@@ -72,7 +72,7 @@ impl<'a> Trials<'a> {
     pub fn judge(&mut self, remedies: Vec<Remedy>) -> Result<(Vec<Advice>, Vec<Advice>)> {
         let mut candidates = Vec::from_iter(remedies.into_iter().filter_map(|remedy| self.admit(remedy)));
         let mut seeds = if self.can_afford(candidates.len() * FIRST_SEEDS) { FIRST_SEEDS } else { 1 };
-        self.run(&mut candidates, seeds)?;
+        self.run(candidates.iter_mut().collect(), seeds)?;
         // One that moved no time on any seed has no bearing on the scenario.
         candidates.retain(|it| {
             it.runs.iter().zip(&self.usual).any(|(new, old)| new.as_ref().map(times) != old.as_ref().map(times))
@@ -81,14 +81,14 @@ impl<'a> Trials<'a> {
         candidates.sort_by(|a, b| self.advice(b).gain.total_cmp(&self.advice(a).gain));
         let hopeful = candidates.iter().take(MOST_ADVICE).take_while(|it| self.advice(it).gain >= LEAST_GAIN).count();
 
-        while hopeful > 0 && seeds < MOST_SEEDS {
+        while seeds < MOST_SEEDS {
             let is_unsure = |it: &Candidate| seeds < FEWEST_SEEDS || self.advice(it).margin() > MARGIN;
-            let unsure = candidates[..hopeful].iter().rposition(is_unsure).map_or(0, |last| last + 1);
-            if unsure == 0 || seeds >= FIRST_SEEDS && !self.can_afford((unsure + 1) * seeds) {
+            let unsure = Vec::from_iter(candidates[..hopeful].iter_mut().filter(|it| is_unsure(it)));
+            if unsure.is_empty() || seeds >= FIRST_SEEDS && !self.can_afford((unsure.len() + 1) * seeds) {
                 break;
             }
             seeds = (seeds * 2).max(FIRST_SEEDS);
-            self.run(&mut candidates[..unsure], seeds)?;
+            self.run(unsure, seeds)?;
         }
         let mut all = Vec::from_iter(candidates.iter().map(|it| self.advice(it)));
         all.sort_by(|a, b| b.gain.total_cmp(&a.gain));
@@ -112,13 +112,13 @@ impl<'a> Trials<'a> {
     }
 
     /// Brings the candidates, and the scenario as it is, up to so many seeds.
-    fn run(&mut self, candidates: &mut [Candidate], seeds: usize) -> Result<()> {
+    fn run(&mut self, candidates: Vec<&mut Candidate>, seeds: usize) -> Result<()> {
         if candidates.is_empty() {
             return Ok(());
         }
         let remedies = if candidates.len() == 1 { "1 remedy".into() } else { format!("{} remedies", candidates.len()) };
         self.watch.note(&format!("Trying {remedies} on {}", count(seeds as u64, "seed")));
-        let others = candidates.iter_mut().map(|it| (changes(&it.remedy), &mut it.runs));
+        let others = candidates.into_iter().map(|it| (changes(&it.remedy), &mut it.runs));
         let mut points = Vec::from_iter([(Vec::new(), &mut self.usual)].into_iter().chain(others));
         let seed = |place: usize| self.first_seed.wrapping_add(place as u64);
         let trials = points.iter().flat_map(|(changes, runs)| {
