@@ -131,6 +131,8 @@ pub(super) fn fit(factors: &[&Factor], figures: &[Option<f64>]) -> Fit {
             break;
         }
     }
+    // A level whose figures are all zero would keep what rounding leaves of the centre.
+    means.iter_mut().flatten().flatten().filter(|mean| mean.abs() < centre.abs() * 1e-12).for_each(|mean| *mean = 0.0);
     Fit { means, left }
 }
 

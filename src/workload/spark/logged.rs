@@ -151,7 +151,7 @@ impl Logged {
     /// for a cluster that takes `to_driver` to start a driver, `to_grant` to grant a container that it has room for,
     /// and usually `to_register` to start an executor. Dynamic allocation withdraws the requests that its first stage
     /// does not need, so executors that are `preallocated` are asked for in time to be granted before that.
-    pub fn start_on(&mut self, [to_driver, to_grant, to_register]: [SimTime; 3], preallocated: bool) {
+    pub fn start_on(&mut self, [to_driver, to_grant, to_register]: [SimTime; 3], preallocated: Option<u32>) {
         let application = &mut self.application;
         let first_jobs = application.jobs.iter_mut().filter(|job| job.after.is_empty());
         let first = first_jobs.map(|job| &mut job.driver_time).collect::<Vec<_>>();
@@ -165,7 +165,8 @@ impl Logged {
             }
         } else if self.starts_early {
             // It asks for its executors as it submits its first job, which is when dynamic allocation would.
-            let notice = if preallocated { to_grant * 2 + REVIVE_INTERVAL } else { SimTime::ZERO };
+            // At worst, they are granted one at a time.
+            let notice = preallocated.map_or(SimTime::ZERO, |count| to_grant * u64::from(count) + REVIVE_INTERVAL);
             ahead = (earliest - notice).max(to_driver.min(earliest));
             application.startup = ahead - to_driver;
             application.executor_startup = Some(self.registered - ahead - to_grant);

@@ -138,7 +138,7 @@ impl Applications {
             // A request waits half a heartbeat for a node's, and half of one for the ApplicationMaster's.
             let to_grant = cluster.heartbeat / 2 + cluster.master_heartbeat / 2;
             let to_driver = cluster.heartbeat / 2 + cluster.master_launch;
-            logged.start_on([to_driver, to_grant, cluster.spark.executor_launch], initial.is_some());
+            logged.start_on([to_driver, to_grant, cluster.spark.executor_launch], initial);
 
             let any = |names: &[&str]| names.iter().any(|name| overridden.has(name));
             let queue = job.queue.take().filter(|_| !any(&["workload.queue", "workload.queues"]));
