@@ -30,7 +30,7 @@ uplink = "4x"
 
 [scheduler]
 policy = "fair"
-placement = ["specified", "user"]
+placement = "specified, user"
 
 [hadoop]
 version = 3
