@@ -154,14 +154,18 @@ fn spraying_evens_out_a_fat_trees_core_and_reorders_packets() {
         assert_all_arrives_once(&ran);
         let (imbalance, totals) = (imbalance(&ran), totals(&ran));
         assert_eq!(totals.packets_dropped, 0);
+        let late = 100.0 * totals.packets_reordered.unwrap() as f64 / totals.data_packets as f64;
         println!(
-            "{routing}: the busiest core link has {imbalance:.2} times the mean; {} resent",
-            totals.retransmissions
+            "{routing}: the busiest core link has {imbalance:.2} times the mean, and {late:.0}% of data is reordered"
         );
-        (imbalance, totals.retransmissions)
+        (imbalance, late)
     });
     assert!(ecmp.0 > 1.8 && spray.0 < 1.2);
-    assert!(ecmp.1 == 0 && spray.1 > 0);
+    assert!(ecmp.1 == 0.0 && spray.1 > 5.0);
+
+    // A loss leaves a gap too, but nothing is overtaken.
+    let lossy = incast(6, 300_000, "buffer_packets = 20");
+    assert!(totals(&lossy).retransmissions > 0 && totals(&lossy).packets_reordered == Some(0));
 }
 
 #[test]

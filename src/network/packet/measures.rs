@@ -5,6 +5,7 @@
 //! | `packets_sent` | All that hosts sent: data, acknowledgements and handshakes. Forwarding does not count. |
 //! | `packets_delivered`, `packets_dropped` | What became of them. A run ends with none in flight, so these add up to `packets_sent`. |
 //! | `packets_marked` | Data packets that were marked, each once. Under ns-3's rules a handshake's last packet can be too. |
+//! | `packets_reordered` | Data packets, other than retransmissions, that arrived after a later one of their connection |
 //! | `data_packets`, `retransmissions` | The packets sent that carried data, and those of them that had been sent before |
 //! | `timeouts` | Each expiry of a retransmission timer, for data or for a SYN |
 //! | `loss_rate` | `packets_dropped` over `packets_sent` |
@@ -32,6 +33,9 @@ pub struct PacketTotals {
     pub packets_dropped: u64,
     /// The data packets that were marked, each counted once.
     pub packets_marked: u64,
+    /// The data packets, other than retransmissions, that a later one overtook. Results of release 0.1.0 lack it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packets_reordered: Option<u64>,
     /// The packets sent that carried data, retransmissions included.
     pub data_packets: u64,
     /// The data packets that had been sent before.
@@ -165,6 +169,7 @@ impl PacketMeasures {
         }
         [totals.switch_queues, totals.host_queues] = queues.map(|[lengths, delays]| queueing(&lengths, &delays));
         totals.packets_delivered = sites.iter().map(|site| *site.sockets.delivered).sum();
+        totals.packets_reordered = Some(sites.iter().map(|site| *site.sockets.reordered).sum());
         totals.loss_rate = totals.packets_dropped as f64 / totals.packets_sent.max(1) as f64;
         let delivered: Bytes = sites.iter().flat_map(|site| site.transfers.carried.by_class).sum();
         totals.throughput_bps = delivered.0 as f64 * 8.0 / end.max(SimTime(1)).as_secs_f64();

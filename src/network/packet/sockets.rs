@@ -60,6 +60,7 @@ pub(super) struct Sockets {
     sender_of: Map<(TransferId, HostId), Key>,
     receiver_of: Map<(TransferId, HostId), Key>,
     pub delivered: Cell<u64>,
+    pub reordered: Cell<u64>,
     /// By the first port of the connection that timed out.
     pub timeouts: Map<u32, u64>,
 }
@@ -75,6 +76,7 @@ crate::rewindable!(Sockets {
     sender_of,
     receiver_of,
     delivered,
+    reordered,
     timeouts
 });
 
@@ -100,6 +102,9 @@ impl<E: From<PacketEvent>, F> Hosts<'_, '_, E, F> {
             Content::Data(segment) if sockets.receiving_ends.get(key).is_some_and(is_inlet) => {
                 let receiver = sockets.receivers.get_mut(step, key);
                 let before = receiver.received();
+                if receiver.was_overtaken(segment, &sockets.islands, key) {
+                    *sockets.reordered.get_mut(step) += 1;
+                }
                 let receipts = receiver.receive(tcp, segment, now, (&mut sockets.islands, key, step));
                 let (received, deadline, receiving_end) =
                     (receiver.received(), receiver.deadline, &sockets.receiving_ends[key]);

@@ -116,6 +116,7 @@ pub(super) const OF_PACKETS: &[Figure] = &[
     figure("Packets sent", "results.network.packets_sent", Unit::Number),
     figure("Packets dropped", "results.network.packets_dropped", Unit::Number),
     figure("Packets marked", "results.network.packets_marked", Unit::Number),
+    figure("Packets reordered", "results.network.packets_reordered", Unit::Number),
     figure("Retransmissions", "results.network.retransmissions", Unit::Number),
     figure("Timeouts", "results.network.timeouts", Unit::Number),
     figure("Loss rate", "results.network.loss_rate", Unit::Share),

@@ -110,6 +110,9 @@ fn write_network(f: &mut Formatter<'_>, network: &NetworkSummary) -> fmt::Result
     let Some(packets) = &network.packets else { return Ok(()) };
     let (sent, dropped) = (thousands(packets.packets_sent), thousands(packets.packets_dropped));
     write!(f, "Packets    {sent} sent, {dropped} dropped ({:.3}%)", 100.0 * packets.loss_rate)?;
+    if let Some(reordered) = packets.packets_reordered.filter(|&reordered| reordered > 0) {
+        write!(f, ", {} reordered", thousands(reordered))?;
+    }
     let (marked, resent) = (thousands(packets.packets_marked), thousands(packets.retransmissions));
     writeln!(f, ", {marked} marked, {resent} sent again, {}", count(packets.timeouts, "timeout"))
 }

@@ -61,6 +61,17 @@ impl Receiver {
         self.next
     }
 
+    /// Whether a segment that is about to be taken was sent only once, and a later one has come before it.
+    #[inline]
+    pub fn was_overtaken(&self, segment: Segment, islands: &Islands, key: Key) -> bool {
+        let number = segment.number.near(self.next);
+        if number >= self.next && self.islands == 0 || segment.is_resent {
+            return false;
+        }
+        let last_island = islands.range((key, 0)..=(key, u64::MAX)).next_back();
+        number + 1 < last_island.map_or(self.next, |(_, &end)| end)
+    }
+
     /// Takes a segment, and gives the acknowledgements to send at once: one for a change of mark, and its own.
     #[inline]
     pub fn receive(
