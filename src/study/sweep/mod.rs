@@ -38,7 +38,7 @@ mod ranking;
 mod tables;
 mod text;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
@@ -103,11 +103,19 @@ impl<'a> Sweep<'a> {
 
         let (mut runs, mut warnings) = (Vec::<(Trial, Ticket)>::new(), design.warnings.clone());
         let (mut seen, mut planned) = (HashSet::new(), Vec::new());
+        let mut counts = HashMap::<String, usize>::new();
         for (index, (trial, ticket, own, run)) in checked.into_iter().enumerate() {
             let events = runs.get(index - index % seeds.len()).map_or(ticket.events, |(_, first)| first.events);
             runs.push((trial, Ticket { events, ..ticket }));
+            own.iter().for_each(|warning| *counts.entry(warning.clone()).or_default() += 1);
             warnings.extend(own.into_iter().filter(|warning| seen.insert(warning.clone())));
             planned.push(run);
+        }
+        // A setting that one case has no use for may be the point of another.
+        for warning in warnings.iter_mut().filter(|warning| warning.contains("` has no effect: ")) {
+            if let Some(count) = counts.get(warning.as_str()).filter(|&&count| count < runs.len()) {
+                *warning = format!("{warning} (in {count} of {} runs)", runs.len());
+            }
         }
         if let Some(more @ 1..) = warnings.len().checked_sub(MOST_WARNINGS) {
             warnings.truncate(MOST_WARNINGS);

@@ -66,6 +66,8 @@ impl Applications {
         if own_value(&own, &DYNAMIC) != Some(true) {
             own.insert(INSTANCES.name(), logged.executors.to_string());
         }
+        // Under dynamic allocation none means 0. It must not take the 2 that a resolved scenario has for fixed ones.
+        own.entry(INSTANCES.name()).or_insert_with(|| "0".into());
         let share = if logged.starts_early { 0.0 } else { Logged::REGISTERED_SHARE };
         own.insert(REGISTERED_SHARE.name(), share.to_string());
 
