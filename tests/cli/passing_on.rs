@@ -71,6 +71,18 @@ fn history() -> String {
     start.into_iter().chain(owners.into_iter().enumerate().map(job)).map(|line| format!("{line}\n")).collect()
 }
 
+/// The results, with the figures of each queue and user but not their names. New names make other families.
+fn nameless(mut summary: Value) -> Value {
+    let by = &mut summary["results"]["jobs_by"];
+    by["name"].take();
+    for key in ["queue", "user"] {
+        let groups = by[key].as_array_mut().unwrap();
+        groups.iter_mut().for_each(|group| drop(group["name"].take()));
+        groups.sort_by_key(Value::to_string);
+    }
+    summary["results"].take()
+}
+
 #[test]
 fn an_anonymised_workload_has_no_name_left_and_takes_the_same_times() {
     let sandbox = Sandbox::new();
@@ -89,13 +101,10 @@ fn an_anonymised_workload_has_no_name_left_and_takes_the_same_times() {
     let cluster = "cluster = { resources = 'slots', map_slots = 1 }\nworkload.jobs = 'real.jsonl'";
     for scheduler in ["policy = 'fair'", "policy = 'fair', placement = 'user'", "policy = 'capacity'"] {
         sandbox.write("own.toml", format!("{cluster}\nscheduler = {{ {scheduler} }}"));
-        let real = sandbox.summary("own.toml");
-        assert_eq!(real["results"]["jobs"]["succeeded"], 7);
-        assert_eq!(
-            sandbox.summary("own.toml --set workload.jobs=shared.jsonl")["results"],
-            real["results"],
-            "{scheduler}"
-        );
+        let [real, shared] =
+            ["own.toml", "own.toml --set workload.jobs=shared.jsonl"].map(|flags| nameless(sandbox.summary(flags)));
+        assert_eq!(real["jobs"]["succeeded"], 7);
+        assert_eq!(shared, real, "{scheduler}");
     }
 }
 
