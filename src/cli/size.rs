@@ -10,7 +10,7 @@ use crate::scenario::Plugins;
 use crate::study::size::Sizing;
 use crate::{Error, Result};
 
-/// Find the smallest cluster that meets a target, and what saturates first
+/// Find the smallest or cheapest cluster that meets a target, and what saturates first
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Size {
@@ -29,7 +29,12 @@ A study file for it:
   [size]
   target = \"p95_job_time <= 10 min\"
   nodes = { min = 100, max = 4000, step = 20 }
-  load = [1, 2]";
+  load = [1, 2]
+  spare_racks = 1
+  kind = [
+    { name = \"small\", set = { \"cluster.cores\" = 16, \"cluster.price_per_hour\" = 1 } },
+    { name = \"large\", set = { \"cluster.cores\" = 64, \"cluster.price_per_hour\" = 3 } },
+  ]";
 
 impl Size {
     pub(super) fn execute(self, plugins: &Plugins, signals: &Signals) -> Result<()> {

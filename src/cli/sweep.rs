@@ -103,7 +103,10 @@ impl Sweep {
         let folder = folder.display();
         match tables {
             _ if self.out.is_none() => console::note("No files were written. Add --out DIR to keep the results."),
-            Tables::Written => console::note(format_args!("The results are in {folder}")),
+            Tables::Written => {
+                sweep.notes_on_queues(&findings)?.iter().for_each(console::note);
+                console::note(format_args!("The results are in {folder}"));
+            }
             Tables::KeptUntilDone => console::note(format_args!(
                 "{folder} keeps its earlier tables and page until all of these runs are done, and some succeed."
             )),

@@ -29,7 +29,9 @@ A study file for it:
   [tune]
   objective = \"mean_job_time\"
   budget = 100
-  search = { \"mapreduce.job.reduces\" = { min = 1, max = 100 } }";
+  search = { \"mapreduce.job.reduces\" = { min = 1, max = 100 } }
+
+Without `search` it tries the usual settings, or the shares of the queues that a metric selects.";
 
 impl Tune {
     pub(super) fn execute(self, plugins: &Plugins, signals: &Signals) -> Result<()> {

@@ -113,3 +113,9 @@ fn declared_encoding(document: &[u8]) -> Option<&'static Encoding> {
 pub(crate) fn text_of(element: Node<'_, '_>) -> String {
     element.children().filter(Node::is_text).filter_map(|node| node.text()).collect()
 }
+
+/// Text as an element or an attribute holds it.
+pub(crate) fn escaped(text: &str) -> String {
+    let text = text.replace(char::is_control, " ");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

@@ -12,7 +12,7 @@ use super::document::Table;
 use super::record::{Record, toml_string};
 use super::selector::Selector;
 use super::traces::{Reader, Traces};
-use super::{Change, ContentHash, Loaded, Overrides, Plugins, builtins, loader};
+use super::{Change, ContentHash, Loaded, Overrides, Plugins, SchedulerFile, builtins, loader};
 use crate::Result;
 use crate::conf::gate;
 use crate::error::InputError;
@@ -138,6 +138,11 @@ impl Base {
         &self.flags
     }
 
+    /// Whether the study or the command line gives all variants one value for what this would change.
+    pub(crate) fn fixes(&self, change: &Change) -> bool {
+        self.fixed.iter().chain(&self.flags).any(|fixed| fixed.target() == change.target())
+    }
+
     /// The seed that the scenario would run with.
     pub(crate) fn seed(&self) -> Result<u64> {
         let mut document = Table::parse(&self.text, &self.name)?;
@@ -164,6 +169,14 @@ impl Base {
         }
         text.extend(self.selectors.iter().map(|selector| format!("\n{selector:?}")));
         Ok((loaded, ContentHash::of(text)))
+    }
+
+    /// The queues that these changes give, as Hadoop reads them, if the policy has any.
+    pub(crate) fn scheduler_file(&self, changes: &[Change], seed: u64) -> Result<Option<SchedulerFile>> {
+        let mut record = self.record();
+        record.wants_scheduler_file = true;
+        self.load_into(changes, seed, &record)?;
+        Ok(record.scheduler_file.take())
     }
 
     /// What a study may show of a change's value. It gives the same runs, or else a scenario that is refused.

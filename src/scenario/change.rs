@@ -96,6 +96,12 @@ impl Change {
         }
     }
 
+    /// Whether it bears on what `capacity-scheduler.xml` or `fair-scheduler.xml` holds.
+    pub(crate) fn sets_scheduler(&self) -> bool {
+        let starts = ["scheduler.", "yarn.scheduler.capacity.", "mapred.capacity-scheduler."];
+        starts.iter().any(|start| self.target().starts_with(start))
+    }
+
     /// Refuses a property that Howdah has never heard of, which `-D` only warns of. A study would spend many runs on it.
     pub(crate) fn check_spelling(&self) -> Result<(), InputError> {
         let Some(name) = self.property().filter(|&name| name == self.key && !is_known(name)) else { return Ok(()) };

@@ -82,6 +82,7 @@ pub use plugins::{PluginKey, Plugins};
 pub use properties::{Applies, ModelledProperty, UNMODELLED_PROPERTIES, modelled_properties};
 pub(crate) use record::{Record, toml_list, toml_string, toml_value};
 pub use reference::reference;
+pub(crate) use scheduling::queue_shares;
 pub(crate) use section::Section;
 pub(crate) use spelling::nearest;
 
@@ -161,6 +162,22 @@ impl Setting {
     fn new(key: &str, value: &str, source: &Source) -> Self {
         Self { key: key.into(), value: value.into(), source: source.to_string() }
     }
+}
+
+/// The queues of a scenario, as one of Hadoop's two files.
+#[derive(Debug, Clone)]
+pub(crate) struct SchedulerFile {
+    pub name: &'static str,
+    /// Its content, unless Hadoop's form cannot hold the queues.
+    pub text: Option<String>,
+    /// What else a cluster needs to behave as simulated, in sentences.
+    pub notes: Vec<String>,
+}
+
+impl SchedulerFile {
+    pub const NAMES: [&str; 2] = ["capacity-scheduler.xml", "fair-scheduler.xml"];
+    /// How each of them starts.
+    pub const OPENING: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Written by Howdah. -->\n";
 }
 
 /// Loads a scenario file.

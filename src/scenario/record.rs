@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::{Display, Write};
 use std::path::PathBuf;
 
-use super::Setting;
 use super::traces::Reader;
+use super::{SchedulerFile, Setting};
 use crate::conf::{Need, Rank, Source};
 
 /// A table of the resolved file.
@@ -40,6 +40,9 @@ pub(crate) struct Record {
     pub(super) needed: RefCell<BTreeSet<String>>,
     /// Whether some job's time depends on a cost that its calibration had to assume.
     pub(super) leans_on_assumed_costs: Cell<bool>,
+    /// Whether to write the queues as Hadoop's file, and that file if the policy has one.
+    pub(super) wants_scheduler_file: bool,
+    pub(super) scheduler_file: RefCell<Option<SchedulerFile>>,
     blocks: RefCell<Vec<Block>>,
     settings: RefCell<Vec<(usize, InForce)>>,
     warnings: RefCell<Vec<String>>,
@@ -136,6 +139,11 @@ impl Record {
     /// Whether a flag or a study has set one of these.
     pub(super) fn is_flagged(&self, keys: &[&str]) -> bool {
         self.settings.borrow().iter().any(|(_, it)| it.source.rank == Rank::Flag && keys.contains(&&*it.key))
+    }
+
+    /// Visits each setting so far, with its value, its source and whether it was asked for on purpose.
+    pub(super) fn each_in_force(&self, mut visit: impl FnMut(&str, &str, &Source, bool)) {
+        self.settings.borrow().iter().for_each(|(_, it)| visit(&it.key, &it.value, &it.source, it.deliberate));
     }
 
     /// The settings in force, table by table.

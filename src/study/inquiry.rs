@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use super::asked::Asked;
 use super::folder::{read_json, refuse_newer};
 use super::table::runs_csv;
-use super::{Change, Outcome, Pace, Runner, Study, StudyFolder, Trial, Watch};
+use super::{Change, Outcome, Pace, Runner, Study, StudyFolder, Trial, Watch, scheduler_file};
 use crate::display::page::{FILE as PAGE_FILE, Page};
+use crate::scenario::SchedulerFile;
 use crate::{Error, Result};
 
 /// The file that `tune` and `size` write last.
@@ -40,6 +41,9 @@ pub(super) struct Inquiry<'a> {
     /// The settings that have a column in `runs.csv`.
     keys: Vec<String>,
     rows: Vec<(Vec<String>, u64, Outcome)>,
+    /// The value of a column that is no setting, for the runs from now on.
+    pub label: Option<(&'static str, String)>,
+    scheduler_file: Option<SchedulerFile>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -58,7 +62,17 @@ impl<'a> Inquiry<'a> {
         let mut folder = options.folder.as_deref().map(|path| StudyFolder::claim(path, command, &files)).transpose()?;
         folder.iter_mut().try_for_each(StudyFolder::occupy)?;
         let runner = Runner::new(study.base(), options.folder.as_deref(), options.pace, watch)?;
-        Ok(Self { study, asked: study.asked(command), runner, folder, force: options.force, keys, rows: Vec::new() })
+        Ok(Self {
+            study,
+            asked: study.asked(command),
+            runner,
+            folder,
+            force: options.force,
+            keys,
+            rows: Vec::new(),
+            label: None,
+            scheduler_file: None,
+        })
     }
 
     /// The outcomes of each point, one for each seed.
@@ -80,10 +94,18 @@ impl<'a> Inquiry<'a> {
         }
         for (trial, outcome) in trials.iter().zip(&outcomes) {
             let value = |key: &String| trial.changes.iter().find(|it| it.key == *key).map(|it| it.value.clone());
-            let values = self.keys.iter().map(|key| value(key).unwrap_or_default()).collect();
+            let label = |key: &String| self.label.as_ref().filter(|it| it.0 == key).map(|it| it.1.clone());
+            let values = self.keys.iter().map(|key| label(key).or_else(|| value(key)).unwrap_or_default()).collect();
             self.rows.push((values, trial.seed, outcome.clone()));
         }
         Ok(outcomes.chunks(seeds.len()).map(<[_]>::to_vec).collect())
+    }
+
+    /// Has the results include the queues that these changes give, if the policy has any.
+    pub fn include_queues(&mut self, changes: &[Change]) -> Result<Option<&SchedulerFile>> {
+        let file = self.study.base().scheduler_file(changes, self.study.seeds()[0])?;
+        self.scheduler_file = file.map(|file| scheduler_file::yielding(file, self.folder.as_ref()));
+        Ok(self.scheduler_file.as_ref())
     }
 
     /// How many runs it has asked for, whether or not the folder had them.
@@ -125,6 +147,7 @@ impl<'a> Inquiry<'a> {
             (PAGE_FILE, page.html()),
             (ANSWER_FILE, answer),
         ];
-        folder.write(&[files, &usual].concat()).map(|()| false)
+        folder.write(&[files, &usual].concat())?;
+        scheduler_file::keep(self.scheduler_file.as_ref(), folder).map(|()| false)
     }
 }

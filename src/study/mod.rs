@@ -18,6 +18,7 @@ mod metric;
 mod real_and_simulated;
 pub(crate) mod replay;
 mod runner;
+mod scheduler_file;
 mod seeds;
 pub mod size;
 pub(crate) mod slurm;

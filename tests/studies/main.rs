@@ -5,15 +5,19 @@
 mod sandbox;
 
 mod against_sweeps;
+mod cheapest;
 mod designs;
 mod extended;
 mod flaws;
 mod folders;
 mod histories;
+mod platform;
+mod queues;
 mod restarts;
 mod seeds;
 mod size;
 mod slurm;
+mod smallest;
 mod spark;
 mod study_files;
 mod sweep;

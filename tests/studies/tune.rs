@@ -34,9 +34,10 @@ fn the_gain_is_that_of_the_written_xml_on_seeds_that_the_search_never_saw() {
     let answer = tune(&sandbox, "--out out");
     let (runs, gain) = (rows(&sandbox, "out/runs.csv"), &answer["gain"]);
     assert!(runs.len() <= 30 && answer["runs"] == runs.len());
-    let (search, confirmation) = runs.split_at(runs.len() - 6);
-    assert!(search.iter().all(|run| number(run, "seed") <= 3.0));
-    assert_eq!(column(confirmation, "seed"), ["4", "5", "6", "4", "5", "6"]);
+    let (search, confirmation) = runs.split_at(runs.iter().position(|run| number(run, "seed") > 3.0).unwrap());
+    // The scenario as it is, the best settings, and any smaller change.
+    assert!(search.len() > 20 && [6, 9].contains(&confirmation.len()));
+    assert!(confirmation.chunks(3).all(|point| column(point, "seed") == ["4", "5", "6"]));
 
     let gains = [4, 5, 6].map(|seed| {
         let tuned = job_time(&sandbox, &format!("sort.toml --seed {seed} --set hadoop.job_conf=out/best.xml"));
@@ -186,7 +187,7 @@ fn values_stay_text_in_the_xml_and_the_page() {
 fn a_bad_table_is_refused_before_any_run() {
     let search = format!("search = {{ '{REDUCES}' = [1, 2] }}");
     for (table, words) in [
-        ("budget = 50".into(), &["tune.search", "names no setting"][..]),
+        ("search = {}".into(), &["tune.search", "names no setting"][..]),
         (format!("budgt = 50\n{search}"), &["study.toml:4", "did you mean `tune.budget`"]),
         (format!("budget = 5\n{search}"), &["tune.budget", "from 6"]),
         (format!("budget = 10\nconfirm = 5\n{search}"), &["tune.confirm", "from 2 to 4"]),
@@ -202,7 +203,10 @@ fn a_bad_table_is_refused_before_any_run() {
         sandbox.refuses("tune study.toml --out out", words);
         assert!(!sandbox.path("out").exists(), "{table}");
     }
-    with_study("scenario = 'small.toml'").refuses("tune study.toml", &["no [tune] table"]);
+    let flows = with_study("scenario = 'flows.toml'");
+    flows.write("flows.toml", "workload.flows = 'flows.csv'");
+    flows.write("flows.csv", "src,dst,bytes\n0,1,1000");
+    flows.refuses("tune study.toml", &["none of the usual settings", "search = {"]);
     let slip = sandbox(1, "search = { 'scheduler.policy' = ['fifo', 'fiar'] }");
     assert!(slip.succeeds("tune study.toml").stderr.contains("the search leaves out `fiar`"));
 }

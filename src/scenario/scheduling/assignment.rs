@@ -2,16 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Result;
 use super::feasibility::Placed;
 use super::forms::QueuePath;
 use super::hierarchy::Hierarchy;
 use super::placement::{Placer, asked_queue};
 use super::queues::{Queue, Queues};
 use super::rules::Rule;
+use super::{Result, export, user_limit};
 use crate::hadoop::ClusterSettings;
 use crate::hadoop::scheduler::{Partition, QueueSettings};
 use crate::scenario::record::Record;
+use crate::scenario::spelling::nearest;
 use crate::scenario::workload::Workload;
 use crate::units::QueueId;
 
@@ -47,9 +48,14 @@ pub(super) fn assign(
         placed.push(QueueId(leaf as u32));
     }
     drop(spread);
+    check_shares(&tree, &has_jobs)?;
     if !placed.is_empty() {
         warn_of_placement(&tree, &queues, jobs, &placed, leaves.contains(&None), record);
         warn_of_limits(&tree, &queues, &placed, record);
+        user_limit::warn(&tree, jobs, &placed, record);
+    }
+    if record.wants_scheduler_file {
+        record.scheduler_file.replace(Some(export::scheduler_file(&tree, &queues, record)?));
     }
     let queue_names = (0..tree.paths.len()).map(|index| tree.name(index)).collect();
     let queues = tree.queues.into_iter().map(|queue| queue.settings).collect();
@@ -75,6 +81,24 @@ fn choose(queues: &mut Queues, jobs: &Workload, record: &Record) -> Result<(Vec<
         chosen.push(*choice);
     }
     Ok((choices, chosen))
+}
+
+/// Refuses a share for a queue that is not there, which a slip in its name would otherwise make.
+fn check_shares(tree: &Hierarchy, has_jobs: &[bool]) -> Result<()> {
+    let is_closed = tree.setup.is_capacity
+        && tree.queues.iter().any(|queue| queue.capacity.is_some_and(|_| queue.is_declared && !queue.has_only_a_share));
+    let is_unknown =
+        |&index: &usize| tree.queues[index].has_only_a_share && tree.is_leaf(index) && (is_closed || !has_jobs[index]);
+    let Some(index) = (0..tree.queues.len()).find(is_unknown) else { return Ok(()) };
+    let (name, others) = (tree.name(index), (1..tree.queues.len()).filter(|other| !is_unknown(other)));
+    let others = Vec::from_iter(others.map(|other| tree.name(other)));
+    let error = tree.queues[index].source.error(format_args!("there is no queue `{name}` to give a share"));
+    Err(match nearest(&name, others.iter().map(String::as_str)) {
+        Some(near) => error.remedy(format_args!("did you mean `{near}`?")),
+        None => {
+            error.remedy(format_args!("declare it, or take one such as {}", others[..others.len().min(8)].join(", ")))
+        }
+    })
 }
 
 /// Says where the jobs went that name no queue, unless the user chose the rules or they went to `default`.

@@ -5,7 +5,7 @@ use super::forms::{Capacity, Portion, Portions};
 use super::keys::Setup;
 use super::queues::Queue;
 use super::tuning::LEGACY_MODE;
-use crate::conf::Source;
+use crate::conf::{Rank, Source};
 use crate::hadoop::Resources;
 use crate::hadoop::scheduler::QueueSettings;
 use crate::scenario::form::Form;
@@ -247,6 +247,8 @@ impl Family<'_> {
         let parts: Vec<_> = given().take(8).map(|(child, percent)| format!("{} {percent}", child.name)).collect();
         let (parent, sum) = (&self.name, (sum * 1e6).round() / 1e6);
         let cause = format!("the capacities under `{parent}` add up to {sum}, not 100: {}", parts.join(", "));
-        Err(source.error(if given().count() > parts.len() { cause + " and more" } else { cause }))
+        let error = source.error(if given().count() > parts.len() { cause + " and more" } else { cause });
+        let remedy = "to change one queue while its siblings keep their proportions, set scheduler.queue.NAME.share";
+        Err(if source.rank == Rank::Flag { error.remedy(remedy) } else { error })
     }
 }

@@ -46,10 +46,10 @@ const OF_LEAF: Endings = &[
 /// Adds `file`, or else the one in `hadoop.conf_dir`, to the properties, and gathers the queues from them all.
 pub(super) fn read(file: Option<PathBuf>, properties: &mut Properties) -> Result<Offered> {
     let usual = properties.conf_dir.as_ref().and_then(|folder| decode::find(folder, "capacity-scheduler.xml"));
-    if let Some(file) = file.or(usual) {
-        properties.configuration.add_file(&file)?;
+    let mut offered = Offered { file: file.or(usual), ..Offered::default() };
+    if let Some(file) = &offered.file {
+        properties.configuration.add_file(file)?;
     }
-    let mut offered = Offered::default();
     if is_flat(properties) {
         read_flat(properties, &mut offered)?;
         return Ok(offered);

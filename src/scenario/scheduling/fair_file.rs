@@ -70,6 +70,7 @@ pub(super) fn read(file: Option<PathBuf>, properties: &Properties) -> Result<Off
             further.and_then(|types| properties.configuration.read(types, &Text).value.ok()).unwrap_or_default();
         let mut reader = Reader { file: &file, properties, further, parents: BTreeSet::new(), offered: &mut offered };
         reader.allocations(document.root_element())?;
+        offered.file = Some(path);
     }
     if !offered.general.iter().any(|(key, _)| *key == "placement") {
         offered.general.push(("placement", placement_by_properties(properties)?));

@@ -36,7 +36,7 @@ pub(super) fn read(section: &Section, policy: &str, properties: &mut Properties)
         if XmlFile::read(path)?.parse(&[root]).is_ok() {
             let offered = read_for(other, file.clone(), properties)?;
             if !offered.queues.is_empty() {
-                return Ok(Offered { is_carried: true, ..offered });
+                return Ok(Offered { is_carried: true, file: None, carried_file: file, ..offered });
             }
         }
         return read_for(policy, file, properties);
@@ -56,7 +56,8 @@ pub(super) fn read(section: &Section, policy: &str, properties: &mut Properties)
         return Ok(own);
     }
     let general = own.general.into_iter().chain(carried.general).collect();
-    Ok(Offered { general, users: own.users.into_iter().chain(carried.users).collect(), is_carried: true, ..carried })
+    let users = own.users.into_iter().chain(carried.users).collect();
+    Ok(Offered { general, users, is_carried: true, file: own.file, carried_file: carried.file.clone(), ..carried })
 }
 
 /// Adds the users' groups, where Hadoop's files list them as `ana=eng,ops;bo=ops`.

@@ -149,6 +149,25 @@ impl Form for Capacity {
     }
 }
 
+/// `40` or `40%`.
+pub(super) struct Percentage;
+
+impl Form for Percentage {
+    type Value = f64;
+
+    fn parse(&self, text: &str) -> Result<f64, String> {
+        Number(0.0, 100.0).parse(text.strip_suffix('%').map_or(text, str::trim_end))
+    }
+
+    fn show(&self, percent: &f64) -> String {
+        percent.to_string()
+    }
+
+    fn describe(&self) -> String {
+        "percent".into()
+    }
+}
+
 /// A value for each of some names: `ana=2; bo=0.5`.
 pub(super) struct ByName<F>(pub F);
 

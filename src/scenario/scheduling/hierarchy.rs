@@ -7,6 +7,7 @@ use super::capacities::{Allotment, Child, Family};
 use super::forms::{Portions, QueueName, QueuePath};
 use super::keys::{Carried, Setup};
 use super::queues::Queue;
+use super::shares;
 use crate::error::InputError;
 use crate::hadoop::scheduler::{Lane, Order, Partition, QueueSettings};
 use crate::hadoop::{ClusterSettings, NodeGroup, NodeLabel, Resources};
@@ -23,7 +24,7 @@ pub(super) struct Hierarchy {
     /// Under Capacity, one for each node label.
     pub partitions: Vec<Partition>,
     /// What the nodes outside those offer, by lane.
-    total: [Resources; 2],
+    pub total: [Resources; 2],
     pub setup: Setup,
 }
 
@@ -77,6 +78,9 @@ impl Hierarchy {
         let total = total(cluster, setup.containers, |group| !setup.is_capacity || group.label.is_none());
         let mut tree = Self { paths, queues, children, partitions: Vec::new(), total, setup };
         tree.resolve_shares(record)?;
+        if setup.is_capacity {
+            tree.apply_shares(record)?;
+        }
         let has_carried = tree.queues.iter().any(|queue| queue.carried != Carried::default());
         if setup.is_capacity || has_carried {
             let labels = if setup.is_capacity { labels_of(cluster)? } else { Vec::new() };
@@ -85,6 +89,9 @@ impl Hierarchy {
         }
         if setup.is_fair && has_carried {
             tree.capacities_to_shares();
+        }
+        if setup.is_fair {
+            tree.apply_shares(record)?;
         }
         Ok(tree)
     }
@@ -100,6 +107,14 @@ impl Hierarchy {
     /// A queue and those above it.
     pub fn path(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |&index| self.queues[index].settings.parent.map(QueueId::index))
+    }
+
+    fn apply_shares(&mut self, record: &Record) -> Result<()> {
+        for (parent, family) in self.children.iter().enumerate() {
+            let name = |index: usize| QueueName.show(&self.paths[index]);
+            shares::apply(&mut self.queues, (parent, family), name, self.setup, record)?;
+        }
+        Ok(())
     }
 
     fn resolve_shares(&mut self, record: &Record) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The scheduler's keys, which of them matter under each policy, and the values that Hadoop's files offer for them.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use super::forms::{self, Amount, ByName, Portions, QueueName, ResourceAmount};
 use super::rules::Rules;
@@ -84,6 +85,8 @@ keys! {
         pub(super) MANAGED: Switch = "managed", Switch, unset "`false`", needs [Capacity];
         /// Its place in Hadoop's list of siblings. The last go short where capacities exceed the parent's.
         pub(super) POSITION: Whole = "position", COUNT, unset "by name", needs [Capacity];
+        /// Its percentage of its parent, in place of its `capacity` or `weight`. Siblings keep their proportions.
+        pub(super) QUEUE_SHARE: forms::Percentage = "share", forms::Percentage, needs [Queues];
         /// Among its siblings.
         pub(super) WEIGHT: Number = "weight", Number(0.0, 1e6), default 1.0, needs [Fair];
         /// Its minimum share.
@@ -225,6 +228,10 @@ pub(super) struct Offered {
     pub mappings: Option<Given<[Vec<String>; 2]>>,
     /// Whether the file is that of the other policy.
     pub is_carried: bool,
+    /// The file of the policy in force, if there is one.
+    pub file: Option<PathBuf>,
+    /// That of the other policy, if the queues are from there.
+    pub carried_file: Option<PathBuf>,
 }
 
 impl Offered {

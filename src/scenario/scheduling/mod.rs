@@ -4,7 +4,7 @@
 //! reader (`queues`) checks, lists and resolves a queue wherever it came from. `placement` then puts each job in a
 //! queue by the `rules`, the `hierarchy` works out the queues' `capacities`, and `feasibility` refuses a job that could
 //! never run. `assignment` does those in turn. `files` chooses between the two files. The properties that are not about
-//! queues are in `tuning`.
+//! queues are in `tuning`. `shares` moves one queue's share against its siblings, and `export` writes the files.
 //!
 //! | Key | In `fair-scheduler.xml` | In `capacity-scheduler.xml` |
 //! |---|---|---|
@@ -39,6 +39,7 @@
 mod assignment;
 mod capacities;
 mod capacity_file;
+mod export;
 mod fair_file;
 mod feasibility;
 mod files;
@@ -50,7 +51,9 @@ mod placement;
 mod priorities;
 mod queues;
 mod rules;
+mod shares;
 mod tuning;
+mod user_limit;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -58,6 +61,7 @@ use self::assignment::Assignment;
 pub(super) use self::keys::{GENERAL_KEYS, POLICY_KEYS, QUEUE_KEYS, SHARED_KEYS, USER_KEYS};
 use self::keys::{POLICY, PREEMPTION, Setup, WHOLE_JOBS};
 use self::queues::Queues;
+pub(crate) use self::shares::queue_shares;
 use self::tuning::{CALCULATOR, CONTAINER_SCHEDULER, FairTuning, LEGACY_MODE, SLOT_SCHEDULER};
 use super::Overrides;
 use super::containers::Allocation;

@@ -295,7 +295,7 @@ impl<'a> Placer<'a> {
         undeclared: Undeclared,
         source: &Source,
     ) -> Result<()> {
-        let first = self.existing().iter().find(|(path, queue)| !path.is_empty() && queue.is_declared);
+        let first = self.existing().iter().find(|(path, queue)| !path.is_empty() && queue.declares_queues());
         let others =
             first.map_or_else(String::new, |(_, queue)| format!(" (the queues are declared at {})", queue.source));
         let warn = |outcome| {

@@ -1,6 +1,7 @@
 //! Reads the queues and users that are declared, in `[[scheduler.queue]]`, `[[scheduler.user]]` or Hadoop's files.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use super::Result;
 use super::forms::{Amount, Capacity, PARENT_TEMPLATE, Portions, QueueName, QueuePath, TEMPLATE, listed};
@@ -27,6 +28,11 @@ pub(super) struct Queue {
     pub max_share: [Amount; 2],
     pub capacity: Option<Portions>,
     pub max_capacity: Portions,
+    pub share: Option<Given<f64>>,
+    /// Whether nothing declares it but a flag or a study that gives it a share.
+    pub has_only_a_share: bool,
+    /// Whether a share has put its capacity above the maximum that it was given.
+    pub has_raised_maximum: bool,
     pub labels: Labels,
     /// Its place among its siblings, where that is not by name. Queues that are made come last, in that order.
     pub position: Option<u32>,
@@ -80,6 +86,11 @@ impl Queue {
         self.places.get(key)
     }
 
+    /// Whether its entry tells of a tree of queues. One with only a share may be for a queue that placement makes.
+    pub fn declares_queues(&self) -> bool {
+        self.is_declared && (self.share.is_none() || self.capacity.is_some())
+    }
+
     /// A queue that has nothing of its own. It takes some settings from its parent and the others from `usual`.
     pub fn under(parent: &Self, usual: &Self, source: &Source) -> Self {
         let QueueSettings { order, max_jobs, .. } = usual.settings;
@@ -87,7 +98,7 @@ impl Queue {
             QueueSettings { order, max_jobs, weight: 1.0, default_priority: 0, priority: 0, ..parent.settings.clone() };
         let labels = Labels { capacity: BTreeMap::new(), max_capacity: BTreeMap::new(), ..parent.labels.clone() };
         let mut places = usual.places.clone();
-        for key in ["stopped", "labels", "max_container"] {
+        for key in ["stopped", "labels", "max_container", "user_limit_factor"] {
             places.extend(parent.places.get(key).map(|source| (key, source.clone())));
         }
         let (source, &Self { min_user_percent, stopped, max_container, .. }) = (source.clone(), parent);
@@ -126,6 +137,7 @@ impl Queue {
         let capacity = |takes_weights| Capacity { takes_weights, containers: setup.containers };
         self.capacity = entry.read_optional(&CAPACITY.with_form(capacity(true)))?;
         self.max_capacity = entry.read(&MAX_CAPACITY.with_form(capacity(false)))?;
+        self.share = entry.read_optional(&QUEUE_SHARE)?.map(|value| Given { value, source: entry.source_of("share") });
         self.labels.read(entry)?;
         self.position = entry.read_optional(&POSITION)?;
         self.is_managed = entry.read_optional(&MANAGED)?.unwrap_or(false);
@@ -163,6 +175,11 @@ pub(super) struct Queues {
     /// Whether users have no limit only because no queue is declared for Capacity.
     pub lifts_user_limits: bool,
     pub preemption_source: Source,
+    /// The file of the policy in force, if there is one.
+    pub file: Option<PathBuf>,
+    /// Whether the queues were written for the other policy, and its file if they are from there.
+    pub is_carried: bool,
+    pub carried_file: Option<PathBuf>,
     usual_user: Given<Option<u32>>,
     users: BTreeMap<String, User>,
 }
@@ -180,7 +197,8 @@ impl Queues {
             Carried::of(setup, |key| key == "max_resources" && gives(section, &offered.general, key), |_| false);
         disable_queue_keys(section, setup, general);
         let mut children = entries.iter().filter(|(path, _)| !path.is_empty());
-        let declares = children.clone().next().is_some();
+        let declares =
+            children.clone().any(|(_, (entry, offers))| !entry.has("share") || gives(entry, offers, "capacity"));
         if let Some((_, (entry, _))) =
             children.find(|(path, _)| offered.is_carried || carried[*path] != Carried::default())
         {
@@ -200,7 +218,7 @@ impl Queues {
         }
         let mut usual = hadoops_defaults(setup, &section.source);
         usual.read_shared(section, None, setup)?;
-        usual.note_places(section, &["max_jobs", "max_resources"]);
+        usual.note_places(section, &["max_jobs", "max_resources", "user_limit_factor"]);
         let max_applications = section.read(&MAX_APPLICATIONS)?;
         let placement =
             Given { value: section.read_or(&PLACEMENT, Vec::new())?, source: section.source_of("placement") };
@@ -219,6 +237,7 @@ impl Queues {
                 }
                 None => {
                     let keys = [
+                        "share",
                         "weight",
                         "min_maps",
                         "min_reduces",
@@ -242,8 +261,12 @@ impl Queues {
             let template = path.split_last().filter(|(last, _)| [TEMPLATE, PARENT_TEMPLATE].contains(&last.as_str()));
             if template.is_none() {
                 entry.disable(&["managed"], "it is for templates");
+            } else {
+                entry.disable(&["share"], "a template stands for any number of queues");
             }
             queue.carried = carried;
+            let is_flags = entry.source.rank == Rank::Flag && offers.is_empty();
+            queue.has_only_a_share = is_flags && entry.has("share") && !entry.has("capacity") && !entry.has("weight");
             disable_queue_keys(&entry, setup, carried);
             offer_all(&entry, offers);
             queue.read_shared(&entry, Some(section), setup)?;
@@ -262,6 +285,7 @@ impl Queues {
                 "label_capacity",
                 "label_max_capacity",
                 "max_container",
+                "user_limit_factor",
             ];
             queue.note_places(&entry, &blamed);
             entry.finish()?;
@@ -281,6 +305,9 @@ impl Queues {
             placement,
             max_applications: max_applications.filter(|_| section.why_disabled("max_applications").is_none()),
             lifts_user_limits: is_carried || !declares,
+            file: offered.file,
+            is_carried,
+            carried_file: offered.carried_file,
             preemption_source: section.source_of("preemption"),
             users: read_users(section, setup, offered.users, &usual_user)?,
             usual_user,
@@ -345,6 +372,9 @@ fn hadoops_defaults(setup: Setup, source: &Source) -> Queue {
         max_share: Default::default(),
         capacity: None,
         max_capacity: MAX_CAPACITY.default_value(),
+        share: None,
+        has_only_a_share: false,
+        has_raised_maximum: false,
         labels: Labels::default(),
         position: None,
         is_managed: false,

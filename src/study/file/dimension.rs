@@ -31,6 +31,11 @@ pub(crate) enum Values {
 }
 
 impl Dimension {
+    /// These values, of which there is at least one, for the setting that `blank` changes.
+    pub(crate) fn listing(blank: Change, values: Vec<String>) -> Self {
+        Self { key: blank.key.clone(), values: Values::List(values), blank }
+    }
+
     /// The value at `share`, from 0 to 1, of the way through. Each value of a list has an equal part of the way.
     pub(crate) fn at(&self, share: f64) -> String {
         match &self.values {

@@ -1,19 +1,15 @@
-//! The content of `answer.json` and `curve.csv`, and the same in words.
+//! The content of `answer.json` and `curve.csv`.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display, Formatter};
 
 use serde::{Deserialize, Serialize};
 
 use super::goal::Goal;
 use super::search::Search;
-use crate::display::plot::Unit;
-use crate::display::table::TextTable;
-use crate::display::words::{capitalised, plain};
 use crate::report::{Pressure, Resource, Results};
 use crate::stats::mean;
 use crate::study::flaws::Flaws;
-use crate::study::table::{number_cell, to_csv};
+use crate::study::table::{number_cell, text_cell, to_csv};
 use crate::study::target::mean_of;
 use crate::study::{Metric, Outcome, seeds};
 
@@ -33,6 +29,9 @@ pub struct Answer {
     pub metric: String,
     /// That target's bound.
     pub bound: f64,
+    /// How many racks each size has to spare. Its nodes and price include them, and its figures are without them.
+    #[serde(default)]
+    pub spare_racks: u32,
     /// The nodes that the scenario itself has.
     pub scenario_nodes: u32,
     /// The seeds that each size ran on.
@@ -57,6 +56,12 @@ pub struct Answer {
 pub struct Need {
     /// The multiple of the scenario's load.
     pub load: f64,
+    /// The kind of node, if the study lists any.
+    #[serde(default)]
+    pub kind: Option<String>,
+    /// What its `nodes` cost an hour, if they have prices.
+    #[serde(default)]
+    pub price_per_hour: Option<f64>,
     /// The fewest nodes that were found to meet the target, if any were.
     pub nodes: Option<u32>,
     /// If the seeds leave that in doubt: the least size that may meet the target, and the least that surely does.
@@ -70,6 +75,9 @@ pub struct Need {
     pub verdict: Option<String>,
     /// Every size that was tried, from the least.
     pub curve: Vec<Size>,
+    /// What the same load needs of each other kind, from the cheapest. This one is cheaper still.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_kinds: Vec<Need>,
 }
 
 /// How one size fared. Figures are means over the seeds, and missing if a run failed.
@@ -78,6 +86,9 @@ pub struct Need {
 pub struct Size {
     /// Its nodes.
     pub nodes: u32,
+    /// What they cost an hour, if they have prices.
+    #[serde(default)]
+    pub price_per_hour: Option<f64>,
     /// Whether the means meet every target.
     pub meets_target: bool,
     /// How many seeds it ran on. Without it, those of the study.
@@ -113,15 +124,12 @@ fn typical(runs: &[Outcome]) -> Option<&Results> {
     results(runs).rev().max_by_key(|one| results(runs).filter(|other| other.tightest() == one.tightest()).count())
 }
 
-fn in_nodes(nodes: u32) -> String {
-    if nodes == 1 { "1 node".into() } else { format!("{nodes} nodes") }
-}
-
 impl Size {
-    fn new(nodes: u32, runs: &[Outcome], goal: Goal, flaws: &Flaws) -> Self {
+    fn new(nodes: u32, runs: &[Outcome], goal: Goal, (flaws, price_per_hour): (Flaws, Option<f64>)) -> Self {
         let (figures, typical) = (goal.figures(&goal.targets[0], runs), typical(runs));
         Self {
             nodes,
+            price_per_hour,
             meets_target: goal.worst_miss(runs) <= 0.0,
             seeds: Some(runs.len()),
             seeds_met: runs
@@ -139,94 +147,49 @@ impl Size {
             saturation: typical.map(|it| it.saturation.clone()).unwrap_or_default(),
         }
     }
-
-    pub(super) fn show(&self, unit: Unit) -> String {
-        let margin = self.margin.filter(|&margin| margin > 0.0);
-        let margin = margin.map(|margin| format!(" \u{b1} {}", unit.format(margin))).unwrap_or_default();
-        self.value.map_or_else(|| "none".into(), |value| unit.format(value) + &margin)
-    }
-
-    pub(super) fn tightest(&self) -> String {
-        self.saturates_first.map(|resource| resource.to_string()).unwrap_or_default()
-    }
 }
 
 impl Need {
     pub(super) fn new(
-        load: f64,
+        (load, kind): (f64, Option<String>),
         search: &Search,
         runs: &BTreeMap<u32, Vec<Outcome>>,
         goal: Goal,
-        flaws: impl Fn(u32) -> Flaws,
+        facts: impl Fn(u32) -> (Flaws, Option<f64>),
     ) -> Self {
         let nodes = search.answer();
         let shown = runs.range(..=nodes.unwrap_or(u32::MAX)).next_back().and_then(|(_, runs)| typical(runs));
+        let curve = Vec::from_iter(runs.iter().map(|(&nodes, runs)| Size::new(nodes, runs, goal, facts(nodes))));
         Self {
             load,
+            kind,
+            price_per_hour: curve.iter().find(|size| Some(size.nodes) == nodes).and_then(|size| size.price_per_hour),
             nodes,
             range: search.range(),
             untried: search.untried_below().count(),
             saturates_first: shown.and_then(Results::tightest),
             verdict: shown.map(Results::verdict),
-            curve: runs.iter().map(|(&nodes, runs)| Size::new(nodes, runs, goal, &flaws(nodes))).collect(),
+            curve,
+            other_kinds: Vec::new(),
         }
+    }
+
+    /// The cheapest that meets the target, or else the first, with the others in it. There is at least one.
+    pub(super) fn cheapest(mut needs: Vec<Self>) -> Self {
+        let price = |need: &Self| need.price_per_hour.unwrap_or(f64::INFINITY);
+        needs.sort_by(|first, second| price(first).total_cmp(&price(second)));
+        let cheapest = needs.remove(0);
+        Self { other_kinds: needs, ..cheapest }
+    }
+
+    /// This kind and then the others.
+    pub(super) fn kinds(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.other_kinds)
     }
 
     /// The size that was found, or else the largest.
     pub(super) fn shown(&self) -> Option<&Size> {
         self.curve.iter().find(|size| size.meets_target).or(self.curve.last())
-    }
-
-    /// The answer as a number or a range, if there is one.
-    pub(super) fn in_figures(&self) -> Option<String> {
-        Some(match (self.nodes?, self.range) {
-            (nodes, None) => nodes.to_string(),
-            (_, Some((least, Some(sure)))) => format!("{least} to {sure}"),
-            (_, Some((least, None))) => format!("at least {least}"),
-        })
-    }
-
-    pub(super) fn name(&self) -> String {
-        format!("{}\u{d7} the load", self.load)
-    }
-
-    pub(super) fn finding(&self) -> Option<String> {
-        Some(format!("At {}, on {}: {}", self.name(), in_nodes(self.shown()?.nodes), self.verdict.as_ref()?))
-    }
-
-    /// What chance leaves open, if anything.
-    fn doubt(&self) -> Option<String> {
-        let at = format!("At {}", self.name());
-        let seeds = self.curve.iter().filter_map(|size| size.seeds).max()?;
-        if self.shown()?.seeds == Some(1) && self.nodes.is_some() {
-            return Some(format!("{at}, the answer rests on one seed, and may be chance."));
-        }
-        let (least, sure) = self.range?;
-        let sure = sure.map_or("no size that was tried surely does".into(), |sure| format!("{sure} surely do"));
-        let least = in_nodes(least);
-        Some(format!(
-            "{at}, {seeds} seeds leave it open: {least} may meet the target, and {sure}. size.most_seeds allows more."
-        ))
-    }
-
-    pub(super) fn cautions(&self) -> Vec<String> {
-        let Some(size) = self.shown() else { return Vec::new() };
-        let at = format!("At {}", self.name());
-        let flaw =
-            size.flaw.as_ref().map(|flaw| format!("{at}, the result on {} has a flaw: {flaw}.", in_nodes(size.nodes)));
-        if !size.meets_target {
-            let remedy = "A size where jobs fail or are killed misses the target. If that is expected, add a target on \
-                jobs_failed or jobs_succeeded to say how many may.";
-            let remedy = (size.jobs_lost > 0).then(|| remedy.into());
-            return [self.doubt(), flaw, remedy].into_iter().flatten().collect();
-        }
-        let larger = self.curve.iter().filter(|other| other.nodes > size.nodes);
-        let missed: Vec<_> = larger.filter(|it| !it.meets_target).map(|it| it.nodes.to_string()).collect();
-        let least = (self.curve[0].nodes == size.nodes)
-            .then(|| format!("{at}, even the least size allowed meets the target, so fewer nodes may."));
-        let uneven =
-            (!missed.is_empty()).then(|| format!("{at}, these larger sizes miss the target: {}.", missed.join(", ")));
-        [self.doubt(), least, uneven, flaw].into_iter().flatten().collect()
     }
 }
 
@@ -244,73 +207,21 @@ impl Answer {
         Metric::named(&self.metric).unwrap_or(Metric::P95_JOB_TIME)
     }
 
-    /// The answer in a sentence or two. Loads that no size carries come first.
-    pub(super) fn headline(&self) -> String {
-        let target = format!("target \u{201c}{}\u{201d}", self.target.join(" and "));
-        let met = self.loads.iter().filter_map(|need| {
-            let nodes = need.in_figures()?;
-            Some(format!("{nodes} {} at {}", if nodes == "1" { "node" } else { "nodes" }, need.name()))
-        });
-        let met = Vec::from_iter(met).join(", and ");
-        let unmet = || self.loads.iter().filter(|need| need.nodes.is_none());
-        if self.is_met() {
-            return format!("The {target} takes {met}.");
-        }
-        let most = unmet().filter_map(Need::shown).map(|size| size.nodes).max().unwrap_or(0);
-        let loads = Vec::from_iter(unmet().map(|need| format!("{}\u{d7}", need.load))).join(" or ");
-        let rest = if met.is_empty() { met } else { format!(" It takes {met}.") };
-        format!("No size up to {} meets the {target} at {loads} the load.{rest}", in_nodes(most))
-    }
-
-    pub(super) fn seeds_met(&self, size: &Size) -> String {
-        format!("{} of {}", size.seeds_met, size.seeds.unwrap_or(self.seeds.len()))
-    }
-
-    /// The header and rows of the answer. The figures are of the size found, or else of the largest.
-    pub(super) fn rows(&self) -> Vec<Vec<String>> {
-        let Metric { label, unit, .. } = self.metric();
-        let header = ["Load", "Nodes", &capitalised(label), "Seeds that meet it", "Saturates first", "Next smaller"];
-        let row = |need: &Need| {
-            let size = need.shown()?;
-            let smaller = need.curve.iter().rfind(|other| other.nodes < size.nodes).filter(|_| size.meets_target);
-            Some(vec![
-                format!("{}\u{d7}", need.load),
-                if size.meets_target { size.nodes.to_string() } else { format!("none up to {}", size.nodes) },
-                size.show(unit),
-                self.seeds_met(size),
-                size.tightest(),
-                smaller
-                    .map(|it| {
-                        let mark = if it.jobs_lost > 0 { ", which loses jobs" } else { "" };
-                        format!("{} on {}{mark}", it.show(unit), it.nodes)
-                    })
-                    .unwrap_or_default(),
-            ])
-        };
-        [header.map(String::from).to_vec()].into_iter().chain(self.loads.iter().filter_map(row)).collect()
-    }
-
     pub(super) fn curve_csv(&self) -> String {
         let header = "load,nodes,meets_target,seeds_met,value,margin,mean_job_time_s,p95_job_time_s,saturates_first,\
-            jobs_lost,seeds,flaw";
-        let row = |(load, size): (f64, &Size)| {
+            jobs_lost,seeds,flaw,kind,price_per_hour";
+        let row = |(Need { load, kind, .. }, size): (&Need, &Size)| {
             let facts =
                 [load.to_string(), size.nodes.to_string(), size.meets_target.to_string(), size.seeds_met.to_string()];
             let figures = [size.value, size.margin, size.mean_job_time_s, size.p95_job_time_s].map(number_cell);
             let resource = size.saturates_first.map_or("", |resource| resource.name());
             let seeds = size.seeds.unwrap_or(self.seeds.len()).to_string();
             let rest = [resource.into(), size.jobs_lost.to_string(), seeds, size.flaw.clone().unwrap_or_default()];
-            facts.into_iter().chain(figures).chain(rest).collect()
+            let kind = [text_cell(kind.as_deref().unwrap_or_default()), number_cell(size.price_per_hour)];
+            facts.into_iter().chain(figures).chain(rest).chain(kind).collect()
         };
-        let sizes = self.loads.iter().flat_map(|need| need.curve.iter().map(|size| (need.load, size)));
+        let sizes =
+            self.loads.iter().flat_map(Need::kinds).flat_map(|need| need.curve.iter().map(move |size| (need, size)));
         to_csv(header.split(',').map(String::from).collect(), sizes.map(row))
-    }
-}
-
-impl Display for Answer {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let lines = [self.headline()].into_iter().chain(self.loads.iter().filter_map(Need::finding));
-        lines.chain(self.cautions.clone()).try_for_each(|line| writeln!(f, "{}", plain(&line)))?;
-        write!(f, "\n{}", TextTable::default().with_rows(self.rows()))
     }
 }

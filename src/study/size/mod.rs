@@ -1,4 +1,4 @@
-//! Finds the smallest cluster that meets a target, at some multiples of the load. `docs/studies.md` has the method.
+//! Finds the smallest or cheapest cluster that meets a target, at some multiples of the load. `docs/studies.md` has the method.
 //!
 //! ```no_run
 //! use howdah::study::{SearchOptions, Study, size::Sizing};
@@ -12,16 +12,19 @@
 
 mod answer;
 mod goal;
+mod kinds;
 mod page;
 mod request;
 mod search;
+mod words;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use self::answer::{Answer, Need, Size};
 use self::goal::Goal;
-use self::request::{LOAD, NODES, Request};
+use self::kinds::{Kind, LOAD, NODES};
+use self::request::Request;
 use self::search::{Search, Sizes};
 use super::flaws::{Fated, Flaws};
 use super::inquiry::{FORMAT, Inquiry};
@@ -32,6 +35,8 @@ use crate::{Error, Result};
 
 pub(super) const COMMAND: &str = "size";
 const CURVE_FILE: &str = "curve.csv";
+/// The column that names a kind of node.
+const KIND: &str = "kind";
 const PLOT_FILE: &str = "curve.svg";
 /// What a size that needs more seeds gets at the least. Heartbeats round times off, so fewer often agree by chance.
 const FEWEST_SEEDS: usize = 4;
@@ -48,8 +53,9 @@ impl<'a> Sizing<'a> {
     /// Reads the table, and loads the scenario at each load and at one of the sizes.
     pub fn prepare(study: &'a Study) -> Result<Self> {
         let sizing = Self { study, request: Request::read(study)? };
-        for (_, load) in &sizing.request.loads {
-            let mut errors = sizing.request.sizes.iter().rev().map(|&nodes| sizing.fault(nodes, load));
+        let Request { kinds, loads, .. } = &sizing.request;
+        for (kind, (_, load)) in kinds.iter().flat_map(|kind| loads.iter().map(move |load| (kind, load))) {
+            let mut errors = kind.sizes.iter().rev().map(|&nodes| sizing.fault(kind, nodes, load));
             if let Some(first) = errors.next().flatten().filter(|_| errors.all(|error| error.is_some())) {
                 return Err(first);
             }
@@ -65,22 +71,30 @@ impl<'a> Sizing<'a> {
     /// Searches at each load, and writes the results if there is a folder.
     pub fn run(&self, options: &SearchOptions, watch: &dyn Watch) -> Result<Answer> {
         let Self { study, request } = self;
-        let keys = [NODES, LOAD].map(String::from).to_vec();
+        let named = request.kinds[0].name.as_ref().map(|_| KIND);
+        let keys = named.into_iter().chain([NODES, LOAD]).map(String::from).collect();
         let results = (COMMAND, &[CURVE_FILE, PLOT_FILE][..]);
         let mut inquiry = Inquiry::open(study, results, keys, options, watch)?;
         let (mut loads, mut has_fated, mut alike) = (Vec::new(), false, Vec::new());
         for (multiple, load) in &request.loads {
-            let mut search = Search::new(request.sizes.clone(), request.rack);
-            let (runs, fated) = (BTreeMap::new(), Vec::new());
-            let mut cluster = Cluster { sizing: self, load, watch, inquiry: &mut inquiry, runs, fated };
-            search.run(request.patience, &mut cluster)?;
-            let need = Need::new(*multiple, &search, &cluster.runs, cluster.goal(), |nodes| cluster.flaws(nodes));
-            has_fated |= cluster.fated.iter().any(|fated| fated.count() > 0);
-            if need.shown().is_some_and(|size| seeds::change_nothing(&cluster.runs[&size.nodes])) {
-                alike.push(need.name());
+            let mut needs = Vec::new();
+            for kind in &request.kinds {
+                inquiry.label = kind.name.clone().map(|name| (KIND, name));
+                let mut search = Search::new(kind.sizes.clone(), kind.rack);
+                let (runs, fated) = (BTreeMap::new(), Vec::new());
+                let mut cluster = Cluster { sizing: self, kind, load, watch, inquiry: &mut inquiry, runs, fated };
+                search.run(request.patience, &mut cluster)?;
+                let facts = |nodes| (cluster.flaws(nodes), cluster.price(nodes));
+                let need = Need::new((*multiple, kind.name.clone()), &search, &cluster.runs, cluster.goal(), facts);
+                has_fated |= cluster.fated.iter().any(|fated| fated.count() > 0);
+                if need.shown().is_some_and(|size| seeds::change_nothing(&cluster.runs[&size.nodes])) {
+                    alike.push(need.name());
+                }
+                needs.push(need);
             }
-            loads.push(need);
+            loads.push(Need::cheapest(needs));
         }
+        alike.dedup();
         let cautions = inquiry.failures().into_iter().chain(loads.iter().flat_map(Need::cautions));
         let cautions = cautions.chain(has_fated.then(|| FATED.into()));
         let alike = (!alike.is_empty()).then(|| seeds::caution(&format!("at {}", alike.join(" or "))));
@@ -92,6 +106,7 @@ impl<'a> Sizing<'a> {
             target: request.targets.iter().map(|target| target.text.clone()).collect(),
             metric: request.targets[0].metric.name.to_string(),
             bound: request.targets[0].bound,
+            spare_racks: request.spare_racks,
             scenario_nodes: request.own_nodes,
             seeds: study.seeds().to_vec(),
             most_seeds: request.seeds.len(),
@@ -100,25 +115,23 @@ impl<'a> Sizing<'a> {
             folder_keeps_earlier: false,
             loads,
         };
-        let files = [(CURVE_FILE, answer.curve_csv()), (PLOT_FILE, panels(&[answer.chart()], 1))];
+        let files = [(CURVE_FILE, answer.curve_csv()), (PLOT_FILE, panels(&answer.charts(), 1))];
         let met = |answer: &Answer| answer.loads.iter().map(|need| need.nodes.is_some()).collect();
         answer.folder_keeps_earlier = inquiry.finish(&answer, met, &answer.page(), &files)?;
         Ok(answer)
     }
 
-    fn changes(&self, nodes: u32, load: &Option<Change>) -> Vec<Change> {
-        [self.request.nodes.change(&nodes.to_string())].into_iter().chain(load.clone()).collect()
-    }
-
     /// Why the cluster cannot have so many nodes, if it cannot.
-    fn fault(&self, nodes: u32, load: &Option<Change>) -> Option<Error> {
-        self.study.base().load(&self.changes(nodes, load), self.study.seeds()[0]).err()
+    fn fault(&self, kind: &Kind, nodes: u32, load: &Option<Change>) -> Option<Error> {
+        let fault = |changes: Vec<Change>| self.study.base().load(&changes, self.study.seeds()[0]).err();
+        fault(kind.at_work(nodes, load)).or_else(|| (kind.spare > 0).then(|| fault(kind.whole(nodes)))?)
     }
 }
 
-/// The cluster under one load.
+/// The cluster of one kind of node, under one load.
 struct Cluster<'a, 'b> {
     sizing: &'a Sizing<'a>,
+    kind: &'a Kind,
     load: &'a Option<Change>,
     watch: &'a dyn Watch,
     inquiry: &'a mut Inquiry<'b>,
@@ -139,16 +152,22 @@ impl Cluster<'_, '_> {
         for &seed in request.seeds[..places.end].iter().skip(self.fated.len()) {
             self.fated.push(Fated::of(&study.base().load(self.load.as_slice(), seed)?.scenario));
         }
-        let points: Vec<_> = nodes.iter().map(|&nodes| self.sizing.changes(nodes, self.load)).collect();
+        let points: Vec<_> = nodes.iter().map(|&nodes| self.kind.at_work(nodes, self.load)).collect();
         for (&nodes, runs) in nodes.iter().zip(self.inquiry.run(&points, &request.seeds[places])?) {
             self.runs.entry(nodes).or_default().extend(runs);
         }
         Ok(())
     }
 
+    /// What so many nodes cost an hour, those to spare included.
+    fn price(&self, nodes: u32) -> Option<f64> {
+        let study = self.sizing.study;
+        study.base().load(&self.kind.whole(nodes), study.seeds()[0]).ok()?.scenario.cluster.price_per_hour()
+    }
+
     fn flaws(&self, nodes: u32) -> Flaws {
         let Sizing { study, request } = self.sizing;
-        let loaded = study.base().load(&self.sizing.changes(nodes, self.load), request.seeds[0]);
+        let loaded = study.base().load(&self.kind.at_work(nodes, self.load), request.seeds[0]);
         let mut flaws = Flaws::before_any_run(loaded.map(|it| MemoryRule::breaches(&it.scenario)).unwrap_or_default());
         self.runs[&nodes].iter().zip(&self.fated).for_each(|(run, &fated)| flaws.add(run, fated));
         flaws
@@ -160,7 +179,7 @@ impl Sizes for Cluster<'_, '_> {
         if self.watch.stop_requested() {
             return Err(Error::Interrupted);
         }
-        Ok(self.sizing.fault(nodes, self.load).is_none())
+        Ok(self.sizing.fault(self.kind, nodes, self.load).is_none())
     }
 
     fn misses(&mut self, nodes: &[u32]) -> Result<Vec<f64>> {

@@ -28,17 +28,29 @@ impl Answer {
             (format!("Nodes at {}", need.name()), nodes.unwrap_or_else(|| "none".into()))
         });
         let own = ("Nodes in the scenario".into(), Cell::count(self.scenario_nodes.into()).field("scenario_nodes"));
-        page.figures(needs.chain([own, ("Runs".into(), Cell::count(self.runs as u64).field("runs"))]));
+        let prices = self.loads.iter().enumerate().filter_map(|(index, need)| {
+            let price = Cell::number(need.price_per_hour?, Unit::Number);
+            Some((format!("An hour at {}", need.name()), price.field(format_args!("loads.{index}.price_per_hour"))))
+        });
+        page.figures(needs.chain(prices).chain([own, ("Runs".into(), Cell::count(self.runs as u64).field("runs"))]));
 
         let mut rows = self.rows().into_iter();
         let mut table = Table::new(rows.next().unwrap_or_default());
         for row in rows {
             table.row(row.into_iter().map(Cell::from));
         }
-        page.section("Curve").chart(&self.chart().size(1120, 420)).table(&table);
+        page.section("Curve").table(&table);
+        for chart in self.charts() {
+            page.chart(&chart);
+        }
         page.note("Figures are means over the seeds, with their 95% intervals where the seeds differ.");
-        for need in &self.loads {
-            page.section(need.name());
+        if self.spare_racks > 0 {
+            page.note(
+                "Nodes and prices include the racks to spare. All other figures are of the cluster without them.",
+            );
+        }
+        for need in self.loads.iter().flat_map(Need::kinds) {
+            page.section(need.kind.as_ref().map_or_else(|| need.name(), |kind| format!("{}: {kind}", need.name())));
             page.chart(&pressure(need, "Time for which each was full", |it| it.saturated));
             page.chart(&pressure(need, "Use at the peak", |it| it.peak_use));
             page.table(&self.sizes(need));
@@ -49,25 +61,38 @@ impl Answer {
         page
     }
 
-    /// The target's metric against the nodes.
-    pub(super) fn chart(&self) -> Chart {
-        let Metric { label, unit, .. } = self.metric();
-        let dot = |size: &Size| Some((f64::from(size.nodes), size.value?));
-        let y = if self.bound > 0.0 { Axis::log("", unit) } else { Axis::linear("", unit) };
-        let mut chart =
-            Chart::new(format!("{} against nodes", capitalised(&label)), Axis::log("Nodes", Unit::Number), y);
-        for need in &self.loads {
-            chart = chart.line(need.name(), need.curve.iter().filter_map(dot));
+    /// The target's metric against the nodes or, for each load, against the price of each kind of node.
+    pub(super) fn charts(&self) -> Vec<Chart> {
+        if self.loads.iter().all(|need| need.other_kinds.is_empty()) {
+            let lines = Vec::from_iter(self.loads.iter().map(|need| (need.name(), need)));
+            return vec![self.chart("nodes", "Nodes", &lines, |size| Some(size.nodes.into()))];
         }
-        let nodes: BTreeSet<_> = self.loads.iter().flat_map(|need| &need.curve).map(|size| size.nodes).collect();
-        let ends = nodes.first().into_iter().chain(nodes.last()).map(|&nodes| (f64::from(nodes), self.bound));
-        let found = self.loads.iter().filter_map(Need::shown).filter(|size| size.meets_target);
-        let lossy = self.loads.iter().flat_map(|need| &need.curve).filter(|size| size.jobs_lost > 0);
+        let chart = |need: &Need| {
+            let mut lines = Vec::from_iter(need.kinds().map(|it| (it.kind.clone().unwrap_or_default(), it)));
+            // A kind has one colour at every load.
+            lines.sort_by(|first, second| first.0.cmp(&second.0));
+            self.chart(&format!("price, at {}", need.name()), "Price of an hour", &lines, |size| size.price_per_hour)
+        };
+        self.loads.iter().map(chart).collect()
+    }
+
+    fn chart(&self, against: &str, x: &str, lines: &[(String, &Need)], place: fn(&Size) -> Option<f64>) -> Chart {
+        let Metric { label, unit, .. } = self.metric();
+        let dot = |size: &Size| place(size).zip(size.value);
+        let y = if self.bound > 0.0 { Axis::log("", unit) } else { Axis::linear("", unit) };
+        let mut chart = Chart::new(format!("{} against {against}", capitalised(&label)), Axis::log(x, Unit::Number), y);
+        for (name, need) in lines {
+            chart = chart.line(name, need.curve.iter().filter_map(dot));
+        }
+        let sizes = || lines.iter().flat_map(|(_, need)| &need.curve);
+        let ends = [f64::min, f64::max].map(|end| Some((sizes().filter_map(place).reduce(end)?, self.bound)));
+        let found = lines.iter().filter_map(|(_, need)| need.shown()).filter(|size| size.meets_target);
+        let lossy = sizes().filter(|size| size.jobs_lost > 0);
         let lossy = Vec::from_iter(lossy.filter_map(dot));
         if !lossy.is_empty() {
             chart = chart.points("loses jobs", lossy).muted();
         }
-        chart.guide("target", ends).points("least that meets it", found.filter_map(dot))
+        chart.guide("target", ends.into_iter().flatten()).points("least that meets it", found.filter_map(dot))
     }
 
     fn sizes(&self, need: &Need) -> Table {

@@ -1,17 +1,14 @@
 //! The `[size]` table, read and checked against the scenario.
 
-use std::collections::BTreeSet;
-
+use super::kinds::{Kind, LOAD, NODES, setting};
 use crate::Result;
 use crate::error::InputError;
-use crate::scenario::form::{Form, Whole, WordOr};
-use crate::scenario::{Loaded, MAX_NODES, Section};
+use crate::scenario::Section;
+use crate::scenario::form::{Whole, WordOr};
 use crate::study::file::MAX_RUNS;
 use crate::study::target::{Target, number, texts};
 use crate::study::{Change, Dimension, Study, Values, seeds};
 
-pub(super) const NODES: &str = "cluster.nodes";
-pub(super) const LOAD: &str = "workload.load";
 const MOST_LOADS: usize = 100;
 const USUAL_MOST_SEEDS: u32 = 16;
 const EXAMPLE: &str = "target = \"p95_job_time <= 10 min\" and nodes = { min = 100, max = 4000 }";
@@ -19,16 +16,16 @@ const EXAMPLE: &str = "target = \"p95_job_time <= 10 min\" and nodes = { min = 1
 pub(super) struct Request {
     /// There is at least one, and all must be met.
     pub targets: Vec<Target>,
-    pub nodes: Dimension,
-    pub sizes: BTreeSet<u32>,
+    /// There is at least one.
+    pub kinds: Vec<Kind>,
+    pub spare_racks: u32,
     /// Each multiple of the scenario's load, with the change that gives it.
     pub loads: Vec<(f64, Option<Change>)>,
     pub patience: Option<usize>,
     /// The study's seeds, and then those that a size may get if it is in doubt.
     pub seeds: Vec<u64>,
-    /// The nodes that the scenario has, and those in one of its racks.
+    /// The nodes that the scenario has.
     pub own_nodes: u32,
-    pub rack: Option<u32>,
     pub warnings: Vec<String>,
 }
 
@@ -48,13 +45,14 @@ impl Request {
         let most =
             table.get("most_seeds", Whole(own.len() as u32, MAX_RUNS), USUAL_MOST_SEEDS.max(own.len() as u32))?;
         let seeds = own.iter().copied().chain(seeds::after(own)).take(most as usize).collect();
+        let spare_racks = table.get("spare_racks", Whole(0, 1000), 0)?;
+        table.has("kind");
         table.finish()?;
-        let missing = |key| table.error(key, "is missing").remedy(format_args!("[size] needs keys such as {EXAMPLE}"));
-        let nodes = nodes.ok_or_else(|| missing("nodes"))?;
         if targets.is_empty() {
-            return Err(missing("target").into());
+            let remedy = format_args!("[size] needs keys such as {EXAMPLE}");
+            return Err(table.error("target", "is missing").remedy(remedy).into());
         }
-        let sizes = sizes(&nodes).map_err(|cause| table.error("nodes", cause))?;
+        let kinds = Kind::read_all(study, table, nodes.as_ref(), spare_racks)?;
 
         let load = |changes: &[Change]| study.base().load(changes, study.seeds()[0]);
         let scenario = load(&[])?;
@@ -64,31 +62,15 @@ impl Request {
         };
         let loads = loads.map_err(|cause| table.error("load", cause))?;
         let mut warnings = study.unused(&["vary", "case", "samples", "sample_seed", "metric"]);
-        for (_, change) in &loads {
+        for (kind, (_, change)) in kinds.iter().flat_map(|kind| loads.iter().map(move |load| (kind, load))) {
             // What holds for the scenario's own size, such as that it has one rack, need not hold for those to be tried.
-            let at = |size: &u32| load(&[&[nodes.change(&size.to_string())], change.as_slice()].concat()).ok();
-            let largest = sizes.iter().rev().find_map(at).map_or_else(|| load(change.as_slice()), Ok)?;
+            let largest = kind.sizes.iter().rev().find_map(|&size| load(&kind.at_work(size, change)).ok());
+            let largest = largest.map_or_else(|| load(&[&kind.changes, change.as_slice()].concat()), Ok)?;
             let new = largest.warnings.into_iter().filter(|warning| !warnings.contains(warning));
             warnings.extend(Vec::from_iter(new));
         }
-        let rack = setting(&scenario, "network.hosts_per_rack").map(|hosts| hosts as u32).filter(|&hosts| hosts > 1);
         let own_nodes = scenario.scenario.network.host_count();
-        Ok(Self { targets, nodes, sizes, loads, patience, seeds, own_nodes, rack, warnings })
-    }
-}
-
-fn setting(loaded: &Loaded, key: &str) -> Option<f64> {
-    number(&loaded.settings.iter().find(|setting| setting.key == key)?.value)
-}
-
-fn sizes(nodes: &Dimension) -> Result<BTreeSet<u32>, String> {
-    let count = |text: &String| Whole(1, MAX_NODES).parse(text);
-    match &nodes.values {
-        Values::List(list) => list.iter().map(count).collect(),
-        Values::Range(range) => match (count(&range.show(range.min))?, count(&range.show(range.max))?) {
-            (min, max) if max - min >= MAX_RUNS => Err(format!("has over {MAX_RUNS} sizes; give it a step")),
-            (min, max) => Ok((min..=max).collect()),
-        },
+        Ok(Self { targets, kinds, spare_racks, loads, patience, seeds, own_nodes, warnings })
     }
 }
 

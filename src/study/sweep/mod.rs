@@ -49,9 +49,9 @@ pub(crate) use self::page::page;
 pub(crate) use self::plan::PLAN_FILE;
 use self::plan::{Plan, PlannedRun};
 use super::runner::Ticket;
-use super::{Pace, Runner, Study, StudyFolder, Trial, Watch};
+use super::{Change, Pace, Runner, Study, StudyFolder, Trial, Watch, scheduler_file};
 use crate::error::InputError;
-use crate::scenario::ContentHash;
+use crate::scenario::{ContentHash, SchedulerFile};
 use crate::{Error, Result};
 
 /// How many different warnings of the points are passed on.
@@ -191,9 +191,28 @@ impl<'a> Sweep<'a> {
             let tables = self.fate_of_tables(&findings);
             if tables == Tables::Written {
                 files::write(&findings, &self.folder)?;
+                scheduler_file::keep(self.best_queues(&findings)?.as_ref(), &self.folder)?;
             }
             Ok((findings, tables))
         })
+    }
+
+    /// What the user should know of the best point's `capacity-scheduler.xml` or `fair-scheduler.xml`, if it has one.
+    pub fn notes_on_queues(&self, findings: &Findings) -> Result<Vec<String>> {
+        let Some(file) = self.best_queues(findings)? else { return Ok(Vec::new()) };
+        let path = self.folder.path().join(file.name);
+        let written = file.text.is_some().then(|| format!("The best point's queues are in {}", path.display()));
+        Ok(written.into_iter().chain(scheduler_file::cautions(&file)).collect())
+    }
+
+    /// The queues of the best point, once all runs are done, if the points differ in the scheduler's settings.
+    fn best_queues(&self, findings: &Findings) -> Result<Option<SchedulerFile>> {
+        let is_varied = self.runs.iter().any(|(trial, _)| trial.changes.iter().any(Change::sets_scheduler));
+        let best = findings.ranks().iter().position(|&rank| rank == Some(1));
+        let Some(best) = best.filter(|_| is_varied && findings.missing() == 0) else { return Ok(None) };
+        let (Trial { changes, seed }, _) = &self.runs[best * self.study.seeds().len()];
+        let file = self.study.base().scheduler_file(changes, *seed)?;
+        Ok(file.map(|file| scheduler_file::yielding(file, Some(&self.folder))))
     }
 
     fn fate_of_tables(&self, findings: &Findings) -> Tables {

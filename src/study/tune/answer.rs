@@ -1,13 +1,10 @@
-//! The content of `answer.json`, and the same in words.
+//! The content of `answer.json`.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display, Formatter};
 
 use serde::{Deserialize, Serialize};
 
 use crate::display::plot::Unit;
-use crate::display::table::TextTable;
-use crate::display::words::plain;
 use crate::stats::mean;
 use crate::study::{Metric, labels, seeds};
 
@@ -40,6 +37,25 @@ pub struct Answer {
     pub baseline_flaw: Option<String>,
     /// What they gain on fresh seeds, unless one of those runs failed.
     pub gain: Option<Gain>,
+    /// Those of `best` that change the scenario.
+    #[serde(default)]
+    pub changed: Vec<String>,
+    /// What each of those gains with the others left as they are, on the search's first seeds. One that cannot be run
+    /// alone is missing, and so are all if the budget had no room.
+    #[serde(default)]
+    pub gains_alone: BTreeMap<String, Gain>,
+    /// The fewest of them that were found to give nearly all of the gain, if the constraints are met.
+    #[serde(default)]
+    pub smallest: Option<Smallest>,
+    /// How the bounds on metrics fare on the fresh seeds.
+    #[serde(default)]
+    pub bounds: Vec<Bound>,
+    /// The queues whose shares the best settings change.
+    #[serde(default)]
+    pub queues: Vec<QueueShare>,
+    /// The name of the scheduler's file that holds the queues of the best settings, if they have one.
+    #[serde(default)]
+    pub scheduler_file: Option<String>,
     /// The part of `best` that Hadoop or Spark has properties for, as they read them.
     pub properties: BTreeMap<String, String>,
     /// The rest of `best`.
@@ -67,6 +83,50 @@ pub struct Answer {
     pub baseline_first_value: f64,
     /// The points that were run, in that order.
     pub tried: Vec<Tried>,
+}
+
+/// A part of the best settings.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Smallest {
+    /// Its settings, as `--set` or `-D` takes them.
+    pub settings: BTreeMap<String, String>,
+    /// What they gain on the fresh seeds, unless one of those runs failed.
+    pub gain: Option<Gain>,
+    /// Those that Hadoop or Spark has properties for, as they read them.
+    pub properties: BTreeMap<String, String>,
+    /// The rest.
+    pub other_settings: BTreeMap<String, String>,
+}
+
+/// A constraint on a metric.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Bound {
+    /// As the study has it.
+    pub constraint: String,
+    /// The name of its metric.
+    pub metric: String,
+    /// The metric's mean in the scenario as it is.
+    pub baseline: Option<f64>,
+    /// That with the best settings.
+    pub tuned: Option<f64>,
+    /// Whether the scenario as it is keeps the bound.
+    pub was_met: bool,
+    /// Whether the best settings do.
+    pub is_met: bool,
+}
+
+/// A queue's percentage of its parent, while all queues are busy.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct QueueShare {
+    /// Its path.
+    pub name: String,
+    /// In the scenario as it is.
+    pub baseline: f64,
+    /// With the best settings.
+    pub tuned: f64,
 }
 
 /// A point that was run.
@@ -123,7 +183,7 @@ impl Gain {
     }
 
     /// Whether even the top of the interval is below 0.
-    fn is_loss(&self) -> bool {
+    pub(super) fn is_loss(&self) -> bool {
         self.interval.map_or(self.mean, |[_, high]| high) < 0.0
     }
 
@@ -147,6 +207,9 @@ impl Answer {
         for (key, value) in self.properties.iter_mut().chain(&mut self.other_settings) {
             labels::gate(key, [value].into_iter());
         }
+        for (key, value) in self.smallest.iter_mut().flat_map(|smallest| &mut smallest.settings) {
+            self.best.get(key).inspect(|best| value.clone_from(best));
+        }
         // In release 0.1.0, which did not record what was replaced, the rest of these may quote a value.
         if self.replaced.is_empty() {
             for caution in &mut self.cautions {
@@ -158,65 +221,5 @@ impl Answer {
 
     pub(super) fn metric(&self) -> Metric {
         Metric::named(&self.objective).unwrap_or(Metric::MEAN_JOB_TIME)
-    }
-
-    /// The answer in one sentence.
-    pub(super) fn headline(&self) -> String {
-        let Metric { label, unit, is_benefit, .. } = self.metric();
-        match &self.gain {
-            _ if !self.meets_constraints => "No settings that were tried meet the constraints.".into(),
-            None => "The best settings found could not be confirmed.".into(),
-            Some(gain) if gain.is_confirmed => {
-                let (verb, by) = (if is_benefit { "raise" } else { "cut" }, gain.show(gain.mean, unit));
-                let [from, to] = [gain.baseline, gain.tuned].map(|value| unit.format(value));
-                format!("The best settings {verb} the {label} by {by}, from {from} to {to}.")
-            }
-            Some(gain) if self.baseline_flaw.is_some() => {
-                let value = unit.format(gain.tuned);
-                format!("The best settings give a {label} of {value}, and mend a flaw in the scenario's own.")
-            }
-            Some(gain) if gain.is_loss() => format!("The scenario's own settings give a better {label}."),
-            Some(_) => format!("No settings found give a clearly better {label} than the scenario's own."),
-        }
-    }
-
-    /// What the answer rests on.
-    pub(super) fn evidence(&self) -> String {
-        let unit = self.metric().unit;
-        let (tried, points) = (self.tried.len(), Unit::Number.format(self.points));
-        let search =
-            format!("The search tried {tried} of {points} points, and used {} of {} runs.", self.runs, self.budget);
-        let Some(gain) = &self.gain else { return search };
-        let (mean, seeds) = (gain.show(gain.mean, unit), gain.seeds.len());
-        let gain = match gain.interval.filter(|[low, high]| low < high) {
-            Some(ends) => {
-                let [low, high] = ends.map(|end| gain.show(end, unit));
-                format!("On {seeds} fresh seeds the gain is {mean}, with a 95% interval of {low} to {high}.")
-            }
-            None => format!("On each of {seeds} fresh seeds the gain is {mean}."),
-        };
-        let flattered =
-            self.baseline_flaw.as_ref().map(|flaw| format!(" A flaw flatters the scenario as it is: {flaw}."));
-        format!("{gain}{} {search}", flattered.unwrap_or_default())
-    }
-
-    /// Each searched setting, with its value as it is and its best.
-    pub(super) fn rows(&self) -> impl Iterator<Item = [&str; 3]> {
-        let replaced =
-            |key: &str| self.replaced.get(key).filter(|it| !it.is_empty()).map_or("\u{2013}", String::as_str);
-        self.best.iter().map(move |(key, value)| [key.as_str(), replaced(key), value.as_str()])
-    }
-
-    pub(super) fn caption(&self) -> &'static str {
-        if self.meets_constraints { "Best found" } else { "Nearest" }
-    }
-}
-
-impl Display for Answer {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let lines = [self.headline(), self.evidence()];
-        lines.iter().chain(&self.verdict).chain(&self.cautions).try_for_each(|it| writeln!(f, "{}", plain(it)))?;
-        let rows = [["Setting", "As it is", self.caption()]].into_iter().chain(self.rows());
-        write!(f, "\n{}", TextTable::default().with_rows(rows))
     }
 }

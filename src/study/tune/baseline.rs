@@ -1,9 +1,11 @@
 //! The best settings beside the scenario as it is: what they replace, and what their gain takes on trust.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::QueueShare;
 use crate::display::numbers::binary_bytes;
-use crate::scenario::{Loaded, Setting, one_of};
+use crate::display::plot::Unit;
+use crate::scenario::{Loaded, Setting, one_of, queue_shares};
 use crate::study::Change;
 
 const REDUCES: &str = "mapreduce.job.reduces";
@@ -21,9 +23,22 @@ pub(super) fn replaced(baseline: &Loaded, change: &Change) -> String {
         let reduces = baseline.scenario.jobs.iter().map(|it| it.job.reduces).filter(|&reduces| reduces > 0);
         return one_of(BTreeSet::from_iter(reduces));
     }
+    if let Some(name) = key.strip_prefix("scheduler.queue.").and_then(|rest| rest.strip_suffix(".share")) {
+        let shares = queue_shares(&baseline.scenario.scheduler);
+        let own = shares.iter().find(|(own, _)| own == name.trim_start_matches("root."));
+        return own.map(|(_, share)| Unit::Number.format(*share)).unwrap_or_default();
+    }
     let in_job = format!(".hadoop.{key}");
     let listed = baseline.settings.iter().filter(|it| it.key == key || it.key.ends_with(&in_job));
     baseline.own_values.get(key).cloned().unwrap_or_else(|| one_of(BTreeSet::from_iter(listed.map(|it| &it.value))))
+}
+
+/// The queues whose shares differ, if both scenarios have queues.
+pub(super) fn moved_shares(baseline: &Loaded, best: &Loaded) -> Vec<QueueShare> {
+    let before = BTreeMap::from_iter(queue_shares(&baseline.scenario.scheduler));
+    let pairs = queue_shares(&best.scenario.scheduler).into_iter();
+    let pairs = pairs.filter_map(|(name, tuned)| Some(QueueShare { baseline: *before.get(&name)?, name, tuned }));
+    pairs.filter(|queue| (queue.tuned - queue.baseline).abs() > 0.005).collect()
 }
 
 /// A caution if the best settings leave one of Spark's tasks less memory.

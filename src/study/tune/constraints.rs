@@ -34,6 +34,10 @@ impl Inequality {
         Ok(Self { text: text.into(), sides: [side(left)?, side(right)?], relation })
     }
 
+    pub fn names(&self, axis: usize) -> bool {
+        self.sides.iter().flatten().flatten().any(|factor| matches!(factor, Factor::Setting(own, _) if *own == axis))
+    }
+
     pub fn holds(&self, point: &Point) -> bool {
         let value = |factor: &Factor| match factor {
             Factor::Number(number) => *number,

@@ -16,6 +16,7 @@
 //! searched setting touches, is dropped with a warning. Points that are not valid scenarios are left out too. None of these
 //! costs a run.
 
+mod ablation;
 mod answer;
 mod baseline;
 mod constraints;
@@ -28,20 +29,25 @@ mod search;
 mod space;
 mod spark_defaults;
 mod surrogate;
+mod usual;
+mod words;
 
 use std::collections::BTreeMap;
 
-pub use self::answer::{Answer, Gain, Tried};
+use self::ablation::{Ablation, Parts};
+pub use self::answer::{Answer, Bound, Gain, QueueShare, Smallest, Tried};
 use self::request::Request;
 use self::search::{Candidate, Search};
 use super::inquiry::{FORMAT, Inquiry};
 use super::target::{figures, mean_of};
-use super::{Outcome, SearchOptions, Study, Watch, seeds};
+use super::{Change, Outcome, SearchOptions, Study, Watch, scheduler_file, seeds};
 use crate::Result;
 
 const COMMAND: &str = "tune";
 const XML_FILE: &str = "best.xml";
 const SCENARIO_FILE: &str = "best.toml";
+const SMALLEST_XML_FILE: &str = "smallest.xml";
+const SMALLEST_SCENARIO_FILE: &str = "smallest.toml";
 
 /// A study whose `[tune]` table has been checked.
 pub struct Tuning<'a> {
@@ -68,8 +74,8 @@ impl<'a> Tuning<'a> {
         let opening = search.opening()?;
         let as_it_is = study.base().load(&[], study.seeds()[0])?;
         let has_defaults = spark_defaults::is_written(options.folder.as_deref(), &as_it_is)?;
-        let names =
-            Vec::from_iter([XML_FILE, SCENARIO_FILE].into_iter().chain(has_defaults.then_some(spark_defaults::FILE)));
+        let mut names = vec![XML_FILE, SCENARIO_FILE, SMALLEST_XML_FILE, SMALLEST_SCENARIO_FILE];
+        names.extend([spark_defaults::FILE, spark_defaults::SMALLEST_FILE].iter().filter(|_| has_defaults));
         let mut inquiry = Inquiry::open(study, (COMMAND, &names), space.keys(), options, watch)?;
         let baseline = search.baseline(&mut inquiry)?;
         search.explore(opening, &mut inquiry)?;
@@ -77,9 +83,18 @@ impl<'a> Tuning<'a> {
 
         let winner = &search.candidates[winner];
         let (changes, fresh) = (space.changes(&winner.point), self.fresh_seeds());
-        let confirmation = inquiry.run(&[Vec::new(), changes.clone()], &fresh)?;
-        let (before, after) = (&confirmation[0], &confirmation[1]);
-        let samples = figures(objective, before).zip(figures(objective, after));
+        let ablation = Ablation { study, request, search: &search, winner };
+        let Parts { changed, alone, mut fewest } = ablation.run(&mut inquiry)?;
+        let mut points = vec![Vec::new(), changes.clone()];
+        points.extend((fewest.len() < changed.len()).then(|| ablation.changes(&fewest)));
+        let confirmation = inquiry.run(&points, &fresh)?;
+        let (before, after, mut of_fewest) = (&confirmation[0], &confirmation[1], &confirmation[points.len() - 1]);
+        if search.shortfall(of_fewest) > search.shortfall(after) {
+            (fewest, of_fewest) = (changed.clone(), after);
+        }
+        let gain =
+            |runs| Gain::between(objective, fresh.clone(), figures(objective, before)?, figures(objective, runs)?);
+        let (smallest, smallest_toml) = self.smallest(&ablation.changes(&fewest), gain(of_fewest))?;
         let loaded = study.base().load(&changes, study.seeds()[0])?;
         let mut cautions: Vec<_> =
             inquiry.failures().into_iter().chain(self.cautions(&search, winner, after)).collect();
@@ -103,6 +118,20 @@ impl<'a> Tuning<'a> {
         };
         let Tried { settings: best, value, meets_constraints, .. } = tried(winner);
         let (properties, other_settings) = hadoop_xml::split(&changes, &loaded);
+        let has_queues = meets_constraints && changes.iter().any(Change::sets_scheduler);
+        let queues = if has_queues { inquiry.include_queues(&changes)?.cloned() } else { None };
+        cautions.extend(queues.iter().flat_map(scheduler_file::cautions));
+        let key = |axis: usize| space.dimensions[axis].key.clone();
+        let mut gains_alone = BTreeMap::from_iter(alone.into_iter().map(|(axis, gain)| (key(axis), gain)));
+        if let [only] = changed[..] {
+            gains_alone.extend(gain(after).map(|gain| (key(only), gain)));
+        } else if meets_constraints
+            && gains_alone.is_empty()
+            && inquiry.runs() + changed.len() + request.confirm > request.budget
+            && !changed.is_empty()
+        {
+            cautions.push("The budget had no room to find what each setting gains.".into());
+        }
         let mut answer = Answer {
             format: FORMAT,
             command: COMMAND.into(),
@@ -114,7 +143,13 @@ impl<'a> Tuning<'a> {
             meets_constraints,
             flaw,
             baseline_flaw: own.in_words().filter(|_| is_own_worse),
-            gain: samples.and_then(|(before, after)| Gain::between(objective, fresh, before, after)),
+            gain: gain(after),
+            changed: changed.iter().copied().map(key).collect(),
+            gains_alone,
+            smallest: meets_constraints.then_some(smallest),
+            bounds: self.bounds(before, after),
+            queues: baseline::moved_shares(&as_it_is, &loaded),
+            scheduler_file: queues.filter(|file| file.text.is_some()).map(|file| file.name.into()),
             properties,
             other_settings,
             verdict: winner.runs[0].as_ref().ok().map(|summary| summary.results.verdict()),
@@ -129,11 +164,40 @@ impl<'a> Tuning<'a> {
             baseline_first_value: baseline,
             tried: search.candidates.iter().map(tried).collect(),
         };
-        let mut files = vec![(XML_FILE, answer.to_xml()), (SCENARIO_FILE, loaded.resolved_toml)];
-        files.extend(has_defaults.then(|| (spark_defaults::FILE, answer.to_spark_defaults())));
+        let smallest = answer.smallest_proposal();
+        let mut files = vec![
+            (XML_FILE, answer.to_xml()),
+            (SCENARIO_FILE, loaded.resolved_toml),
+            (SMALLEST_XML_FILE, smallest.to_xml()),
+            (SMALLEST_SCENARIO_FILE, smallest_toml),
+        ];
+        if has_defaults {
+            files.push((spark_defaults::FILE, answer.to_spark_defaults()));
+            files.push((spark_defaults::SMALLEST_FILE, smallest.to_spark_defaults()));
+        }
         answer.folder_keeps_earlier =
             inquiry.finish(&answer, |answer| vec![answer.meets_constraints], &answer.page(), &files)?;
         Ok(answer)
+    }
+
+    /// Some of the best settings, and the scenario that has them.
+    fn smallest(&self, changes: &[Change], gain: Option<Gain>) -> Result<(Smallest, String)> {
+        let loaded = self.study.base().load(changes, self.study.seeds()[0])?;
+        let (properties, other_settings) = hadoop_xml::split(changes, &loaded);
+        let settings = changes.iter().map(|change| (change.key.clone(), change.value.clone())).collect();
+        Ok((Smallest { settings, gain, properties, other_settings }, loaded.resolved_toml))
+    }
+
+    fn bounds(&self, before: &[Outcome], after: &[Outcome]) -> Vec<Bound> {
+        let bounds = self.request.targets.iter().map(|target| Bound {
+            constraint: target.text.clone(),
+            metric: target.metric.name.to_string(),
+            baseline: mean_of(&target.metric, before),
+            tuned: mean_of(&target.metric, after),
+            was_met: target.miss(before) <= 0.0,
+            is_met: target.miss(after) <= 0.0,
+        });
+        bounds.collect()
     }
 
     /// Seeds that took no part in the choice, so that the winner's luck does not count as gain.

@@ -1,41 +1,71 @@
 //! The `report.html` of a search.
 
-use super::{Answer, Gain, Tried, XML_FILE};
+use super::ablation::NEARLY_ALL;
+use super::{Answer, Gain, SMALLEST_XML_FILE, Tried, XML_FILE};
 use crate::display::order::sort_by_value;
 use crate::display::page::{Cell, Page, Table};
 use crate::display::plot::{Axis, Chart, Unit};
-use crate::display::words::capitalised;
+use crate::display::words::{capitalised, count};
 use crate::study::target::number;
 
 /// How many of the best points are listed.
 const MOST_ROWS: usize = 20;
+
+/// A header and its rows, whose third column is the answer.
+fn table(rows: Vec<Vec<String>>) -> Table {
+    let mut rows = rows.into_iter();
+    let mut table = Table::new(rows.next().unwrap_or_default());
+    for row in rows {
+        table
+            .row(row.into_iter().map(Cell::from).zip(0..).map(|(cell, at)| if at == 2 { cell.strong() } else { cell }));
+    }
+    table
+}
 
 impl Answer {
     /// The page.
     pub(crate) fn page(&self) -> Page {
         let unit = self.metric().unit;
         let mut page = Page::new(format!("Tuning of {}", self.study));
-        page.headline(self.headline()).paragraph(self.evidence());
+        page.headline(self.headline());
+        for finding in self.findings() {
+            page.paragraph(finding);
+        }
         if let Some(verdict) = &self.verdict {
-            page.paragraph(format_args!("With the settings below: {verdict}"));
+            page.paragraph(format_args!("With the best settings: {verdict}"));
         }
         for caution in &self.cautions {
             page.warning(caution);
         }
+        let of_smallest = self.shortcut().and_then(|smallest| smallest.gain.as_ref());
         let gains = self.gain.iter().flat_map(|gain| {
-            [
-                ("As it is", Cell::number(gain.baseline, unit).field("gain.baseline")),
-                (self.caption(), Cell::number(gain.tuned, unit).field("gain.tuned")),
-                ("Gain", Cell::number(gain.mean, unit).field("gain.mean")),
-            ]
+            let smallest =
+                of_smallest.map(|it| ("Smallest change", Cell::number(it.tuned, unit).field("smallest.gain.tuned")));
+            [("As it is", Cell::number(gain.baseline, unit).field("gain.baseline"))].into_iter().chain(smallest).chain(
+                [
+                    (self.caption(), Cell::number(gain.tuned, unit).field("gain.tuned")),
+                    ("Gain", Cell::number(gain.mean, unit).field("gain.mean")),
+                ],
+            )
         });
         page.figures(gains.chain([("Runs", Cell::count(self.runs as u64).field("runs"))]));
 
-        let mut settings = Table::new(["Setting", "As it is", self.caption()]);
-        for [key, replaced, best] in self.rows() {
-            settings.row([Cell::from(key), Cell::from(replaced), Cell::from(best).strong()]);
+        page.section("Settings").table(&table(self.settings_rows()));
+        if let Some(gain) = self.gains_alone.values().next().filter(|_| self.changed.len() > 1) {
+            let (seeds, nearly) = (count(gain.seeds.len() as u64, "seed"), Unit::Share.format(NEARLY_ALL));
+            page.note(format_args!(
+                "A gain alone is that of one change, with all else as it is, on {seeds}. Such gains need not add up. \
+                 The smallest change is the fewest that were found to give {nearly} of the best settings' gain."
+            ));
         }
-        page.section("Settings").table(&settings).code(XML_FILE, self.to_xml());
+        for rows in [self.queue_rows(), self.bound_rows()].into_iter().flatten() {
+            page.table(&table(rows));
+        }
+        match (&self.scheduler_file, self.shortcut()) {
+            (Some(name), _) if self.properties.is_empty() => page.note(format_args!("The queues are in {name}.")),
+            (_, Some(_)) => page.code(SMALLEST_XML_FILE, self.smallest_proposal().to_xml()),
+            _ => page.code(XML_FILE, self.to_xml()),
+        };
         if !self.constraints.is_empty() {
             page.note(format_args!("Constraints: {}.", self.constraints.join("; ")));
         }

@@ -3,13 +3,13 @@
 use super::constraints::Inequality;
 use super::lattice::Point;
 use super::space::Space;
-use crate::error::InputError;
+use super::usual;
 use crate::scenario::form::{Seed, Switch, Whole};
 use crate::scenario::{Loaded, Section};
 use crate::study::file::MAX_RUNS;
 use crate::study::memory::MemoryRule;
 use crate::study::target::{Target, texts};
-use crate::study::{Metric, MetricName, Study};
+use crate::study::{Change, Metric, MetricName, Study};
 use crate::{Error, Result};
 
 /// The baseline, one point, and both again on two fresh seeds.
@@ -32,34 +32,37 @@ pub(super) struct Request {
 
 impl Request {
     pub fn read(study: &Study) -> Result<Self> {
-        let remedy = "add one with `search = { \"mapreduce.job.reduces\" = { min = 1, max = 100 } }` or the like";
-        let missing = || InputError::new("the study has no [tune] table").at(study.name()).remedy(remedy);
-        let mut request = study.table("tune", |table| Self::from_table(study, table, remedy))?.ok_or_else(missing)?;
+        let mut request = study.root(|root| Self::from_table(study, &root.table("tune")?))?;
         request.probe(study)?;
         Ok(request)
     }
 
-    fn from_table(study: &Study, table: &Section, remedy: &str) -> Result<Self> {
+    fn from_table(study: &Study, table: &Section) -> Result<Self> {
         let objective = table.get("objective", MetricName, Metric::MEAN_JOB_TIME)?;
         let budget = table.get("budget", Whole(LEAST_BUDGET, MAX_RUNS), 100)?;
         let usual = (budget / 8).clamp(2, 5).max(budget / 25).min(20);
         let confirm = table.get("confirm", Whole(2, (budget - 2) / 2), usual)?;
         let search_seed = table.get("search_seed", Seed, study.seeds()[0])?;
         let rules = if table.get("check_memory", Switch, true)? { MemoryRule::ALL.to_vec() } else { Vec::new() };
-        let (space, constraints) = (Space::new(study.dimensions(table, "search")?)?, texts(table, "constraints")?);
+        let (mut dimensions, constraints) = (study.dimensions(table, "search")?, texts(table, "constraints")?);
+        let is_usual = !table.has("search");
         table.finish()?;
-        if space.dimensions.is_empty() {
-            return Err(table.error("search", "names no setting").remedy(remedy.replace("one with ", "")).into());
+        let error = |cause: String| table.error("constraints", cause);
+        let (inequalities, targets): (Vec<_>, Vec<_>) = constraints.iter().partition(|it| Inequality::is_meant(it));
+        let targets: Vec<_> = targets.iter().map(|it| Target::parse(it).map_err(error)).collect::<Result<_, _>>()?;
+        if is_usual {
+            let metrics = [Vec::from_iter(targets.iter().map(|target| &target.metric)), vec![&objective]];
+            dimensions = usual::dimensions(study, &study.base().load(&[], study.seeds()[0])?, metrics);
         }
-        let (mut inequalities, mut targets) = (Vec::new(), Vec::new());
-        for text in constraints {
-            let error = |cause: String| table.error("constraints", cause);
-            if Inequality::is_meant(text) {
-                inequalities.push(Inequality::parse(text, &space).map_err(error)?);
-            } else {
-                targets.push(Target::parse(text).map_err(error)?);
-            }
+        if dimensions.is_empty() {
+            let cause =
+                if is_usual { "none of the usual settings matters to this scenario" } else { "names no setting" };
+            let remedy = "add `search = { \"mapreduce.job.reduces\" = { min = 1, max = 100 } }` or the like to [tune]";
+            return Err(table.error("search", cause).remedy(remedy).into());
         }
+        let space = Space::new(dimensions)?;
+        let inequalities = inequalities.iter().map(|it| Inequality::parse(it, &space).map_err(error));
+        let inequalities = inequalities.collect::<Result<_, _>>()?;
         let (budget, confirm) = (budget as usize, confirm as usize);
         let warnings = study.unused(&["vary", "case", "samples", "sample_seed", "metric"]);
         Ok(Self { objective, budget, confirm, search_seed, space, inequalities, targets, rules, warnings })
@@ -124,7 +127,12 @@ impl Request {
         if let Some(broken) = self.inequalities.iter().find(|it| !it.holds(point)) {
             return Some(format!("breaks the constraint `{}`", broken.text));
         }
-        match study.base().load(&self.space.changes(point), study.seeds()[0]) {
+        self.flaw_before_running(study, &self.space.changes(point))
+    }
+
+    /// Why these changes may not be run, if they give no valid scenario or break a rule of memory.
+    pub fn flaw_before_running(&self, study: &Study, changes: &[Change]) -> Option<String> {
+        match study.base().load(changes, study.seeds()[0]) {
             Ok(loaded) => {
                 let broken = self.rules.iter().find(|rule| !rule.holds(&loaded.scenario))?;
                 Some(format!("breaks the rule that {}", broken.text))

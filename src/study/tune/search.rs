@@ -15,6 +15,8 @@ use crate::{Error, Result};
 const BATCHES: usize = 20;
 /// The share of the runs that is kept for the other seeds, if there are any.
 const RACE_SHARE: f64 = 0.3;
+/// The most of them that is kept to take the winner apart.
+const ABLATION_SHARE: f64 = 0.25;
 
 /// Less is better. Any point that keeps the constraints is ahead of all that do not, and then any that loses
 /// fewer jobs.
@@ -37,7 +39,9 @@ pub(super) struct Search<'a> {
     request: &'a Request,
     watch: &'a dyn Watch,
     optimiser: Optimiser<'a, Score>,
-    /// How many jobs succeed in the baseline.
+    /// The run of the scenario as it is, on the first seed.
+    pub baseline: Vec<Outcome>,
+    /// How many jobs succeed in it.
     usual_jobs: f64,
     /// In the order of their first runs.
     pub candidates: Vec<Candidate>,
@@ -48,12 +52,17 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(study: &'a Study, request: &'a Request, watch: &'a dyn Watch) -> Self {
         let optimiser = Optimiser::new(&request.space.lattice, request.search_seed);
-        Self { study, request, watch, optimiser, usual_jobs: 0.0, candidates: Vec::new(), objections: Vec::new() }
+        let (baseline, candidates, objections) = Default::default();
+        Self { study, request, watch, optimiser, baseline, usual_jobs: 0.0, candidates, objections }
     }
 
-    /// The runs that are left after the baseline's first and the confirmation.
+    /// The runs that are left after the baseline's first, the confirmation, and those that take the winner apart.
     fn spare(&self) -> usize {
-        self.request.budget - 1 - 2 * self.request.confirm
+        let Request { budget, confirm, space, .. } = self.request;
+        let (left, axes) = (budget - 1 - 2 * confirm, space.levels.len());
+        let wanted = (axes + 2) * self.study.seeds().len().min(2) + confirm;
+        let kept = wanted.min((left as f64 * ABLATION_SHARE) as usize);
+        if axes < 2 || kept < axes + confirm { left } else { left - kept }
     }
 
     fn most_points(&self) -> usize {
@@ -92,7 +101,8 @@ impl<'a> Search<'a> {
         self.usual_jobs = mean_of(&jobs_succeeded(), &runs).unwrap_or_default();
         let error = InputError::new(format_args!("tune.objective: the scenario has no {}", objective.label));
         let remedy = "see that some of its jobs succeed, or choose another objective, such as makespan";
-        Ok(mean_of(objective, &runs).ok_or_else(|| error.at(self.study.name()).remedy(remedy))?)
+        self.baseline = runs;
+        Ok(mean_of(objective, &self.baseline).ok_or_else(|| error.at(self.study.name()).remedy(remedy))?)
     }
 
     /// Runs batches of points on the first seed, so that all meet the same chances.

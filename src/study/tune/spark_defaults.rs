@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use super::Answer;
 pub(super) use crate::conf::spark_defaults::FILE;
 use crate::error::InputError;
 use crate::io::output;
 use crate::scenario::Loaded;
 
+/// The same file for the smallest change.
+pub(super) const SMALLEST_FILE: &str = "smallest.conf";
 const OPENING: &str = "# Written by `howdah tune`.\n";
 
 pub(super) fn is_sparks(property: &str) -> bool {
@@ -26,17 +27,11 @@ pub(super) fn is_written(folder: Option<&Path>, baseline: &Loaded) -> Result<boo
     }
 }
 
-impl Answer {
-    /// The text of `spark-defaults.conf`, for `spark-submit --properties-file` or a cluster's own such file. It has no
-    /// properties unless the best settings meet the constraints.
-    pub fn to_spark_defaults(&self) -> String {
-        let (own, others): (Vec<_>, Vec<_>) = (self.properties.iter().chain(&self.other_settings))
-            .filter(|_| self.meets_constraints)
-            .partition(|(name, _)| is_sparks(name));
-        let others =
-            others.iter().map(|(key, value)| format!("Not a Spark property, and so not below: {key} = {value}"));
-        let notes = [self.headline(), self.evidence()].into_iter().chain(others).map(|note| format!("# {note}"));
-        let lines = notes.chain(own.iter().map(|(name, value)| format!("{name} {}", value.replace('\\', "\\\\"))));
-        lines.fold(OPENING.into(), |text: String, line| text + &line.replace(char::is_control, " ") + "\n")
-    }
+/// The text of such a file. Of the `settings`, those that are not Spark's are named in its comments.
+pub(super) fn text<'a>(notes: &[String], settings: impl Iterator<Item = (&'a String, &'a String)>) -> String {
+    let (own, others): (Vec<_>, Vec<_>) = settings.partition(|(name, _)| is_sparks(name));
+    let others = others.iter().map(|(key, value)| format!("Not a Spark property, and so not below: {key} = {value}"));
+    let notes = notes.iter().cloned().chain(others).map(|note| format!("# {note}"));
+    let lines = notes.chain(own.iter().map(|(name, value)| format!("{name} {}", value.replace('\\', "\\\\"))));
+    lines.fold(OPENING.into(), |text: String, line| text + &line.replace(char::is_control, " ") + "\n")
 }
