@@ -85,8 +85,7 @@ fn choose(queues: &mut Queues, jobs: &Workload, record: &Record) -> Result<(Vec<
 
 /// Refuses a share for a queue that is not there, which a slip in its name would otherwise make.
 fn check_shares(tree: &Hierarchy, has_jobs: &[bool]) -> Result<()> {
-    let is_closed = tree.setup.is_capacity
-        && tree.queues.iter().any(|queue| queue.capacity.is_some_and(|_| queue.is_declared && !queue.has_only_a_share));
+    let is_closed = tree.setup.is_capacity && tree.queues.iter().any(|queue| queue.place_of("capacity").is_some());
     let is_unknown =
         |&index: &usize| tree.queues[index].has_only_a_share && tree.is_leaf(index) && (is_closed || !has_jobs[index]);
     let Some(index) = (0..tree.queues.len()).find(is_unknown) else { return Ok(()) };

@@ -53,7 +53,7 @@ fn weigh(weights: &[f64], shares: &[Option<f64>]) -> Vec<f64> {
     let free: f64 = weights.iter().zip(shares).filter(|(_, share)| share.is_none()).map(|(weight, _)| weight).sum();
     let rest = 1.0 - shares.iter().flatten().sum::<f64>() / 100.0;
     let whole = if free > 0.0 && 100.0 * rest > TOLERANCE { free / rest } else { weights.len() as f64 };
-    divide(weights, shares, whole).into_iter().map(rounded).collect()
+    divide(weights, shares, whole)
 }
 
 /// The capacities of one resource, or `None` if they are of several kinds. A sibling may have none.
@@ -70,7 +70,7 @@ fn reapportion(portions: &[Option<Portion>], shares: &[Option<f64>], may_leave_s
     let parts = |unset: f64| Vec::from_iter(portions.iter().map(|portion| portion.as_ref().map_or(unset, amount)));
     let (given, unset) = (parts(0.0).iter().sum::<f64>(), portions.iter().filter(|it| it.is_none()).count());
     Some(match kind {
-        Portion::Weight(_) => weigh(&parts(1.0), shares).into_iter().map(Portion::Weight).collect(),
+        Portion::Weight(_) => weigh(&parts(1.0), shares).into_iter().map(rounded).map(Portion::Weight).collect(),
         Portion::Absolute(_) => {
             divide(&parts(0.0), shares, given).into_iter().map(|it| Portion::Absolute((it + 1e-6).floor())).collect()
         }
