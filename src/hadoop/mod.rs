@@ -38,7 +38,7 @@ pub(crate) use mapreduce::{
 };
 pub(crate) use masters::Masters;
 pub use records::*;
-pub use resources::Resources;
+pub use resources::{Further, MAX_FURTHER, Resources};
 pub use scheduler::SchedulerSettings;
 pub use settings::*;
 pub(crate) use site::Site;

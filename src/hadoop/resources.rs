@@ -95,6 +95,12 @@ impl SubAssign for Resources {
     }
 }
 
+/// The most resource types that a cluster may have besides memory and vcores.
+pub const MAX_FURTHER: usize = 8;
+
+/// An amount of each of those, in the cluster's order. They limit what a node runs, and have no part in any share.
+pub type Further = [u32; MAX_FURTHER];
+
 /// A kind of capacity that is shared out on its own. MRv1 has the first two, and YARN the third.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]

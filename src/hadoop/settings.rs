@@ -29,6 +29,8 @@ pub struct ClusterSettings {
     pub resources: ResourceModel,
     /// Containers only: whether a container needs free vcores as well as free memory.
     pub count_vcores: bool,
+    /// The further resource types that containers need, such as GPUs, each with how many every node has.
+    pub further_resources: Vec<(String, u32)>,
     /// The time between two heartbeats of a node; at least 1 ms.
     pub heartbeat: SimTime,
     /// Whether a node reports at once when a task ends.

@@ -256,6 +256,7 @@ pub(super) fn read(
         version: properties.release.line(),
         resources: properties.resources,
         count_vcores: context.count_vcores,
+        further_resources: super::further_resources::of_nodes(properties, context.count_vcores)?,
         heartbeat: cluster.read_or(&HEARTBEAT, usual_heartbeat.value)?,
         out_of_band_heartbeat: properties.optional(&OUT_OF_BAND)?.unwrap_or(properties.release.has_changes_of_2_7_3()),
         every_heartbeat: cluster.read(&EVERY_HEARTBEAT)?,

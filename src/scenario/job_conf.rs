@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::containers::{Allocation, describe, fits_beside};
 use super::form::{Switch, Whole};
-use super::node_labels;
 use super::properties::catalogue::*;
 use super::properties::forms::{Amount, IfPositive, JavaOptions, UnlessZero};
 use super::properties::{Properties, Property};
 use super::section::Section;
+use super::{further_resources, node_labels};
 use crate::conf::properties::resource_types::*;
 use crate::conf::{Rank, Source};
 use crate::error::InputError;
@@ -219,14 +219,16 @@ fn read_task(
         let source = Some(bounds.section.source_of(&format!("{name}_slots"))).filter(|at| at.rank > Rank::Default);
         (Resources::default(), none.then_some(Obstacle { source, cause }))
     };
+    let (further, lack) = further_resources::of_task(name, properties, bounds.cluster)?;
     let conf = TaskConf {
         heap,
         container,
+        further,
         speculative: properties.get(&kind.speculative)?,
         max_attempts: properties.get(&kind.attempts)?,
         running_limit: properties.optional(&kind.limit)?.flatten(),
     };
-    Ok((conf, obstacle))
+    Ok((conf, obstacle.or(lack)))
 }
 
 /// The JVM's heap, and the MiB asked for its container. Hadoop 3 works out either one from the other.

@@ -123,7 +123,7 @@ pub(super) fn check_partitions(
         return Ok(());
     }
     let cause = format!(
-        "there are over 254 node labels, or over {MAX_CONTAINER_SIZES} pairs of a label and a size of container"
+        "there are over 254 node labels, or over {MAX_CONTAINER_SIZES} kinds of container, by label, size and resource types"
     );
     Err(section.source.error(cause).remedy("use fewer labels in cluster.group, or fewer sizes"))
 }

@@ -28,6 +28,7 @@ mod erasure_coding;
 mod failures;
 mod fitting;
 mod flows;
+mod further_resources;
 mod histories;
 mod idle;
 mod job;

@@ -12,6 +12,7 @@ mod preemption;
 mod properties;
 mod real_files;
 mod reference;
+mod resource_types;
 mod round_robin;
 #[path = "../support/mod.rs"]
 mod support;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::spark_conf::SparkConf;
 use crate::hadoop::records::TaskKind;
-use crate::hadoop::resources::Resources;
+use crate::hadoop::resources::{Further, Resources};
 use crate::units::{Bytes, SimTime};
 
 /// A job's configuration. `docs/settings.md` names the property behind each field.
@@ -112,6 +112,8 @@ pub struct TaskConf {
     pub heap: Bytes,
     /// Containers only: the container, rounded as the scheduler rounds it.
     pub container: Resources,
+    /// Containers only: what it needs of the cluster's further resource types.
+    pub further: Further,
     /// Whether slow tasks get a speculative attempt.
     pub speculative: bool,
     /// The number of failed attempts that fails the job; at least 1.

@@ -14,7 +14,7 @@ use super::view::{JobView, MasterState, Next, RequestKind, TaskCounts};
 use crate::engine::state::{Cell, Step};
 use crate::hadoop::cluster::Beat;
 use crate::hadoop::records::Locality;
-use crate::hadoop::resources::{Lane, Resources};
+use crate::hadoop::resources::Resources;
 use crate::units::SimTime;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -110,7 +110,7 @@ impl ApplicationState {
             is_parked: false,
             is_stalled: false,
             has_started: false,
-            master_class: application.master.map_or(0, |size| classes.of(Lane::Containers, size, partitions[2]) as u8),
+            master_class: application.master.map_or(0, |size| classes.of_master(application.id, size) as u8),
             partitions,
             whole: [whole[0] + master_size, whole[1]],
             held: [Resources::NONE; 2],

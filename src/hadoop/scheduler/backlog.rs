@@ -49,14 +49,14 @@ crate::rewindable!(Backlog { requests, waits, cursors, again } constant { applic
 
 impl Backlog {
     pub fn new(application: Arc<Application>, classes: &ClassTable) -> Self {
-        let (mut waits, mut cursors, partitions) = (Vec::new(), 0, classes.partitions_of(application.id));
+        let (mut waits, mut cursors) = (Vec::new(), 0);
         let requests = application.requests.iter().map(|request| {
             let (first_flag, first_cursor) = (waits.len() as u32, cursors as u32);
             if let Some(places) = &request.places {
                 waits.extend((0..request.count).map(|number| number < request.at_first));
                 cursors += places.list_count() + 1;
             }
-            let class = classes.of(request.lane, request.size, partitions[usize::from(request.component)]) as u8;
+            let class = classes.of_request(application.id, request) as u8;
             Progress { waiting: request.at_first, class, asked: request.at_first, again: 0, first_flag, first_cursor }
         });
         let requests = requests.collect::<Vec<_>>().into();

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::node_sets::set_bits;
+use super::protocol::ResourceRequest;
 use super::settings::SchedulerSettings;
 use crate::hadoop::jobs::{Jobs, Submission};
-use crate::hadoop::resources::{Lane, Resources};
+use crate::hadoop::resources::{Further, Lane, Resources};
 use crate::hadoop::settings::{ClusterSettings, NodeGroup};
 use crate::units::JobId;
 
@@ -49,6 +50,8 @@ struct Room {
     partition: PartitionId,
     /// What the node must offer when it is empty, where not every node does.
     whole: Resources,
+    /// The number of what must be free of the further resource types. For nothing it is 0.
+    further: u8,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,12 +66,16 @@ pub(super) struct ClassTable {
     lent: Vec<u8>,
     /// Empty where no node has a label.
     job_partitions: Vec<JobPartitions>,
+    /// The amounts of further resource types that tasks need, and for each job's components the number of theirs. The
+    /// latter is empty where the cluster has no such types.
+    further: Vec<Further>,
+    job_further: Vec<[u8; 2]>,
     largest_task: Resources,
 }
 
 /// Whether the sizes of container, each counted once for each partition that it may run in, are too many to schedule.
 pub(crate) fn has_too_many_classes(jobs: &Jobs, cluster: &ClusterSettings, settings: &SchedulerSettings) -> bool {
-    !settings.partitions.is_empty()
+    (!settings.partitions.is_empty() || !cluster.further_resources.is_empty())
         && (settings.partitions.len() >= LENDERS.into()
             || ClassTable::new(jobs, cluster, settings).len() > Classes::MOST)
 }
@@ -82,6 +89,8 @@ impl ClassTable {
             reservable_for_master: Vec::new(),
             lent: Vec::new(),
             job_partitions: Vec::new(),
+            further: vec![Further::default()],
+            job_further: Vec::new(),
             largest_task: Resources::NONE,
         };
         let mut of_tasks = BTreeSet::new();
@@ -129,17 +138,30 @@ impl ClassTable {
             partitions = job.labels().each_ref().map(|it| settings.partition_of(job.queue, it.as_deref()) as u8);
             self.job_partitions.push(partitions);
         }
-        let room = |lane, free, partition| Room { lane, free, partition, whole: Resources::NONE };
+        let mut further = [0; 2];
+        if !cluster.further_resources.is_empty() {
+            further = [job.conf.map, job.conf.reduce].map(|conf| self.add_further(conf.further));
+            self.job_further.push(further);
+        }
+        let room = |lane, free, partition, further| Room { lane, free, partition, whole: Resources::NONE, further };
         for (lane, size) in job.task_sizes(cluster) {
             self.largest_task += size - self.largest_task;
-            of_tasks.insert(self.add(room(lane, size, partitions[0])));
-            if partitions[1] != partitions[0] {
-                self.add(room(lane, size, partitions[1]));
+            of_tasks.insert(self.add(room(lane, size, partitions[0], further[0])));
+            if partitions[1] != partitions[0] || further[1] != further[0] {
+                of_tasks.insert(self.add(room(lane, size, partitions[1], further[1])));
             }
         }
         if let Some(size) = job.master_size(cluster) {
-            self.add(room(Lane::Containers, size, partitions[2]));
+            self.add(room(Lane::Containers, size, partitions[2], 0));
         }
+    }
+
+    fn add_further(&mut self, amounts: Further) -> u8 {
+        let number = self.further.iter().position(|other| *other == amounts).unwrap_or(self.further.len());
+        if number == self.further.len() {
+            self.further.push(amounts);
+        }
+        number as u8
     }
 
     fn add(&mut self, room: Room) -> u8 {
@@ -157,10 +179,40 @@ impl ClassTable {
         self.rooms.len()
     }
 
+    pub fn of_master(&self, job: JobId, free: Resources) -> Class {
+        let partition = self.partitions_of(job)[2];
+        self.find(Room { lane: Lane::Containers, free, partition, whole: Resources::NONE, further: 0 })
+    }
+
     #[inline]
-    pub fn of(&self, lane: Lane, free: Resources, partition: PartitionId) -> Class {
-        let room = Room { lane, free, partition, whole: Resources::NONE };
+    pub fn of_request(&self, job: JobId, request: &ResourceRequest) -> Class {
+        let component = usize::from(request.component);
+        let (partition, further) = (self.partitions_of(job)[component], self.further_numbers(job)[component]);
+        self.find(Room { lane: request.lane, free: request.size, partition, whole: Resources::NONE, further })
+    }
+
+    #[inline]
+    fn find(&self, room: Room) -> Class {
         self.rooms.iter().position(|other| *other == room).expect("every job's sizes are classes")
+    }
+
+    fn further_numbers(&self, job: JobId) -> [u8; 2] {
+        self.job_further.get(job.index()).copied().unwrap_or_default()
+    }
+
+    /// Whether any task needs a further resource type.
+    pub fn has_further(&self) -> bool {
+        self.further.len() > 1
+    }
+
+    /// What a task of one of a job's components needs of those.
+    pub fn further_of(&self, job: JobId, component: u8) -> Further {
+        self.further[usize::from(self.further_numbers(job)[usize::from(component)])]
+    }
+
+    /// Whether a class needs more of them than is `free`.
+    pub fn needs_more(&self, class: Class, free: &Further) -> bool {
+        self.further[usize::from(self.rooms[class].further)].iter().zip(free).any(|(needed, free)| needed > free)
     }
 
     #[inline]

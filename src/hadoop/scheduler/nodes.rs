@@ -7,11 +7,11 @@ use super::containers::Container;
 use super::load_cap::LoadCap;
 use super::node_sets::{NodeSet, NodeSets};
 use super::settings::SchedulerSettings;
-use super::view::{ClusterView, Request, RequestKind};
+use super::view::{ClusterView, Next, Request, RequestKind};
 use crate::engine::prefetch;
 use crate::engine::state::{Cell, Step, Table};
 use crate::hadoop::cluster::Cluster;
-use crate::hadoop::resources::{Lane, Resources};
+use crate::hadoop::resources::{Further, Lane, Resources};
 use crate::hadoop::settings::{ClusterSettings, NodeGroup, ResourceModel};
 use crate::units::HostId;
 
@@ -63,11 +63,13 @@ pub(super) struct NodeTracker {
     below_cap: NodeSets,
     /// The nodes that are up and could run the largest task beside their ApplicationMasters.
     fitting_largest: Cell<u32>,
+    /// What is free of the further resource types on each node. It is empty unless a task needs any.
+    further: Table<Further>,
     pub classes: ClassTable,
     pub has_partitions: bool,
 }
 
-crate::rewindable!(NodeTracker { nodes, fits, caps, below_cap, fitting_largest } constant { classes, has_partitions });
+crate::rewindable!(NodeTracker { nodes, fits, caps, below_cap, fitting_largest, further } constant { classes, has_partitions });
 
 impl NodeTracker {
     pub fn new(cluster: &Cluster, settings: &SchedulerSettings) -> Self {
@@ -78,12 +80,15 @@ impl NodeTracker {
             let (fitting, eligible) = (Classes(0), classes.of_node(cluster.node(host), partition));
             Node { free, for_tasks: free[0], fitting, eligible, reserved: None, partition, turn, up: false }
         };
+        let further: Further =
+            std::array::from_fn(|at| cluster.settings.further_resources.get(at).map_or(0, |it| it.1));
         let mut nodes = Self {
             nodes: cluster.hosts().map(absent).collect::<Vec<_>>().into(),
             fits: NodeSets::new(classes.len() + 1, cluster.node_count()),
             caps: Cell::new([LoadCap::NONE; 2]),
             below_cap: NodeSets::new(2, cluster.node_count()),
             fitting_largest: Cell::new(0),
+            further: vec![further; if classes.has_further() { cluster.node_count() } else { 0 }].into(),
             classes,
             has_partitions: !settings.partitions.is_empty(),
         };
@@ -132,6 +137,13 @@ impl NodeTracker {
     #[inline]
     pub fn fitting(&self, host: HostId) -> Classes {
         self.nodes[host.index()].fitting
+    }
+
+    /// Whether a node has too little of a further resource type for a task.
+    #[inline]
+    pub fn lacks_further(&self, host: HostId, next: Option<Next>) -> bool {
+        let free = self.further.get(host.index());
+        free.is_some_and(|free| next.is_some_and(|next| self.classes.needs_more(next.class.into(), free)))
     }
 
     /// Those of `classes` that are in a lane.
@@ -215,7 +227,11 @@ impl NodeTracker {
     }
 
     #[inline]
-    pub fn take(&mut self, step: Step, cluster: &Cluster, &Container { node, lane, kind, size, .. }: &Container) {
+    pub fn take(&mut self, step: Step, cluster: &Cluster, container: &Container) {
+        let &Container { node, lane, kind, size, .. } = container;
+        if !self.further.is_empty() {
+            self.shift_further(step, cluster, container, true);
+        }
         self.nodes.get_mut(step, node.index()).free[lane.index()] -= size;
         if kind == RequestKind::Master {
             self.change_for_tasks(step, node, |node| node.for_tasks -= size);
@@ -224,12 +240,35 @@ impl NodeTracker {
     }
 
     #[inline]
-    pub fn give_back(&mut self, step: Step, cluster: &Cluster, &Container { node, lane, kind, size, .. }: &Container) {
+    pub fn give_back(&mut self, step: Step, cluster: &Cluster, container: &Container) {
+        let &Container { node, lane, kind, size, .. } = container;
+        if !self.further.is_empty() {
+            self.shift_further(step, cluster, container, false);
+        }
         self.nodes.get_mut(step, node.index()).free[lane.index()] += size;
         if kind == RequestKind::Master {
             self.change_for_tasks(step, node, |node| node.for_tasks += size);
         }
         self.refile(step, cluster, node, lane);
+    }
+
+    /// A class that needs more than is left of a further resource type ceases to be eligible for the node.
+    #[cold]
+    fn shift_further(&mut self, step: Step, cluster: &Cluster, container: &Container, is_taken: bool) {
+        let RequestKind::Task { component } = container.kind else { return };
+        let (host, classes) = (container.node, &self.classes);
+        let (node, free) = (self.nodes.get_mut(step, host.index()), self.further.get_mut(step, host.index()));
+        for (free, needed) in free.iter_mut().zip(classes.further_of(container.job, component)) {
+            *free = if is_taken { *free - needed } else { *free + needed };
+        }
+        node.eligible = classes.of_node(cluster.node(host), node.partition);
+        for class in node.eligible.iter().filter(|&class| classes.needs_more(class, free)) {
+            node.eligible.0 &= !(1 << class);
+            if node.fitting.has(class) {
+                node.fitting.0 ^= 1 << class;
+                self.fits.set(step, class, node.turn as usize, false);
+            }
+        }
     }
 
     pub fn set_up(&mut self, step: Step, cluster: &Cluster, host: HostId, up: bool) {

@@ -210,6 +210,9 @@ impl Offer<'_> {
     ) -> Result<Choice, Refusal> {
         let state = self.state(job);
         let (request, next) = self.request(&state.view).ok_or(Refusal::NothingWanted)?;
+        if self.nodes.lacks_further(self.node, next) {
+            return Err(Refusal::NoRoom);
+        }
         let places = next.and_then(|next| state.backlog.places(next.request));
         let (has_places, is_particular) = (places.is_some(), places.is_some_and(|places| places.is_complete()));
         let mut patience = patience;
@@ -322,7 +325,8 @@ impl Offer<'_> {
     /// It holds if the job's request fits on no node now, and would fit here once tasks end.
     pub fn reserve(&mut self, job: JobId) -> bool {
         let (nodes, lane) = (self.nodes, self.lane);
-        let Some((request, _)) = self.request(self.job(job)).filter(|(request, _)| !request.size.fits_in(self.free()))
+        let Some((request, next)) =
+            self.request(self.job(job)).filter(|(request, _)| !request.size.fits_in(self.free()))
         else {
             return false;
         };
@@ -331,7 +335,7 @@ impl Offer<'_> {
         let reserves = is_allowed
             && self.view.is_draining()
             && nodes.could_host(self.node, lane, request)
-            && nodes.fitted_by(nodes.classes.of(lane, request.size, self.partition)).len == 0;
+            && nodes.fitted_by(next.map_or(self.job(job).master_class, |next| next.class).into()).len == 0;
         if reserves {
             let mut fitting = self.requested.iter().flat_map(|class| nodes.fitted_by(class).turns());
             let heartbeats = &self.cluster.heartbeats;

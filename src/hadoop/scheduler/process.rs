@@ -261,9 +261,7 @@ impl Scheduler {
         match (state, ask) {
             (Some(state), Ask::Headroom { request }) => {
                 let request = &state.application().requests[usize::from(request)];
-                let partition = state.view.partitions[usize::from(request.component)];
-                let fits_a_node =
-                    self.nodes.fitted_by(self.nodes.classes.of(request.lane, request.size, partition)).len > 0;
+                let fits_a_node = self.nodes.fitted_by(self.nodes.classes.of_request(job, request)).len > 0;
                 let headroom = self.jobs.headroom(&self.nodes, job);
                 self.respond(cluster, job, Response::Headroom { headroom, fits_a_node }, cx);
             }

@@ -51,6 +51,7 @@ impl Reservation {
         let (which, locality) = match self.next {
             None if nodes.bars_master(view, node, self.size) => return None,
             None => (None, None),
+            next if nodes.lacks_further(node, next) => return None,
             Some(next) if state.backlog.places(next.request).is_some() => {
                 let (which, locality) = state.backlog.nearest(step, cluster, next.request, node, Locality::OffRack)?;
                 (Some((next, which)), Some(locality).filter(|_| !state.backlog.hosts_of(which).is_empty()))

@@ -16,6 +16,8 @@ pub struct Script {
     pub applications: Vec<Application>,
     pub seconds: u32,
     pub period: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u32>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -23,6 +25,8 @@ pub struct NodeGroup {
     pub count: u32,
     pub memory: u32,
     pub vcores: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub gpus: u32,
     pub label: Option<&'static str>,
     pub exclusive: bool,
 }
@@ -39,6 +43,8 @@ pub struct Application {
     pub master_memory: u32,
     pub memory: u32,
     pub vcores: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub gpus: u32,
     pub tasks: u32,
     pub seconds: u32,
     pub replicas: u32,
@@ -162,6 +168,8 @@ impl Case {
                  hadoop.mapreduce.map.memory.mb = {memory}\nhadoop.mapreduce.map.cpu.vcores = {vcores}"
             )];
             keys.extend((*end > 0).then(|| format!("kill_at = '{end} s'")));
+            let gpus = application.gpus;
+            keys.extend((gpus > 0).then(|| format!("hadoop.'mapreduce.map.resource.yarn.io/gpu' = {gpus}")));
             keys.extend(application.priority.map(|priority| format!("priority = '{priority}'")));
             let labels = [("job", application.label), ("job.am", application.master_label)];
             for (whose, label) in labels {

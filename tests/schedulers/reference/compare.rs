@@ -77,7 +77,7 @@ pub fn compare(case: &Case, answer: &Answer, folder: &Path, tally: &mut Tally) -
     let mut differences: Differences =
         pairs.iter().filter_map(|&pair| placement(case, (&loaded, &ran), pair, tally)).collect();
     if case.script.seconds > 0 && differences.iter().all(|difference| difference.starts_with("limits")) {
-        if let Some(mut difference) = holdings(case, &ran, &pairs).pop() {
+        if let Some(mut difference) = holdings(case, &pairs, |job| held(case, &ran, &job.name)).pop() {
             let both = |(asked, real): &(&Application, &Outcome)| {
                 format!("\n    {}: {:.1?}, not {:.1?}", asked.name, held(case, &ran, &asked.name), real.held)
             };
@@ -169,7 +169,7 @@ fn held(case: &Case, ran: &Ran, job: &str) -> Vec<f64> {
 }
 
 /// Each queue, and each user in it and overall, must hold the same to within 5% of the cluster or one container.
-fn holdings(case: &Case, ran: &Ran, pairs: &[(&Application, &Outcome)]) -> Differences {
+fn holdings(case: &Case, pairs: &[(&Application, &Outcome)], held: impl Fn(&Application) -> Vec<f64>) -> Differences {
     let settled = |held: &[f64]| held[held.len() - SETTLED..].iter().sum::<f64>() / SETTLED as f64;
     let mut holders = BTreeMap::<String, [f64; 3]>::new();
     for (asked, real) in pairs {
@@ -178,7 +178,7 @@ fn holdings(case: &Case, ran: &Ran, pairs: &[(&Application, &Outcome)]) -> Diffe
         for holder in queues.chain([asked.user.into(), format!("{} in {leaf}", asked.user)]) {
             let ([hadoop, howdah, container], size) = (holders.entry(holder).or_default(), f64::from(asked.memory));
             *hadoop += settled(&real.held) * size;
-            *howdah += settled(&held(case, ran, &asked.name)) * size;
+            *howdah += settled(&held(asked)) * size;
             *container = container.max(size);
         }
     }
@@ -202,8 +202,22 @@ fn preemption(case: &Case, ran: &Ran, pairs: &[(&Application, &Outcome)], tally:
     tally.preempting += u32::from(!hadoop.is_empty());
     tally.preemptions = [tally.preemptions[0] + hadoop.len(), tally.preemptions[1] + howdah.len()];
     let [real, own] = [hadoop, howdah].map(|times| times.into_iter().reduce(f64::min));
-    let agrees = real.zip(own).map_or(real == own, |(real, own)| (real - own).abs() <= 2.0 * case.preemption_interval);
-    (!agrees).then(|| format!("preemption: it starts at {own:.1?} s, not {real:.1?}"))
+    (!start_together(case, real, own)).then(|| format!("preemption: it starts at {own:.1?} s, not {real:.1?}"))
+}
+
+fn start_together(case: &Case, one: Option<f64>, other: Option<f64>) -> bool {
+    one.zip(other).map_or(one == other, |(one, other)| (one - other).abs() <= 2.0 * case.preemption_interval)
+}
+
+/// Whether two of Hadoop's answers for one mix differ, by the measures that Howdah is held to.
+pub fn answers_differ(case: &Case, one: &Answer, other: &Answer) -> bool {
+    let jobs = &case.script.applications;
+    let held =
+        |job: &Application| other.applications[jobs.iter().position(|it| it.name == job.name).unwrap()].held.clone();
+    let first =
+        |answer: &Answer| answer.applications.iter().flat_map(|it| it.preempted.iter().copied()).reduce(f64::min);
+    !holdings(case, &Vec::from_iter(jobs.iter().zip(&one.applications)), held).is_empty()
+        || !start_together(case, first(one), first(other))
 }
 
 fn count_localities(ran: &Ran, pairs: &[(&Application, &Outcome)], tally: &mut Tally) {

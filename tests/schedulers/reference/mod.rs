@@ -3,6 +3,7 @@
 //! `answers/` holds what the harness in `tests/reference` said of each case, so these tests need no Java. After a change
 //! to a generator, `HOWDAH_BLESS=1` asks Hadoop again about the cases that changed. `HOWDAH_SEED=N` asks it about other
 //! cases, and keeps nothing. `HOWDAH_CASES=FOLDER` leaves each case there, with a scenario that `howdah run` takes.
+//! `differences.txt` names the cases that are known to differ.
 
 mod capacity_cases;
 mod case;
@@ -10,6 +11,7 @@ mod compare;
 mod dice;
 mod fair_cases;
 mod preemption_cases;
+mod resource_cases;
 mod site;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use self::case::{Answer, Case};
-use self::compare::{Tally, compare};
+use self::compare::{Tally, answers_differ, compare};
 use self::site::Purpose;
 
 struct Suite {
@@ -35,9 +37,17 @@ const CAPACITY_LEAVES: Suite =
     Suite { name: "capacity-leaves", generate: preemption_cases::within_a_leaf, count: 40, ..CAPACITY_MIXES };
 const CAPACITY_MASTERS: Suite =
     Suite { name: "capacity-masters", generate: preemption_cases::of_masters, count: 20, ..CAPACITY_MIXES };
+const GPU_MIXES: Suite = Suite { name: "gpu-mixes", generate: resource_cases::generate, count: 20, ..CAPACITY_MIXES };
 const CAPACITY_FILES: Suite =
     Suite { name: "capacity-files", purpose: Purpose::Placement, count: 500, ..CAPACITY_MIXES };
 const FAIR_FILES: Suite = Suite { name: "fair-files", generate: fair_cases::generate, ..CAPACITY_FILES };
+
+/// The lines of `differences.txt`: a case, the kind of difference, and its cause.
+fn known_differences() -> Vec<[String; 3]> {
+    let text = fs::read_to_string("tests/schedulers/reference/differences.txt").unwrap();
+    let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    lines.map(|line| Vec::from_iter(line.splitn(3, ' ').map(String::from)).try_into().unwrap()).collect()
+}
 
 /// Asks the real ResourceManager about cases that have been written under `folder`.
 fn ask_hadoop(cases: &[&Case], folder: &Path) -> Vec<Answer> {
@@ -83,9 +93,8 @@ impl Suite {
         answers
     }
 
-    /// Asserts that no more cases differ than `allowed` says for each kind of difference, and none in any other way.
-    /// The mixes are chaotic, so theirs are a little above the counts in `docs/accuracy.md`.
-    fn check(&self, allowed: &[(&str, usize)]) -> Tally {
+    /// Asserts that no recorded case differs but those that are known to.
+    fn check(&self) -> Tally {
         let scratch = tempfile::tempdir().unwrap();
         let folder = std::env::var_os("HOWDAH_CASES").map_or(scratch.path().into(), PathBuf::from);
         let seed = std::env::var("HOWDAH_SEED").ok().map(|seed| seed.parse().unwrap());
@@ -103,9 +112,11 @@ impl Suite {
             }
         }
         println!("{}: these cases differ: {differing:?}. {tally:?}", self.name);
-        for (kind, numbers) in &differing {
-            let most = allowed.iter().find(|(of, _)| of == kind).map_or(0, |&(_, most)| most);
-            assert!(numbers.len() <= most, "{kind}: {numbers:?}");
+        let known = known_differences();
+        for (kind, numbers) in differing.iter().filter(|_| seed.is_none()) {
+            let is_known = |number: usize| known.iter().any(|[case, of, _]| *case == cases[number].name && of == kind);
+            let new = Vec::from_iter(numbers.iter().filter(|&&number| !is_known(number)));
+            assert!(new.is_empty(), "{kind}: {new:?}");
         }
         tally
     }
@@ -113,34 +124,39 @@ impl Suite {
 
 #[test]
 fn capacity_runs_the_files_that_hadoop_accepts_and_places_each_job_in_hadoops_queue() {
-    let tally = CAPACITY_FILES.check(&[("limits", 17)]);
+    let tally = CAPACITY_FILES.check();
     assert!(tally.accepted > 300 && tally.placed > 1000 && tally.rejected > 100);
 }
 
 #[test]
 fn fair_runs_the_files_that_hadoop_accepts_and_places_each_job_in_hadoops_queue() {
-    let tally = FAIR_FILES.check(&[("rejection", 1)]);
+    let tally = FAIR_FILES.check();
     assert!(tally.accepted > 300 && tally.placed > 1000 && tally.rejected > 100);
 }
 
 #[test]
 fn capacity_shares_a_contended_cluster_and_preempts_as_hadoop_does() {
-    assert!(CAPACITY_MIXES.check(&[("holdings", 16), ("preemption", 6), ("limits", 1)]).preempting > 10);
+    assert!(CAPACITY_MIXES.check().preempting > 10);
 }
 
 #[test]
 fn fair_shares_a_contended_cluster_and_preempts_as_hadoop_does() {
-    assert!(FAIR_MIXES.check(&[("holdings", 25), ("preemption", 4)]).preempting > 10);
+    assert!(FAIR_MIXES.check().preempting > 10);
 }
 
 #[test]
 fn capacity_preempts_within_a_leaf_as_hadoop_does() {
-    assert!(CAPACITY_LEAVES.check(&[]).preempting > 20);
+    assert!(CAPACITY_LEAVES.check().preempting > 20);
 }
 
 #[test]
 fn capacity_preempts_application_masters_as_hadoop_does() {
-    assert!(CAPACITY_MASTERS.check(&[]).preempting > 10);
+    assert!(CAPACITY_MASTERS.check().preempting > 10);
+}
+
+#[test]
+fn gpus_limit_what_a_node_runs_as_in_hadoop() {
+    assert_eq!(GPU_MIXES.check().accepted, 20);
 }
 
 #[test]
@@ -162,5 +178,30 @@ fn the_real_resource_manager_still_gives_the_recorded_answers() {
         assert_eq!((live.refusal.is_some(), queues), (recorded.refusal.is_some(), recorded_queues), "{}", case.name);
         let differences = |answer| compare(case, answer, &folder.path().join(&case.name), &mut Tally::default()).len();
         assert!(differences(&live) <= differences(&recorded), "{}", case.name);
+    }
+}
+
+#[test]
+#[ignore = "needs Java and Maven"]
+fn hadoop_differs_from_itself_on_the_mixes_that_are_said_to_turn_on_the_order_of_heartbeats() {
+    let (folder, known) = (tempfile::tempdir().unwrap(), known_differences());
+    let (mut cases, mut recorded) = (Vec::new(), Vec::new());
+    for suite in [CAPACITY_MIXES, FAIR_MIXES, CAPACITY_LEAVES, CAPACITY_MASTERS] {
+        let all = suite.cases(0, suite.count, folder.path());
+        let answers = suite.recorded(&all, folder.path());
+        for (mut case, answer) in all.into_iter().zip(answers) {
+            let mut causes = known.iter().filter(|[name, ..]| *name == case.name).map(|[.., cause]| cause);
+            case.script.seed = causes.find_map(|cause| cause.strip_prefix("seed ")?.parse().ok());
+            if case.script.seed.is_some() {
+                case.write(&folder.path().join(&case.name));
+                cases.push(case);
+                recorded.push(answer);
+            }
+        }
+    }
+    let again = ask_hadoop(&Vec::from_iter(&cases), folder.path());
+    assert!(!cases.is_empty() && again.len() == cases.len());
+    for ((case, again), recorded) in cases.iter().zip(again).zip(recorded) {
+        assert!(answers_differ(case, &recorded, &again), "{}", case.name);
     }
 }

@@ -44,7 +44,7 @@ impl Site {
         let has_gpus = purpose == Purpose::Placement && dice.chance(15);
         yarn_site.set_some("yarn.resource-types", has_gpus.then_some(GPU));
         let preempts = dice.chance(50);
-        let nodes = vec![NodeGroup { count, memory, vcores, label: None, exclusive: true }];
+        let nodes = vec![NodeGroup { count, memory, vcores, gpus: 0, label: None, exclusive: true }];
         Self { dice, purpose, yarn_site, nodes, has_gpus, preempts, leaves: vec![], parents: vec![], open: vec![] }
     }
 
@@ -156,7 +156,15 @@ impl Site {
         Case {
             name: String::new(),
             files: vec![("core-site.xml", core_site.into_xml()), ("yarn-site.xml", self.yarn_site.into_xml()), file],
-            script: Script { nodes: self.nodes, nodes_per_rack, input_nodes, applications, seconds, period: 50 },
+            script: Script {
+                nodes: self.nodes,
+                nodes_per_rack,
+                input_nodes,
+                applications,
+                seconds,
+                period: 50,
+                seed: None,
+            },
             preemption_interval,
         }
     }

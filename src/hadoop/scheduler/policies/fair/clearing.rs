@@ -70,6 +70,10 @@ impl<'a> Clearing<'a> {
         owed: Resources,
     ) -> Vec<&'a Container> {
         let Some(request) = job.next(LANE) else { return Vec::new() };
+        // Victims are chosen for their memory and vcores, which are of no use while something else is lacking.
+        if self.by_node.keys().all(|&node| review.nodes.lacks_further(node, job.next[0])) {
+            return Vec::new();
+        }
         let mut left = (owed.units / request.size.units.max(1)).min(job.counts(request.kind).waiting.into());
         let mut places: Vec<_> =
             review.preferred_nodes(job).into_iter().map(|(node, count)| (Some(node), count)).collect();

@@ -1,6 +1,8 @@
 package howdah.reference.yarn;
 
 import java.util.List;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.ResourceInformation;
 
 /** What a case's {@code script.json} holds. Times are in seconds and memory is in MiB. */
 final class Script {
@@ -9,6 +11,7 @@ final class Script {
         int count = 4;
         int memory = 8192;
         int vcores = 8;
+        int gpus;
         String label;
         boolean exclusive = true;
     }
@@ -25,6 +28,7 @@ final class Script {
         int masterMemory = 1536;
         int memory = 1024;
         int vcores = 1;
+        int gpus;
         int tasks = 1;
         double seconds = 10;
         /** Each task prefers this many nodes. */
@@ -44,6 +48,15 @@ final class Script {
     long seed = 1;
     double masterLaunch = 3;
     double taskLaunch = 1;
+
+    /** GPUs must be among the resource types unless there are none. */
+    static Resource resource(int memory, int vcores, int gpus) {
+        Resource resource = Resource.newInstance(memory, vcores);
+        if (gpus > 0) {
+            resource.setResourceValue(ResourceInformation.GPU_URI, gpus);
+        }
+        return resource;
+    }
 
     static long millis(double seconds) {
         return Math.round(seconds * 1000);

@@ -102,7 +102,7 @@ final class StandInCluster {
                 if (group.label != null) {
                     labels.addLabelsToNode(Map.of(NodeId.newInstance(node.id.getHost(), 0), Set.of(group.label)));
                 }
-                node.register(Resource.newInstance(group.memory, group.vcores));
+                node.register(Script.resource(group.memory, group.vcores, group.gpus));
                 rm.drain();
             }
         }

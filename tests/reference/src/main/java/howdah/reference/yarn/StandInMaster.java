@@ -85,7 +85,7 @@ final class StandInMaster {
 
     private ResourceRequest requestFor(String place) {
         Script.Application script = application.script;
-        Resource size = Resource.newInstance(script.memory, script.vcores);
+        Resource size = Script.resource(script.memory, script.vcores, script.gpus);
         String label = place.equals(ResourceRequest.ANY) ? script.label : null;
         return ResourceRequest.newInstance(OF_MAPS, place, size, waiting.get(place).size(), true, label);
     }
