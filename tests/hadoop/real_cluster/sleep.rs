@@ -6,6 +6,7 @@ use super::{Figures, RealJob, answers, cluster_with, mean, on_many_seeds, real_j
 use crate::support::Ran;
 
 const PLAN: &str = include_str!("../../reference/cluster/plans/sleep.txt");
+const MANY_REDUCES: &str = include_str!("../../reference/cluster/plans/many-reduces.txt");
 
 /// A job of the plan.
 struct Sleep {
@@ -32,9 +33,9 @@ impl Sleep {
 }
 
 /// The jobs that had the cluster together.
-fn groups() -> Vec<Vec<Sleep>> {
-    let (mut real, mut flags, mut groups) = (real_jobs(&answers("sleep")), String::new(), vec![Vec::new()]);
-    for words in PLAN.lines().map(|line| Vec::from_iter(line.split_whitespace())) {
+fn groups(name: &str, plan: &'static str) -> Vec<Vec<Sleep>> {
+    let (mut real, mut flags, mut groups) = (real_jobs(&answers(name)), String::new(), vec![Vec::new()]);
+    for words in plan.lines().map(|line| Vec::from_iter(line.split_whitespace())) {
         match words[..] {
             ["set", ..] => flags = format!("{flags} {}", words[1..].join(" ")),
             ["run" | "start", name, ..] => {
@@ -80,7 +81,7 @@ fn real_early_reduces(job: &RealJob) -> f64 {
 
 #[test]
 fn sleep_jobs_take_hadoops_time_and_start_as_many_reduces_early() {
-    let (groups, mut figures) = (groups(), Figures::default());
+    let (groups, mut figures) = (groups("sleep", PLAN), Figures::default());
     // The first job is mostly launches, and is not predicted.
     for group in &groups[1..] {
         let others = groups.iter().filter(|other| other[0].real.run != group[0].real.run);
@@ -96,5 +97,22 @@ fn sleep_jobs_take_hadoops_time_and_start_as_many_reduces_early() {
         }
     }
     assert_eq!(groups.iter().flatten().count(), 7);
+    figures.assert_met();
+}
+
+/// This job shared its cores with other work, so its launches took 17 to 70 s, and only its own can stand for them. It
+/// misses the bounds above, and these keep it from getting worse.
+#[test]
+fn a_sleep_job_with_twenty_reduces_starts_as_many_early_once_its_maps_end_apart() {
+    let (job, mut figures) = (&groups("many-reduces", MANY_REDUCES)[0][0], Figures::default());
+    let (name, toml) = (&job.real.run, cluster_with(&job.entry(job.real.submit_ms)));
+    let flags = format!("{} {}", launch_times(&[job]), job.flags);
+    let (alike, seconds) = (on_many_seeds(&toml, &flags), (job.real.finish_ms - job.real.submit_ms) as f64 / 1e3);
+    figures.within(0.15, &format!("{name}, s"), seconds, mean(&alike, |ran| ran.seconds(name)));
+    let apart = on_many_seeds(&toml, &format!("{flags} failures.slow_nodes=0.75 failures.slowdown=1.1"));
+    let [alike, apart] = [alike, apart].map(|runs| mean(&runs, |ran| simulated_early_reduces(ran, name)));
+    let real = real_early_reduces(&job.real);
+    let figure = format!("{name}, early reduces: {real} / {alike:.1}, and {apart:.1} on unequal nodes");
+    figures.note((real - apart).abs() <= 1.0, figure);
     figures.assert_met();
 }

@@ -36,7 +36,7 @@ use crate::engine::state::{Cell, Map, Step, Table};
 use crate::hadoop::resources::Resources;
 use crate::hadoop::scheduler::classes::PartitionId;
 use crate::hadoop::scheduler::policy::Charge;
-use crate::hadoop::scheduler::settings::part_of;
+use crate::hadoop::scheduler::settings::{ROOT, part_of};
 use crate::hadoop::scheduler::{
     Admission, CapacitySettings, Choice, ClusterView, JobView, Lane, Offer, Policy, PolicySetup, Review,
 };
@@ -106,7 +106,7 @@ impl Capacity {
                 self.shift(step, (lane, 0), job, &[Load::of(views[0], lane), Load::of(views[1], lane)], false);
             }
         }
-        self.schedule_review(step, now, cluster);
+        self.schedule_review(step, now);
     }
 
     #[inline]
@@ -140,9 +140,11 @@ impl Capacity {
     }
 
     #[inline]
-    fn schedule_review(&mut self, step: Step, now: SimTime, cluster: &ClusterView) {
+    fn schedule_review(&mut self, step: Step, now: SimTime) {
         let has_rivals = || self.trees[0].active_leaves() > 1 || self.settings.intra_queue.is_some();
-        if self.preempts && has_rivals() && cluster.wanted(Lane::Containers) != Resources::NONE {
+        // The cluster's own totals do not yet count a job that is being submitted.
+        let is_asked = || self.trees.iter().any(|tree| tree.load(Lane::Containers, ROOT).asks());
+        if self.preempts && has_rivals() && is_asked() {
             let due = tick_after(now, self.settings.preemption_interval);
             if self.review.is_none_or(|scheduled| due < scheduled) {
                 self.review.set(step, Some(due));
@@ -231,13 +233,13 @@ impl Policy for Capacity {
         self.admit_around(step, now, cluster, job);
     }
 
-    fn charge(&mut self, step: Step, now: SimTime, cluster: &ClusterView, job: &JobView, charge: Charge) {
+    fn charge(&mut self, step: Step, now: SimTime, _: &ClusterView, job: &JobView, charge: Charge) {
         let Charge { partition, size, is_reserved, is_added } = charge;
         match is_reserved {
             true => self.shift(step, (Lane::Containers, partition), job, &Load::change(size, is_added), true),
             false => self.relocate(step, job, partition, size, is_added),
         }
-        self.schedule_review(step, now, cluster);
+        self.schedule_review(step, now);
     }
 
     fn offer(&self, offer: &mut Offer) -> Option<Choice> {
@@ -270,7 +272,7 @@ impl Policy for Capacity {
         for limit in self.gate.binding_limits() {
             self.admit(step, now, cluster, &[limit]);
         }
-        self.schedule_review(step, now, cluster);
+        self.schedule_review(step, now);
     }
 
     fn headroom(&self, _: &ClusterView, job: &JobView) -> Resources {
