@@ -11,7 +11,7 @@ use crate::scenario::Loaded;
 use crate::units::Bytes;
 use crate::workload::history::{self, RecordedJob, TaskKind};
 
-pub(super) const OF_SPARK: &str = "spark";
+const OF_SPARK: &str = "spark";
 
 /// The tasks of one kind in one job.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

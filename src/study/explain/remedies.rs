@@ -3,7 +3,6 @@
 
 use super::answer::Effort::{self, Hardware, Rework, Setting};
 use super::facts::{Facts, Set, amount_of, set};
-use super::memory_use::OF_SPARK;
 use crate::hadoop::{Cause, TaskKind, split_size};
 use crate::report::NarrowPhaseSummary;
 
@@ -44,6 +43,11 @@ pub(super) fn for_causes(causes: impl Iterator<Item = Cause>, facts: &Facts) -> 
             Cause::Failures => list.recover_sooner(),
             Cause::FixedTime => {}
         }
+    }
+    // Memory that real tasks left unused is worth a try, whatever the causes.
+    if facts.has_containers() && facts.memory.iter().any(|it| it.kind == "map") {
+        list.cause = Cause::Memory;
+        list.shrink_containers();
     }
     list.remedies
 }
@@ -95,7 +99,7 @@ impl List<'_> {
         self.add_nodes();
     }
 
-    fn free_memory(&mut self) {
+    fn shrink_containers(&mut self) {
         let facts = self.facts;
         let used = |kind: &str| facts.memory.iter().filter(|it| it.kind == kind).map(|it| it.peak_used_bytes).max();
         let smaller = [TaskKind::Map, TaskKind::Reduce].map(|kind| {
@@ -114,10 +118,13 @@ impl List<'_> {
             None => format!("Ask for containers of half the size{FITS}"),
         };
         self.add(Setting, what, smaller.into_iter().flatten().flatten().collect());
+    }
+
+    fn free_memory(&mut self) {
+        let facts = self.facts;
+        self.shrink_containers();
         if let Some(container) = facts.spark(|conf, _| conf.map.container.units) {
-            let what =
-                format!("Ask for executors of half the size{}", if used(OF_SPARK).is_some() { "" } else { FITS });
-            self.add(Setting, what, executor_memory(container / 2));
+            self.add(Setting, format!("Ask for executors of half the size{FITS}"), executor_memory(container / 2));
         }
         self.add_executor_cores();
         let offered = facts.scaled("yarn.nodemanager.", &["resource.memory-mb", "resource-type.memory-mb"], 2.0);
@@ -440,6 +447,7 @@ impl List<'_> {
         self.add(Hardware, "Disks twice as fast", doubled(facts, "cluster.disk_speedup"));
         self.add(Hardware, "SSDs", set("cluster.disk_type", "ssd"));
         self.add(Hardware, "Twice the disks in each node", facts.scaled("cluster.", &["disks"], 2.0));
+        self.add(Hardware, "Serve shuffle data twice as fast", facts.scaled("cluster.", &["shuffle_speed"], 2.0));
     }
 
     fn relieve_links(&mut self) {

@@ -107,8 +107,14 @@ impl<'a> Trials<'a> {
         let known = MemoryRule::breaches(&self.loaded.scenario);
         let fits = MemoryRule::breaches(&scenario).iter().all(|breach| known.contains(breach));
         let new = warnings.into_iter().filter(|warning| !self.loaded.warnings.contains(warning));
-        let cautions = new.map(|warning| warning.trim_start_matches(PLACE).trim_start_matches(": ").into()).collect();
+        let cautions = new.map(|warning| self.without_place(&warning).to_owned()).collect();
         (fits && scenario != self.loaded.scenario).then_some(Candidate { remedy, cautions, runs: Vec::new() })
+    }
+
+    /// A warning about a remedy, without the start that points at the remedy or at a line of the scenario.
+    fn without_place<'w>(&self, warning: &'w str) -> &'w str {
+        let rest = warning.strip_prefix(PLACE).or_else(|| warning.strip_prefix(self.base.name()));
+        rest.and_then(|rest| rest.split_once(": ")).map_or(warning, |(_, text)| text)
     }
 
     /// Brings the candidates, and the scenario as it is, up to so many seeds.
