@@ -28,7 +28,10 @@ impl Scale {
         let room = room.max(2);
         let mut scale = match &axis.spacing {
             Spacing::Linear(unit) => Self::linear(fixed.or(extent).unwrap_or((0.0, 1.0)), *unit, room, rounded),
-            Spacing::Log(unit) => Self::log(fixed.or(extent).unwrap_or((1.0, 10.0)), *unit, room),
+            // The two ticks just outside a fixed range are dropped, and so take no room.
+            Spacing::Log(unit) => {
+                Self::log(fixed.or(extent).unwrap_or((1.0, 10.0)), *unit, room + 2 * usize::from(fixed.is_some()))
+            }
             Spacing::Categories(names) => {
                 let shown = names.iter().enumerate().step_by(names.len().div_ceil(2 * room).max(1));
                 let ticks = shown.map(|(index, name)| (index as f64, name.clone())).collect();

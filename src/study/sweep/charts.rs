@@ -108,7 +108,9 @@ fn against(findings: &Findings, effect: &Effect, second: Option<&Effect>) -> Cha
         Some(second) => format!("By {} and {}", effect.key, second.key),
         None => format!("By {}", effect.key),
     };
-    let mut chart = Chart::new(title, axis, metric_axis(findings));
+    // A metric with a selector has a long label, which runs up the side.
+    let height = (110 + 7 * findings.metric.label.chars().count() as u32).clamp(340, 560);
+    let mut chart = Chart::new(title, axis, metric_axis(findings)).size(560, height);
     let draw = |chart: Chart, name: &str, means: Vec<(f64, Estimate)>| {
         let points = means.iter().map(|&(place, it)| (place, it.mean));
         let ends = |&(place, it): &(f64, Estimate)| it.margin.map(|by| [-by, by].map(|by| (place, it.mean + by)));
