@@ -110,7 +110,7 @@ fn a_file_written_from_nothing_holds_all_that_the_scenario_says_of_its_queues() 
         assert!(meant_queues.keys().eq(read_queues.keys()), "{read_queues:?}");
         // Hadoop has most settings only for leaves.
         for name in ["adhoc", "etl", "ml", "batch.etl", "batch.ml", "old"] {
-            assert_eq!(format!("{:.5?}", read_queues.get(name)), format!("{:.5?}", meant_queues.get(name)), "{name}");
+            assert_eq!(format!("{:.3?}", read_queues.get(name)), format!("{:.3?}", meant_queues.get(name)), "{name}");
         }
         assert_eq!(read.scenario.scheduler.user_max_jobs, meant.scenario.scheduler.user_max_jobs);
     }

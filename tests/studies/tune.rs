@@ -205,7 +205,7 @@ fn a_bad_table_is_refused_before_any_run() {
     }
     let flows = with_study("scenario = 'flows.toml'");
     flows.write("flows.toml", "workload.flows = 'flows.csv'");
-    flows.write("flows.csv", "src,dst,bytes\n0,1,1000");
+    flows.write("flows.csv", "src,dst,bytes,start_s\n0,1,1000,0");
     flows.refuses("tune study.toml", &["none of the usual settings", "search = {"]);
     let slip = sandbox(1, "search = { 'scheduler.policy' = ['fifo', 'fiar'] }");
     assert!(slip.succeeds("tune study.toml").stderr.contains("the search leaves out `fiar`"));

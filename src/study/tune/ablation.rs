@@ -45,7 +45,8 @@ impl Ablation<'_> {
         if count < 2 || left < count || self.search.shortfall(&self.winner.runs) > 0.0 {
             return Ok(parts);
         }
-        let seeds = &self.study.seeds()[..((left + 1) / (count + 2)).clamp(1, self.winner.runs.len())];
+        // The runs must reach for each change alone, and then for adding them one by one.
+        let seeds = &self.study.seeds()[..((left + 1) / (2 * count - 1)).clamp(1, self.winner.runs.len())];
         let mut baseline = self.search.baseline.clone();
         if seeds.len() > 1 {
             baseline.extend(inquiry.run(&[Vec::new()], &seeds[1..])?.concat());

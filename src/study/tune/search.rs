@@ -15,7 +15,7 @@ use crate::{Error, Result};
 const BATCHES: usize = 20;
 /// The share of the runs that is kept for the other seeds, if there are any.
 const RACE_SHARE: f64 = 0.3;
-/// The most of them that is kept to take the winner apart.
+/// The share of them that is kept to take the winner apart. It rises to a third where less would not do.
 const ABLATION_SHARE: f64 = 0.25;
 
 /// Less is better. Any point that keeps the constraints is ahead of all that do not, and then any that loses
@@ -61,8 +61,8 @@ impl<'a> Search<'a> {
         let Request { budget, confirm, space, .. } = self.request;
         let (left, axes) = (budget - 1 - 2 * confirm, space.levels.len());
         let wanted = (axes + 2) * self.study.seeds().len().min(2) + confirm;
-        let kept = wanted.min((left as f64 * ABLATION_SHARE) as usize);
-        if axes < 2 || kept < axes + confirm { left } else { left - kept }
+        let kept = wanted.min((left as f64 * ABLATION_SHARE) as usize).max(axes + confirm);
+        if axes < 2 || 3 * kept > left { left } else { left - kept }
     }
 
     fn most_points(&self) -> usize {

@@ -98,16 +98,13 @@ impl Answer {
 
     /// The sentences under the headline.
     pub(super) fn findings(&self) -> Vec<String> {
-        let of_shortcut = self.shortcut().map(|smallest| {
-            let all = self.gain.as_ref().map(|gain| {
-                format!("All {} changes of the best settings {}.", self.changed.len(), self.effect(gain, ""))
-            });
-            Vec::from_iter(smallest.gain.as_ref().map(|gain| self.certainty(gain)).into_iter().chain(all)).join(" ")
-        });
-        match of_shortcut {
-            Some(first) => vec![first, self.evidence().replacen("the gain is", "their gain is", 1)],
-            None => vec![self.evidence()],
-        }
+        let of_smallest = self.shortcut().and_then(|smallest| smallest.gain.as_ref());
+        let Some((of_smallest, of_all)) = of_smallest.zip(self.gain.as_ref()) else { return vec![self.evidence()] };
+        let (count, effect) = (self.changed.len(), self.effect(of_all, ""));
+        vec![
+            self.certainty(of_smallest),
+            format!("All {count} changes of the best settings {effect}. {}", self.evidence()),
+        ]
     }
 
     pub(super) fn caption(&self) -> &'static str {
