@@ -123,6 +123,9 @@ fn bad_traffic_is_refused_with_its_cause() {
     }
     for (set, word) in [
         ("load=1.2", "from 0 to 1, not 1.2"),
+        ("load=nan", "`nan` is not a number"),
+        ("sizes=64kb", "could mean bits or bytes"),
+        ("sizes=64k", "not a unit of size"),
         ("duration=1d", "over the limit of 10000000"),
         ("sizes=web", "web-search, data-mining"),
         ("pattern=incast --set workload.traffic.senders=16", "only 15 hosts"),

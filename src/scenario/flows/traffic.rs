@@ -51,7 +51,8 @@ impl Form for Load {
 
     fn parse(&self, text: &str) -> std::result::Result<f64, String> {
         let (digits, whole) = text.strip_suffix('%').map_or((text, 1.0), |digits| (digits.trim_end(), 100.0));
-        match Number(f64::MIN, f64::MAX).parse(digits)? / whole {
+        let number = Number(f64::MIN, f64::MAX).parse(digits).map_err(|_| format!("`{text}` is not a number"))?;
+        match number / whole {
             load @ 0.0..=1.0 => Ok(load),
             _ => Err(format!("is a share of the hosts' links, so it must be from 0 to 1, not {text}; 0.6 is 60%")),
         }
@@ -155,9 +156,13 @@ fn read_sizes(entry: &Section) -> Result<Sizes> {
         (Some(named), _) => named,
         (_, Ok(Bytes::ZERO)) => return Err(entry.error("sizes", "must be at least 1 B")),
         (_, Ok(bytes)) => Sizes::fixed(bytes),
-        (None, Err(_)) => {
+        (None, Err(as_size)) => {
             let choices = "sizes are web-search, data-mining, one size such as 64 kB, or a file beside the scenario";
-            let path = entry.path(&SIZES).map_err(|error| error.remedy(choices))?;
+            let looks_like_size = text.starts_with(char::is_numeric) && text.ends_with(['b', 'k', 'K', 'M', 'G']);
+            let path = match entry.path(&SIZES) {
+                Err(_) if looks_like_size => return Err(entry.error("sizes", as_size)),
+                path => path.map_err(|error| error.remedy(choices))?,
+            };
             return Sizes::read(&path.expect("the key is given, and is not empty"));
         }
     };
