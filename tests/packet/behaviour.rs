@@ -55,8 +55,10 @@ fn a_timeout_shorter_than_the_delay_of_acknowledgements_does_not_fire_for_every_
 }
 
 #[test]
-fn incast_collapses_as_senders_grow_unless_the_timeout_is_short_or_the_buffer_deep() {
-    let share = |senders: u32, keys| share_of_the_link(&incast(senders, MB / u64::from(senders), keys));
+fn without_sack_incast_collapses_as_senders_grow_unless_the_timeout_is_short_or_the_buffer_deep() {
+    let share = |senders: u32, keys: &str| {
+        share_of_the_link(&incast(senders, MB / u64::from(senders), &format!("sack = false, {keys}")))
+    };
     let shares = [1, 4, 48, 64].map(|senders| share(senders, "min_rto = '200 ms'"));
     println!("1, 4, 48 and 64 senders get {shares:.3?} of the link");
     assert!(shares[0] > 0.9 && shares[1] > 0.7 && shares[2] < 0.1 && shares[3] < 0.1);

@@ -68,7 +68,10 @@ fn lengths(settings: &PacketSettings) -> [u32; 3] {
 #[test]
 fn at_a_gigabit_every_topology_has_the_usual_window_and_queues() {
     for (nodes, keys, _) in NETWORKS {
-        assert_eq!(settings(nodes, keys), PacketSettings::default(), "{keys}");
+        // A trace's interval follows the length of the path.
+        let mut found = settings(nodes, keys);
+        found.trace.interval = SimTime::ZERO;
+        assert_eq!(found, PacketSettings::default(), "{keys}");
     }
 }
 
