@@ -281,6 +281,8 @@ impl<'a> Placer<'a> {
             Some("only a mapping can put a job in a queue that `auto-create-child-queue` makes".into())
         } else if name.contains('.') && !name.starts_with("root.") {
             Some(format!("it knows a queue only by its last name or its whole path, `{whole}`"))
+        } else if undeclared == Undeclared::Refuse && !name.contains('.') && !self.exists(path) {
+            Some(format!("it makes a queue only from its whole path, `{whole}`"))
         } else {
             let is_shared = self.by_last_name.get(name).is_some_and(Option::is_none);
             is_shared.then(|| format!("several queues have that name, so it needs the whole path, `{whole}`"))
