@@ -164,7 +164,9 @@ impl List<'_> {
 
     fn add_slots(&mut self) {
         for names in [&["map_slots"][..], &["reduce_slots"], &["map_slots", "reduce_slots"]] {
-            self.add(Setting, "More slots on each node", self.facts.scaled("cluster.", names, 2.0));
+            for factor in [2.0, 4.0] {
+                self.add(Setting, "More slots on each node", self.facts.scaled("cluster.", names, factor));
+            }
         }
         self.share_room();
     }

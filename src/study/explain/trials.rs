@@ -20,6 +20,10 @@ const FIRST_SEEDS: usize = 3;
 const MOST_ADVICE: usize = 6;
 const MARGIN: f64 = 0.02;
 const FEWEST_SEEDS: usize = 6;
+/// Where runs are short, the best has at least so many. A few seeds that agree may all have missed a rare mishap, such
+/// as the loss of an ApplicationMaster.
+const SEEDS_OF_THE_BEST: usize = 24;
+const SHORT_RUN_EVENTS: u64 = 100_000;
 const MOST_SEEDS: usize = 48;
 /// No round of seeds that could be left out is started if it would take more events than this.
 const ROUND_EVENTS: u64 = 50_000_000;
@@ -82,8 +86,11 @@ impl<'a> Trials<'a> {
         let hopeful = candidates.iter().take(MOST_ADVICE).take_while(|it| self.advice(it).gain >= LEAST_GAIN).count();
 
         while seeds < MOST_SEEDS {
-            let is_unsure = |it: &Candidate| seeds < FEWEST_SEEDS || self.advice(it).margin() > MARGIN;
-            let unsure = Vec::from_iter(candidates[..hopeful].iter_mut().filter(|it| is_unsure(it)));
+            let is_short = self.first.engine.events_committed <= SHORT_RUN_EVENTS;
+            let fewest = |rank: usize| if rank == 0 && is_short { SEEDS_OF_THE_BEST } else { FEWEST_SEEDS };
+            let ranked = candidates[..hopeful].iter_mut().enumerate();
+            let unsure = ranked.filter(|(rank, it)| seeds < fewest(*rank) || self.advice(it).margin() > MARGIN);
+            let unsure = Vec::from_iter(unsure.map(|(_, it)| it));
             if unsure.is_empty() || seeds >= FIRST_SEEDS && !self.can_afford((unsure.len() + 1) * seeds) {
                 break;
             }
