@@ -144,6 +144,33 @@ fn the_first_advice_gains_what_it_says_on_fresh_seeds_and_wins_over_a_flag() {
     sandbox.refuses("explain sort.toml --out why", &["earlier explanation", "--force"]);
 }
 
+/// The `what` of each piece of advice for a scenario.
+fn advice_for(scenario: &str) -> Vec<String> {
+    let sandbox = Sandbox::new();
+    sandbox.write("asked.toml", scenario);
+    let answer: Value = serde_json::from_str(&sandbox.succeeds("explain asked.toml --json").stdout).unwrap();
+    answer["advice"].as_array().unwrap().iter().map(|it| it["what"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn no_advice_gains_by_leaving_work_undone() {
+    let maps = "[[workload.job]]\nmaps = 200\nmap_time = '4 s'";
+    let stage = "[[workload.spark]]\nstage = [{ tasks = 200, task_time = '50 ms' }]";
+    for jobs in [maps, stage] {
+        let advice = advice_for(&format!("[cluster]\nnodes = 4\nresources = 'containers'\n{jobs}"));
+        assert!(!advice.is_empty() && advice.iter().all(|what| !what.starts_with("Fewer")), "{advice:?}");
+    }
+}
+
+#[test]
+fn a_job_that_fails_is_advised_how_to_succeed_and_not_how_to_fail_sooner() {
+    let advice = advice_for(
+        "[cluster]\nnodes = 4\nresources = 'containers'\n[failures]\nattempt_failure = 0.9\n\
+         [[workload.job]]\ninput = '3 GB'\nmap_speed = '10 MB/s'",
+    );
+    assert_eq!(advice, ["Mend what makes attempts fail"]);
+}
+
 #[test]
 fn a_run_gives_no_advice_and_points_to_explain() {
     let sandbox = Sandbox::new();

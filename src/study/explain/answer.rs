@@ -108,8 +108,10 @@ pub struct Advice {
     pub interval: Option<[f64; 2]>,
     /// The seeds that it was tried on.
     pub seeds: usize,
-    /// Whether more jobs or runs fail with it, which rules it out.
+    /// Whether more jobs or runs fail with it, or on most seeds no job succeeds. That rules it out.
     pub loses_jobs: bool,
+    /// Whether every job succeeds with it, and most fail without. It is then advised whatever its gain.
+    pub saves_jobs: bool,
     /// The warnings that the scenario draws with it.
     pub cautions: Vec<String>,
 }
@@ -122,7 +124,12 @@ impl Advice {
     /// Such as `59% ± 1.2`.
     pub(super) fn gain_in_words(&self) -> String {
         let margin = self.interval.map(|_| format!(" \u{b1} {:.1}", 100.0 * self.margin())).unwrap_or_default();
-        format!("{:.1}%{margin}{}", 100.0 * self.gain, if self.loses_jobs { ", but jobs fail" } else { "" })
+        let jobs = match (self.loses_jobs, self.saves_jobs) {
+            (true, _) => ", but jobs fail",
+            (false, true) => ", and jobs succeed",
+            (false, false) => "",
+        };
+        format!("{:.1}%{margin}{jobs}", 100.0 * self.gain)
     }
 
     /// Its settings as a shell takes them.

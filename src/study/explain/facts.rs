@@ -2,7 +2,7 @@
 
 use super::memory_use::MemoryUse;
 use crate::Result;
-use crate::hadoop::{JobConf, ResourceModel, SparkConf};
+use crate::hadoop::{Cause, JobConf, ResourceModel, SparkConf};
 use crate::report::Results;
 use crate::scenario::Loaded;
 
@@ -26,6 +26,12 @@ impl<'a> Facts<'a> {
 
     pub fn has_containers(&self) -> bool {
         self.loaded.scenario.cluster.resources == ResourceModel::Containers
+    }
+
+    /// Whether some tasks take a stated time, whatever their share of the job and whatever the hardware.
+    pub fn has_fixed_times(&self) -> bool {
+        self.results.causes.contains_key(&Cause::FixedTime)
+            || self.loaded.settings.iter().any(|setting| setting.key.ends_with(".task_time"))
     }
 
     /// The largest of a figure among MapReduce's jobs, if there are any.

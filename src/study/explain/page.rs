@@ -14,7 +14,10 @@ impl Explanation {
         let mut page =
             Page::new(format_args!("{name} \u{b7} seed {} \u{b7} {}", self.seed, count(self.runs as u64, "run")));
         page.headline(self.headline().join("\n")).paragraph(self.evidence());
-        match self.advice.first() {
+        match self.advice.iter().find(|it| it.saves_jobs).or(self.advice.first()) {
+            Some(best) if best.saves_jobs => {
+                page.paragraph(format_args!("What makes the jobs succeed, in simulation: {}.", best.what))
+            }
             Some(best) => page.paragraph(format_args!(
                 "What helps most, in simulation: {} ({:.0}% less time).",
                 best.what,

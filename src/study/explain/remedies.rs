@@ -77,6 +77,13 @@ impl List<'_> {
         }
     }
 
+    /// Fewer tasks of a fixed time would not be longer, so they would gain by leaving work undone.
+    fn add_fewer_tasks(&mut self, what: &str, set: Set) {
+        if !self.facts.has_fixed_times() {
+            self.add(Setting, what, set);
+        }
+    }
+
     fn lift_limits(&mut self) {
         let facts = self.facts;
         let lifted = |names: &[&str], value| facts.replaced("scheduler.", names, value);
@@ -232,9 +239,8 @@ impl List<'_> {
             let largest = "mapreduce.input.fileinputformat.split.maxsize";
             for factor in [4, 16] {
                 let larger = set("mapreduce.input.fileinputformat.split.minsize", split.saturating_mul(factor));
-                self.add(Setting, "Fewer and larger splits", larger);
-                self.add(
-                    Setting,
+                self.add_fewer_tasks("Fewer and larger splits", larger);
+                self.add_fewer_tasks(
                     "Fewer maps",
                     facts.recounted("workload.job.", &["maps"], |maps| maps.div_ceil(factor)),
                 );
@@ -244,7 +250,7 @@ impl List<'_> {
                 many.into_iter().map(|(key, on)| (format!("{}combine_splits", key.trim_end_matches("files")), on));
             let combined = Vec::from_iter(combined);
             if !combined.is_empty() {
-                self.add(Setting, "Combine small files into splits", [combined, set(largest, split)].concat());
+                self.add_fewer_tasks("Combine small files into splits", [combined, set(largest, split)].concat());
             }
             if facts.has_containers() {
                 self.add(Setting, "Do not wait for locality", facts.replaced("yarn.", &["node-locality-delay"], "-1"));
@@ -281,9 +287,11 @@ impl List<'_> {
 
     fn merge_partitions(&mut self) {
         if let Some(partitions) = self.facts.spark(|_, spark| spark.shuffle_partitions.into()) {
-            self.add(Setting, "Fewer shuffle partitions", set("spark.sql.shuffle.partitions", partitions.div_ceil(4)));
-            self.add(
-                Setting,
+            self.add_fewer_tasks(
+                "Fewer shuffle partitions",
+                set("spark.sql.shuffle.partitions", partitions.div_ceil(4)),
+            );
+            self.add_fewer_tasks(
                 "Fewer tasks in each stage",
                 self.facts.recounted("workload.spark.", &["tasks"], |it| it.div_ceil(4)),
             );
@@ -412,7 +420,7 @@ impl List<'_> {
     fn speed_up_cores(&mut self) {
         let facts = self.facts;
         // It would shorten tasks of a fixed time too, which nothing shows that faster cores do.
-        if !facts.results.causes.contains_key(&Cause::FixedTime) {
+        if !facts.has_fixed_times() {
             self.add(Hardware, "Cores twice as fast", doubled(facts, "cluster.core_speedup"));
         }
         self.add(Hardware, "Twice the cores in each node", facts.scaled("cluster.", &["cores"], 2.0));

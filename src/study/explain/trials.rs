@@ -99,9 +99,8 @@ impl<'a> Trials<'a> {
         }
         let mut all = Vec::from_iter(candidates.iter().map(|it| self.advice(it)));
         all.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-        Ok(all
-            .into_iter()
-            .partition(|it| it.gain >= LEAST_GAIN && it.seeds > 1 && it.gain > it.margin() && !it.loses_jobs))
+        let gains = |it: &Advice| it.gain >= LEAST_GAIN && it.gain > it.margin();
+        Ok(all.into_iter().partition(|it| (gains(it) || it.saves_jobs) && it.seeds > 1 && !it.loses_jobs))
     }
 
     fn can_afford(&self, runs: usize) -> bool {
@@ -180,6 +179,9 @@ impl<'a> Trials<'a> {
         let margin = seeds::margin(&Vec::from_iter(errors.map(|error| ratio + error)));
         let lost: f64 = pairs.iter().map(|(old, new)| unsuccessful(new) - unsuccessful(old)).sum();
         let has_failed = self.usual.iter().zip(runs).any(|(old, new)| old.is_some() && new.is_none());
+        // To fail sooner is no gain, and to succeed at last is one however long it takes.
+        let is_futile = 2 * pairs.iter().filter(|(_, new)| new.jobs.succeeded == 0).count() > pairs.len();
+        let all_succeed = pairs.iter().all(|(_, new)| new.jobs.failed + new.jobs.killed == 0);
         Advice {
             cause: remedy.cause,
             what: remedy.what.clone(),
@@ -188,7 +190,8 @@ impl<'a> Trials<'a> {
             gain: 1.0 - ratio,
             interval: margin.map(|margin| [1.0 - ratio - margin, 1.0 - ratio + margin]),
             seeds: pairs.len(),
-            loses_jobs: has_failed || lost > TOLERATED_LOSS * pairs.len() as f64,
+            loses_jobs: has_failed || is_futile || lost > TOLERATED_LOSS * pairs.len() as f64,
+            saves_jobs: all_succeed && -2.0 * lost > pairs.len() as f64,
             cautions: cautions.clone(),
         }
     }
