@@ -79,6 +79,10 @@ fn the_usual_search_leaves_out_what_cannot_matter_or_is_fixed_and_knows_spark() 
     let mixed = "network.slice = '64 MiB'\nworkload.job = [{ shuffle = '1 MB', reduces = 1 }, { shuffle = '1 MB', reduces = 9 }]";
     let of_mixed = searched(mixed, "set.'mapred.compress.map.output' = false");
     assert!(of_mixed.contains("slowstart") && !of_mixed.contains("job.reduces") && !of_mixed.contains("compress"));
+    let timed =
+        "workload.job = [{ input = '1 GiB', map_time = '9 s', shuffle = '1 MB', reduces = 4, reduce_time = '9 s' }]";
+    let of_timed = searched(timed, "");
+    assert!(of_timed.contains("slowstart") && !of_timed.contains("job.reduces") && !of_timed.contains("split"));
     let of_spark = searched("workload.spark = [{ stage = [{ tasks = 8, task_time = '9 s' }] }]", "");
     assert!(of_spark.contains("spark.executor.instances") && !of_spark.contains("mapreduce"), "{of_spark}");
 }

@@ -16,6 +16,14 @@ use crate::units::Bytes;
 const MOST_TASKS: u64 = 10_000;
 /// Of a longer list, only the middle value is loaded to see whether the setting matters.
 const MOST_CHECKED: usize = 12;
+/// Properties that set a number of tasks, each with the end of the keys that fix those tasks' time. Fewer such tasks
+/// would not be longer, so they would gain by leaving work undone.
+const TASK_COUNTS: [(&str, &str); 4] = [
+    ("mapreduce.job.reduces", ".reduce_time"),
+    ("mapreduce.input.fileinputformat.split.minsize", ".map_time"),
+    ("spark.sql.shuffle.partitions", ".task_time"),
+    ("spark.sql.files.maxPartitionBytes", ".task_time"),
+];
 
 type Space = Vec<(String, Vec<String>)>;
 
@@ -26,6 +34,8 @@ pub(super) fn dimensions(study: &Study, baseline: &Loaded, metrics: [Vec<&Metric
     let mut space = metrics.iter().map(|it| of_queues(scenario, it)).find(|it| !it.is_empty()).unwrap_or_default();
     if space.is_empty() {
         space = [of_mapreduce(scenario), of_spark(scenario)].concat();
+        let states = |time: &str| baseline.settings.iter().any(|setting| setting.key.ends_with(time));
+        space.retain(|(key, _)| !TASK_COUNTS.iter().any(|&(count, time)| key.as_str() == count && states(time)));
     }
     let (place, breaches) = (format!("{}, default search", study.name()), MemoryRule::breaches(scenario).len());
     let usable = |(key, mut values): (String, Vec<String>)| {
