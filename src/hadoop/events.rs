@@ -128,3 +128,11 @@ impl<T: Into<MasterEvent>> From<(JobId, T)> for Event {
         Self::Master(job, event.into())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_event_and_its_key_fit_two_cache_lines() {
+        assert!(size_of::<Option<super::Event>>() <= 96, "{} bytes", size_of::<super::Event>());
+    }
+}

@@ -15,6 +15,8 @@ use crate::workload::Priority;
 
 /// A slot or container, from its grant to its release. Later ones sort later.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+// Padding would make every event larger.
+#[repr(Rust, packed(4))]
 pub struct ContainerId {
     pub(super) serial: u64,
     pub(super) key: Key,
