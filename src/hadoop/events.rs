@@ -75,7 +75,7 @@ pub(crate) enum Ticket {
 
 #[derive(Debug)]
 pub(crate) enum Effect {
-    Job(JobRecord),
+    Job(Box<JobRecord>),
     Task(TaskRecord),
     Stage(StageRecord),
     Executor(ExecutorRecord),

@@ -185,7 +185,7 @@ impl Masters {
         let executors = (cluster.jobs.framework(job) == Framework::Spark).then(Default::default);
         let mut causes = Causes::default();
         causes[Cause::Failures] = finish - submit;
-        cx.emit(Effect::Job(JobRecord {
+        cx.emit(Effect::Job(Box::new(JobRecord {
             job,
             status,
             submit,
@@ -197,7 +197,7 @@ impl Masters {
             executors,
             is_input_missing,
             causes,
-        }));
+        })));
         self.announce_end(cluster, job, status, cx);
     }
 

@@ -57,7 +57,8 @@ impl JobTotals {
 
     pub(super) fn summary(&self, outcome: &Outcome) -> Summary {
         let TaskCounters { maps, reduces, killed, failed, node_local, rack_local, off_rack } = self.tasks;
-        let cost = self.price_per_hour.map(|price| price * outcome.simulated.as_secs_f64() / 3600.0);
+        let work_s = outcome.failures.as_ref().map_or(outcome.simulated.as_secs_f64(), |failures| failures.work_end_s);
+        let cost = self.price_per_hour.map(|price| price * work_s / 3600.0);
         let (jobs, jobs_by, selected) = self.tenants.summaries(cost);
         let results = Results {
             digest: format!("{:016x}", outcome.digest),

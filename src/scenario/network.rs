@@ -205,8 +205,7 @@ pub(super) fn read(
     let built = is_needed.then(|| Topologies::default().build(&settings)).transpose();
     let built = built.map_err(|error| network.error("failed_links", error))?;
 
-    let product =
-        has_packets.then(|| built.as_deref().map_or(BandwidthDelay::assumed(&settings), |it| BandwidthDelay::of(it)));
+    let product = has_packets.then(|| built.as_deref().map_or(BandwidthDelay::assumed(&settings), BandwidthDelay::of));
     settings.packets = packets::read(network, product, overrides)?;
     let trace = trace::read(network, product, built.as_deref().map(|it| it.graph()))?;
     if let Some(packets) = &mut settings.packets {

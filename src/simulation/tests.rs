@@ -131,7 +131,7 @@ fn a_service_shares_queues_with_mapreduce_is_preempted_and_agrees_on_all_engines
     let run_on = |engine: &Engine| {
         let mut effects = Vec::new();
         let run = Run::new(&model, scenario.seed).unwrap().finish(engine, &mut effects).unwrap();
-        let jobs = effects.into_iter().filter_map(|(_, it)| if let Effect::Job(job) = it { Some(job) } else { None });
+        let jobs = effects.into_iter().filter_map(|(_, it)| if let Effect::Job(job) = it { Some(*job) } else { None });
         let LpId(home) = model.0.cluster.master_lp(SERVICE);
         let history: Vec<_> = run.lps().nth(home as usize).unwrap().history.iter().copied().collect();
         ((run.digest(), jobs.collect::<Vec<_>>(), history), run.stats().events_rolled_back)

@@ -311,7 +311,7 @@ impl MapReduceMaster {
             self.record(cluster, &success.launch, status, success.finish, cx);
         }
         let (Life { submitted: submit, first_grant: start, is_input_missing, .. }, finish) = (life, cx.now());
-        cx.emit(Effect::Job(JobRecord {
+        cx.emit(Effect::Job(Box::new(JobRecord {
             job,
             status,
             submit,
@@ -323,7 +323,7 @@ impl MapReduceMaster {
             executors: None,
             is_input_missing,
             causes,
-        }));
+        })));
     }
 
     fn set_timer(&self, time: SimTime, event: JobEvent, cx: &mut Cx) -> Timer {

@@ -304,7 +304,7 @@ impl Acting<'_, '_> {
         let (executors, held) = (Some(*self.state.cost), self.state.meter.total(self.submission, finish));
         let record =
             JobRecord { job, status, submit, start, finish, tasks, bytes, held, executors, is_input_missing, causes };
-        self.cx.emit(Effect::Job(record));
+        self.cx.emit(Effect::Job(Box::new(record)));
     }
 
     /// Kills the stages that run, and gives every executor back.
