@@ -105,3 +105,21 @@ fn a_host_that_does_not_mark_builds_a_backlog_of_its_own() {
     assert_near(backlog(false), 170.0, 2.0);
     assert_near(backlog(true), 50.0, 3.0);
 }
+
+#[test]
+fn no_sender_wins_a_full_queue_by_its_phase() {
+    let shares_of_resent = |keys: &str| {
+        [0.0, 0.3e-6, 31e-6].map(|later| {
+            let keys = format!("topology = 'star', host_link = '10 Gbit/s', link_delay = '2 us', {keys}");
+            let flows = [(1, 0, 10 * MB, 0.0), (2, 0, 10 * MB, later)];
+            let ran = run_on(&with_flows(3, &keys, flows), &Engine::Sequential);
+            let resent = Vec::from_iter(ran.records.flows.iter().map(|flow| f64::from(flow.retransmissions)));
+            (resent[0].min(resent[1]) / (resent[0] + resent[1]), totals(&ran).timeouts)
+        })
+    };
+    for keys in ["sack = true", "buffer = '150 kB'"] {
+        let runs = shares_of_resent(keys);
+        assert!(runs.iter().all(|&(share, timeouts)| share > 0.15 && timeouts == 0), "{keys}: {runs:?}");
+    }
+    assert!(shares_of_resent("send_jitter = false").iter().any(|&(share, _)| share < 0.05));
+}

@@ -24,7 +24,7 @@ fn every_key_changes_the_run() {
     let groups = [
         ("", "transport = 'cubic'; queue = 'red'; buffer_packets = 50; host_buffer_packets = 5; ecn = true"),
         ("", "random_loss = 0.01; segment = '1000 B'; header = '78 B'; initial_window = 4; initial_threshold = 12"),
-        ("", "max_window = '32 KiB'; ack_every = 3; duplicate_acks = 2; tcp_rules = 'ns-3'"),
+        ("", "max_window = '32 KiB'; ack_every = 3; duplicate_acks = 2; send_jitter = false; tcp_rules = 'ns-3'"),
         ("", "sack = false; pacing = true; timer_slack = '0 s'; transport = 'swift'"),
         (lossy, "min_rto = '10 ms'; syn_timeout = '3 s'; ack_delay = '1 ms'"),
         ("transport = 'dctcp',", "ecn_threshold_packets = 5; dctcp_gain = 0.5; dctcp_initial_alpha = 0"),

@@ -65,6 +65,8 @@ pub struct PacketSettings {
     pub tcp_rules: TcpRules,
     /// Whether acknowledgements are selective.
     pub sack: bool,
+    /// Whether a host's data arrives up to one packet's time late, so that senders keep no phase at a full queue.
+    pub send_jitter: bool,
     /// What the timers of tail loss probes and of reordering wait beyond their time.
     pub timer_slack: SimTime,
     /// Whether a sender spreads its window over the round trip, where its congestion control sets no rate.
@@ -133,6 +135,7 @@ impl Default for PacketSettings {
             dctcp_initial_alpha: 1.0,
             tcp_rules: TcpRules::Rfc,
             sack: true,
+            send_jitter: true,
             timer_slack: SimTime::millis(2),
             pacing: false,
             plugin_keys: BTreeMap::new(),

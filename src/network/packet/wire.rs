@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use self::switches::Switches;
 pub(super) use self::switches::Switching;
 use super::discipline::Memories;
-use super::ports::{Offered, PacketClass, Ports};
+use super::ports::{Offered, PacketClass, Port, Ports};
 use super::tcp::{Receipt, Segment};
 use super::transfers::TransferId;
-use super::{PacketEvent, Stack, Verdict};
-use crate::engine::Context;
+use super::{PacketEvent, PacketSettings, Stack, Verdict};
 use crate::engine::state::{Key, Rewind, Step};
+use crate::engine::{Context, mix};
 use crate::network::Network;
 use crate::units::{HostId, LinkId, LpId, SimTime, SiteId};
 
@@ -276,9 +276,28 @@ impl Wires {
         };
         let (to, event) =
             (LpId(site.0), |content| PacketEvent::Packet(Packet { address, content, size, links_passed }));
-        match outcome.verdict {
-            Verdict::Mark => cx.send_ranked(to, outcome.arrival, outcome.rank, event(content.marked())),
-            _ => cx.send_ranked(to, outcome.arrival, outcome.rank, event(*content)),
+        let mut arrival = outcome.arrival;
+        if is_own {
+            arrival += jitter(settings, self.ports.get(port as usize), (content, size), address.connection ^ arrival.0);
         }
+        match outcome.verdict {
+            Verdict::Mark => cx.send_ranked(to, arrival, outcome.rank, event(content.marked())),
+            _ => cx.send_ranked(to, arrival, outcome.rank, event(*content)),
+        }
+    }
+}
+
+/// How much later a host's packet is across its first link. On perfect clocks two senders keep their phase at a full
+/// queue, and the earlier takes every free place (Floyd and Jacobson, 1992). A short last segment takes the most, so no
+/// segment passes another.
+#[inline(always)]
+fn jitter(settings: &PacketSettings, port: &Port, (content, size): (&Content, u16), seed: u64) -> SimTime {
+    let full = (settings.segment.0 + settings.header.0) as u16;
+    match content {
+        Content::Data(_) if settings.send_jitter && size >= full => {
+            SimTime(((u128::from(port.time_for(full).0) * u128::from(mix(seed, 0))) >> u64::BITS) as u64)
+        }
+        Content::Data(segment) if settings.send_jitter && segment.number.0 != 0 => port.time_for(full),
+        _ => SimTime::ZERO,
     }
 }

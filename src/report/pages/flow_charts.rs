@@ -56,7 +56,9 @@ struct Mean {
 impl Mean {
     fn of(sample: impl Iterator<Item = f64>) -> Self {
         let sample = Vec::from_iter(sample);
-        let ends = mean_interval(&sample, CONFIDENCE).map(|it| [it.mean - it.half_width, it.mean + it.half_width]);
+        // The axes are logarithmic, so this is the interval of the mean's logarithm, which never reaches zero.
+        let ends = mean_interval(&sample, CONFIDENCE)
+            .map(|it| [-1.0, 1.0].map(|side| it.mean * (side * it.half_width / it.mean).exp()));
         Self { value: mean(&sample).unwrap_or(f64::NAN), ends }
     }
 }

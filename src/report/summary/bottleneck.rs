@@ -197,7 +197,16 @@ impl Results {
                 format!("Tasks waited beside free room for {share} of {time}."),
             ),
             Some(_) => (format!("The bottleneck was the {worst}."), format!("They were {uses}")),
-            None => ("There was no bottleneck.".into(), format!("The {worst} were the busiest: {uses}")),
+            None => match self.network.packets.as_ref().filter(|packets| packets.packets_dropped > 0) {
+                Some(packets) => (
+                    "No link was full for long, but packets were lost.".into(),
+                    format!(
+                        "Flows that wait for a timer leave the links idle, and there were {}. The {worst} were the busiest: {uses}",
+                        count(packets.timeouts, "timeout")
+                    ),
+                ),
+                None => ("There was no bottleneck.".into(), format!("The {worst} were the busiest: {uses}")),
+            },
         }
     }
 }

@@ -17,6 +17,9 @@ const INCAST: Pattern = Pattern::Incast { senders: 16, receiver: None };
 /// The most that an entry's flows may add up to: an exbibyte.
 const MAX_BYTES: f64 = (1_u64 << 60) as f64;
 
+/// By what share the flows that are drawn may miss their load.
+const LOAD_WORTH_A_WARNING: f64 = 0.1;
+
 keys! {
     KEYS {
         /// For `--set` and for selectors. With only one entry, `--set workload.traffic.KEY` reaches it too.
@@ -94,6 +97,16 @@ pub(super) fn add(bare: &mut BareFlows, entries: &[Section], network: &NetworkSe
             entry
                 .record
                 .warn(&entry.source, "this traffic is too short for even one flow or burst; raise its duration");
+        } else if let Arrivals::Poisson { bytes: asked, .. } = generator.arrivals {
+            let drawn = &bare.flows[bare.flows.len() - all.len()..];
+            let share = drawn.iter().map(|flow| flow.bytes.0 as f64).sum::<f64>() / asked;
+            if (share - 1.0).abs() > LOAD_WORTH_A_WARNING {
+                let message = format_args!(
+                    "so few flows are drawn that they come to {:.0}% of the load; raise the duration",
+                    share * 100.0
+                );
+                entry.record.warn(entry.source_of("duration"), message);
+            }
         }
         if let Some(size) = generator.coflow_size() {
             bare.groups.coflows.extend(all.clone().step_by(size as usize).map(|first| first..first + size as u32));

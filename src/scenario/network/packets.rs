@@ -73,6 +73,8 @@ keys! {
         DUPLICATE_ACKS: Whole = "duplicate_acks", PACKETS, default usual().duplicate_acks, needs [Packets];
         /// Selective acknowledgements, with the loss recovery that they allow.
         SACK: Switch = "sack", Switch, unset "`auto`: on, but off under ns-3's rules", needs [Packets];
+        /// A host's data arrives up to one packet's time late, so that no sender wins a full queue by its phase.
+        SEND_JITTER: Switch = "send_jitter", Switch, unset "`auto`: on, but off under ns-3's rules", needs [Packets];
         /// Added to the timers of tail loss probes and of reordering, as in Linux.
         TIMER_SLACK: Time = "timer_slack", ANY_TIME, default usual().timer_slack, needs [Packets];
         /// Spreads each window over its round trip.
@@ -154,6 +156,7 @@ pub(super) fn read(
     let tcp_rules = network.read(&TCP_RULES)?;
     if tcp_rules == TcpRules::Ns3 {
         network.derive("sack", false, "for ns-3's rules");
+        network.derive("send_jitter", false, "for ns-3's rules");
     }
     let sack = network.read_auto(&SACK, tcp_rules != TcpRules::Ns3)?;
     disable_if(!sack || tcp_rules == TcpRules::Ns3, &["timer_slack"], "only SACK by the RFCs' rules has those timers");
@@ -184,6 +187,7 @@ pub(super) fn read(
         dctcp_initial_alpha: network.read(&DCTCP_INITIAL_ALPHA)?,
         tcp_rules,
         sack,
+        send_jitter: network.read_auto(&SEND_JITTER, tcp_rules != TcpRules::Ns3)?,
         timer_slack: network.read(&TIMER_SLACK)?,
         pacing: network.read(&PACING)?,
         plugin_keys: Default::default(),

@@ -292,7 +292,11 @@ impl<E: From<PacketEvent>, F> Crossing<'_, '_, E, F> {
         let (network, step, now) = (self.network, self.cx.step(), self.cx.now());
         let graph = network.graph();
         let link = graph.links_of(SiteId(self.cx.lp().0))[port as usize];
-        let arrival = self.ports.get(port as usize).arrival(now, packet.size);
+        let mut arrival = self.ports.get(port as usize).arrival(now, packet.size);
+        if packet.hops() == 0 {
+            let (settings, seed) = (&network.stack().tcp.settings, packet.address.connection ^ arrival.0);
+            arrival += super::jitter(settings, self.ports.get(port as usize), (&packet.content, packet.size), seed);
+        }
         if network.forwarding().is_some_and(|forwarding| forwarding.down_from(link, since) < arrival) {
             self.ports.lose(step, port);
             return false;
