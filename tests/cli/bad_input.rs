@@ -40,7 +40,8 @@ fn a_bad_scenario_is_refused_with_file_line_and_cause() {
         sandbox.write("bad.toml", SCENARIO.replace("nodes = 12", line));
         sandbox.refuses("run bad.toml", &words);
     }
-    sandbox.refuses("run day.tsv", &["day.tsv:1"]);
+    sandbox.write("notes.toml", "neither a scenario nor a trace\n");
+    sandbox.refuses("run notes.toml", &["notes.toml:1"]);
 }
 
 #[test]

@@ -55,7 +55,9 @@ fn figures(values: impl Iterator<Item = f64>) -> [f64; 2] {
 #[test]
 fn a_flow_that_is_alone_takes_its_ideal_time() {
     for uplink in ["400 Mbit/s", "1 Gbit/s", "10 Gbit/s"] {
-        for (model, most) in [("model = 'flow'", 1.0001), ("model = 'packet', initial_window = 100", 1.03)] {
+        for (model, most) in
+            [("model = 'flow'", 1.0001), ("model = 'packet', initial_window = 100, send_jitter = false", 1.03)]
+        {
             let sizes = [1, 1448, 1449, 30_000, 100_000].into_iter().zip(0..);
             let flows =
                 sizes.flat_map(|(bytes, at)| [(0, 1, bytes, f64::from(at)), (0, 3, bytes, f64::from(at) + 0.5)]);
@@ -106,8 +108,8 @@ fn the_summary_agrees_with_the_rows_on_every_engine_in_both_models() {
 
 #[test]
 fn each_flow_counts_its_own_retransmissions() {
-    let flows = [(1, 0, 200_000, 0.0), (2, 0, 200_000, 0.0), (3, 4, 200_000, 0.0)];
-    let ran = support::agree_on(&with_flows(5, "model = 'packet', hosts_per_rack = 3, buffer_packets = 8", flows));
+    let flows = [(2, 0, 2_000_000, 0.0), (3, 0, 2_000_000, 0.0), (4, 5, 2_000_000, 0.0)];
+    let ran = support::agree_on(&with_flows(6, "model = 'packet', hosts_per_rack = 2, buffer_packets = 8", flows));
     let of = |rows: &[u64]| {
         ran.records
             .flows

@@ -1,6 +1,6 @@
 //! Exact max-min fairness, by progressive filling at every arrival and departure: the oracle.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use howdah::engine::Engine;
@@ -12,8 +12,8 @@ use howdah::units::{HostId, LinkId, SimTime};
 /// The paths of the flows between each two hosts, in the order of their starts.
 type Paths = BTreeMap<(HostId, HostId), VecDeque<Vec<usize>>>;
 
-/// A topology that notes the paths that it gives.
-struct Watched(Box<dyn Topology>, Arc<Mutex<Paths>>);
+/// A topology that notes the path that it gives each flow, once.
+struct Watched(Box<dyn Topology>, Arc<Mutex<Paths>>, Mutex<HashSet<u64>>);
 
 impl Topology for Watched {
     fn graph(&self) -> &Graph {
@@ -26,14 +26,18 @@ impl Topology for Watched {
             path.push(link.index());
             each_link(link);
         });
-        self.1.lock().unwrap().entry((src, dst)).or_default().push_back(path);
+        if self.2.lock().unwrap().insert(flow_hash) {
+            self.1.lock().unwrap().entry((src, dst)).or_default().push_back(path);
+        }
     }
 }
 
 fn watched_run(scenario: &Scenario) -> (Records, Paths) {
     let (paths, mut plugins, mut scenario) = (Arc::default(), Plugins::default(), scenario.clone());
     let (noted, settings) = (Arc::clone(&paths), scenario.network.clone());
-    let watch = move |_: &NetworkSettings| Ok(Watched(Topologies::default().build(&settings)?, Arc::clone(&noted)));
+    let watch = move |_: &NetworkSettings| {
+        Ok(Watched(Topologies::default().build(&settings)?, Arc::clone(&noted), Mutex::default()))
+    };
     plugins.topologies.register(&scenario.network.topology, watch);
     scenario.network.failed_links.clear();
     let simulation = Simulation::with_plugins(&scenario, &plugins).unwrap();

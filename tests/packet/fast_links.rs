@@ -68,9 +68,10 @@ fn lengths(settings: &PacketSettings) -> [u32; 3] {
 #[test]
 fn at_a_gigabit_every_topology_has_the_usual_window_and_queues() {
     for (nodes, keys, _) in NETWORKS {
-        // A trace's interval follows the length of the path.
+        // A trace's interval and a flowlet's gap follow the length of the path.
         let mut found = settings(nodes, keys);
         found.trace.interval = SimTime::ZERO;
+        found.switches.flowlet_gap = PacketSettings::default().switches.flowlet_gap;
         assert_eq!(found, PacketSettings::default(), "{keys}");
     }
 }

@@ -47,7 +47,8 @@ fn a_congestion_control_sets_a_rate_and_sees_the_round_trips() {
     for rate in [500.0, 40_000.0] {
         let mut plugins = Plugins::default();
         plugins.protocols.register_transport("newreno", move |_| Steady(rate));
-        let ran = run_with(&with_flows(2, "topology = 'star'", [(1, 0, 1448 * 1001, 0.0)]), &plugins);
+        let ran =
+            run_with(&with_flows(2, "topology = 'star', send_jitter = false", [(1, 0, 1448 * 1001, 0.0)]), &plugins);
         assert_near(times(&ran)[0], 1000.0 / rate, 3e-4);
     }
 }

@@ -30,6 +30,7 @@ fn losing(lost: &'static [u32], segments: u64, keys: &str) -> (f64, u64, u64) {
     let mut plugins = Plugins::default();
     plugins.protocols.register_queue("drop-tail", move |_| Chosen(lost));
     let keys = format!("topology = 'star', link_delay = '{LINK_DELAY}', ack_every = 1, host_marking = false, {keys}");
+    let keys = format!("{keys}, send_jitter = false");
     let ran = run_with(&with_flows(2, &keys, [(1, 0, 1448 * segments, 0.0)]), &plugins);
     assert_eq!(totals(&ran).packets_dropped, lost.len() as u64);
     (times(&ran)[0] / ROUND_TRIP, totals(&ran).retransmissions, totals(&ran).timeouts)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::conf::JobConf;
 use super::spark_conf::SparkConf;
 use crate::hadoop::records::TaskKind;
-use crate::hadoop::resources::{Lane, Resources};
+use crate::hadoop::resources::{Further, Lane, Resources};
 use crate::hadoop::settings::{ClusterSettings, ResourceModel};
 use crate::units::{Bytes, JobId, QueueId, UserId};
 use crate::workload::spark::Application;
@@ -33,6 +33,11 @@ impl Submission {
     /// The node labels that its two components and its ApplicationMaster ask for.
     pub(crate) fn labels(&self) -> &[Option<String>; 3] {
         &self.conf.labels
+    }
+
+    /// What a container of each of its two components needs of the cluster's further resource types.
+    pub(crate) fn further(&self) -> [Further; 2] {
+        [self.conf.map.further, self.conf.reduce.further]
     }
 
     /// Its work and its properties, if it is a Spark application.

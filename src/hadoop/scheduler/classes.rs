@@ -140,7 +140,7 @@ impl ClassTable {
         }
         let mut further = [0; 2];
         if !cluster.further_resources.is_empty() {
-            further = [job.conf.map, job.conf.reduce].map(|conf| self.add_further(conf.further));
+            further = job.further().map(|needs| self.add_further(needs));
             self.job_further.push(further);
         }
         let room = |lane, free, partition, further| Room { lane, free, partition, whole: Resources::NONE, further };

@@ -289,15 +289,15 @@ impl Wires {
 
 /// How much later a host's packet is across its first link. On perfect clocks two senders keep their phase at a full
 /// queue, and the earlier takes every free place (Floyd and Jacobson, 1992). A short last segment takes the most, so no
-/// segment passes another.
+/// segment passes another, and a first segment none.
 #[inline(always)]
 fn jitter(settings: &PacketSettings, port: &Port, (content, size): (&Content, u16), seed: u64) -> SimTime {
     let full = (settings.segment.0 + settings.header.0) as u16;
     match content {
-        Content::Data(_) if settings.send_jitter && size >= full => {
-            SimTime(((u128::from(port.time_for(full).0) * u128::from(mix(seed, 0))) >> u64::BITS) as u64)
+        Content::Data(segment) if settings.send_jitter && segment.number.0 != 0 => {
+            let share = if size >= full { mix(seed, 0) } else { u64::MAX };
+            SimTime(((u128::from(port.time_for(full).0) * u128::from(share)) >> u64::BITS) as u64)
         }
-        Content::Data(segment) if settings.send_jitter && segment.number.0 != 0 => port.time_for(full),
         _ => SimTime::ZERO,
     }
 }

@@ -130,6 +130,10 @@ impl List<'_> {
     fn free_memory(&mut self) {
         let facts = self.facts;
         self.shrink_containers();
+        let is_coarse = |mib: &str| mib.parse().is_ok_and(|mib: u64| mib > 1024);
+        let finer =
+            facts.changed("yarn.scheduler.", &["minimum-allocation-mb"], |it| is_coarse(it).then(|| "1024".into()));
+        self.add(Setting, "Round containers up by less", finer);
         if let Some(container) = facts.spark(|conf, _| conf.map.container.units) {
             self.add(Setting, format!("Ask for executors of half the size{FITS}"), executor_memory(container / 2));
         }

@@ -61,7 +61,7 @@ pub(super) fn add_section(page: &mut Page, findings: &Findings) {
     }
     page.note(
         "A slowdown is a flow's time over the least that its path allows. A curve is the mean over the seeds of each \
-         run's figure, and its band the 95% confidence interval of its logarithm. Where a run has under 100 flows of a size, its 99th \
+         run's figure, and its band the 95% confidence interval, taken on logarithms. Where a run has under 100 flows of a size, its 99th \
          percentile is the slowest of them. flows-by-size.csv has every point's figures and counts.",
     );
 }

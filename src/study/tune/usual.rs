@@ -15,6 +15,8 @@ use crate::units::Bytes;
 
 const MOST_TASKS: u64 = 10_000;
 /// Of a longer list, only the middle value is loaded to see whether the setting matters.
+/// Fair's default room for ApplicationMasters. Capacity's is a fifth of it.
+const MASTER_SHARE: f64 = 0.5;
 const MOST_CHECKED: usize = 12;
 /// Properties that set a number of tasks, each with the end of the keys that fix those tasks' time. Fewer such tasks
 /// would not be longer, so they would gain by leaving work undone.
@@ -89,6 +91,11 @@ fn of_queues(scenario: &Scenario, metrics: &[&Metric]) -> Space {
             open.swap_remove(siblings[0]);
             let shares = (5..=95).step_by(5).chain(Some(own.round() as u32).filter(|own| (1..100).contains(own)));
             space.push((format!("scheduler.queue.{name}.share"), texts(BTreeSet::from_iter(shares))));
+            // Room for ApplicationMasters grows with the share, but costs the other queues far less.
+            if scenario.cluster.resources == ResourceModel::Containers && queue.max_master_share < MASTER_SHARE {
+                let values = texts([queue.max_master_share, MASTER_SHARE]);
+                space.push((format!("scheduler.queue.{name}.max_master_share"), values));
+            }
         }
     }
     space

@@ -24,12 +24,19 @@ const LEADERS: &[Leader] = &[
     (
         "cluster.resources",
         &["cluster.heartbeat", "scheduler.policy", "hadoop.version", "hadoop.dfs.blocksize"],
-        &["cluster.ma", "cluster.reduce_slots", "scheduler.", "hadoop.", "workload.setup_time"],
+        &[
+            "cluster.ma",
+            "cluster.job_conf_size",
+            "cluster.reduce_slots",
+            "scheduler.",
+            "hadoop.",
+            "workload.setup_time",
+        ],
     ),
     (
         "hadoop.version",
         &["scheduler.priorities", "hadoop.yarn.scheduler.maximum-allocation-vcores", "hadoop.dfs.blocksize"],
-        &["hadoop."],
+        &["hadoop.", "cluster.job_conf_size"],
     ),
     (
         "scheduler.policy",
