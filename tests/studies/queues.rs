@@ -252,7 +252,9 @@ fn tune_finds_the_share_that_keeps_a_queues_bound_with_no_search_given() {
         constraints = 'max_job_time{queue=adhoc} <= 45 s'";
     sandbox.write("study.toml", study);
     let printed = sandbox.succeeds("tune study.toml --out out").stdout;
-    assert!(printed.starts_with("The best settings meet") && printed.contains("missed"), "{printed}");
+    let opening = printed.lines().next().unwrap();
+    assert!(opening.starts_with("One change meets") && opening.contains("scheduler.queue.adhoc.share = "), "{printed}");
+    assert!(printed.contains("scheduler.queue.adhoc.max_master_share") && printed.contains("missed"), "{printed}");
     let answer: Value = serde_json::from_str(&sandbox.read("out/answer.json")).unwrap();
     assert_eq!(json!([answer["bounds"][0]["was_met"], answer["bounds"][0]["is_met"]]), json!([false, true]));
     let flags = "--set scheduler.queue= --set scheduler.allocation_file=out/capacity-scheduler.xml";

@@ -14,9 +14,9 @@ use crate::study::{Change, Dimension, Metric, Study};
 use crate::units::Bytes;
 
 const MOST_TASKS: u64 = 10_000;
-/// Of a longer list, only the middle value is loaded to see whether the setting matters.
 /// Fair's default room for ApplicationMasters. Capacity's is a fifth of it.
 const MASTER_SHARE: f64 = 0.5;
+/// Of a longer list, only the middle value is loaded to see whether the setting matters.
 const MOST_CHECKED: usize = 12;
 /// Properties that set a number of tasks, each with the end of the keys that fix those tasks' time. Fewer such tasks
 /// would not be longer, so they would gain by leaving work undone.
