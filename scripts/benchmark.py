@@ -119,7 +119,7 @@ def parse() -> tuple[argparse.ArgumentParser, argparse.Namespace]:
     add(
         "--htsim",
         metavar="COMMAND",
-        help="a flow list on htsim. It gets the flags of ns-3's program in the outside data, and must write the same file",
+        help="a flow list on htsim. It gets the flags of ns-3's program in the outside data, and must write the same file and print a JSON object",
     )
     add(
         "--load",

@@ -225,7 +225,9 @@ impl Sender {
     #[inline]
     fn is_window_open(&self, tcp: &Tcp) -> bool {
         let in_flight = self.in_flight();
-        if tcp.uses_rack && matches!(self.phase, Phase::Reduced | Phase::FastRecovery) {
+        // A cut for a mark holds at once. Spread over a round trip, it would drain a host's own long queue so late that
+        // a lone flow is cut once too often. Linux, which does spread it, lets no such queue form.
+        if tcp.uses_rack && self.phase == Phase::FastRecovery {
             return in_flight < self.prr.limit.max(1);
         }
         let is_limited_transmit = || {
