@@ -31,50 +31,78 @@ BOUND = 0.05
 def answer(howdah: Path, words: list[str], settings: dict[str, str]) -> Any:
     for key, value in settings.items():
         words = [*words, "--set" if key.startswith(TABLES) else "-D", f"{key}={value}"]
-    done = subprocess.run([howdah, *words, "--json"], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [howdah, *words, "--json"], capture_output=True, text=True, check=False
+    )
     if done.returncode:
         sys.exit(done.stderr)
     return json.loads(done.stdout)
 
 
-def mean_time(howdah: Path, scenario: Path, settings: dict[str, str], seeds: int) -> float:
+def mean_time(
+    howdah: Path, scenario: Path, settings: dict[str, str], seeds: int
+) -> float:
     runs = (
-        answer(howdah, ["run", str(scenario), "--engine", "sequential", "--seed", str(seed)], settings)
+        answer(
+            howdah,
+            ["run", str(scenario), "--engine", "sequential", "--seed", str(seed)],
+            settings,
+        )
         for seed in range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + seeds)
     )
     return fmean(run["results"]["jobs"]["duration_s"]["mean"] for run in runs)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("pattern", nargs="?", default="*", help="the names of the cases to run")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "pattern", nargs="?", default="*", help="the names of the cases to run"
+    )
     parser.add_argument("--howdah", type=Path, default=ROOT / "target/release/howdah")
-    parser.add_argument("--cases", type=Path, default=ROOT / "tests/report/planted.toml")
+    parser.add_argument(
+        "--cases", type=Path, default=ROOT / "tests/report/planted.toml"
+    )
     parser.add_argument("--seeds", type=int, default=20, help="how many fresh seeds")
     arguments = parser.parse_args()
     howdah: Path = arguments.howdah
     planted = tomllib.loads(arguments.cases.read_text())
-    cases = [case for case in planted["case"] if fnmatch(case["name"], arguments.pattern)]
+    cases = [
+        case for case in planted["case"] if fnmatch(case["name"], arguments.pattern)
+    ]
 
     found = held = 0
-    print("| Case | First cause | First advice | Its gain | On fresh seeds |\n|---|---|---|---|---|")
+    print(
+        "| Case | First cause | First advice | Its gain | On fresh seeds |\n|---|---|---|---|---|"
+    )
     with tempfile.TemporaryDirectory() as folder:
         scenario = Path(folder) / "planted.toml"
         for case in cases:
             scenario.write_text(planted["base"][case["base"]] + case.get("more", ""))
-            settings = {key.removeprefix("hadoop."): value for key, value in case.get("set", {}).items()}
+            settings = {
+                key.removeprefix("hadoop."): value
+                for key, value in case.get("set", {}).items()
+            }
             explained = answer(howdah, ["explain", str(scenario)], settings)
             first = explained["causes"][0]
             found += first["cause"] == case["cause"]
             cells = [case["name"], f"`{first['cause']}` {first['share']:.0%}"]
             for advice in explained["advice"][:1]:
                 before, after = (
-                    mean_time(howdah, scenario, it, arguments.seeds) for it in (settings, settings | advice["set"])
+                    mean_time(howdah, scenario, it, arguments.seeds)
+                    for it in (settings, settings | advice["set"])
                 )
                 held += abs(1 - after / before - advice["gain"]) <= BOUND
-                cells += [advice["what"], f"{advice['gain']:.1%}", f"{1 - after / before:.1%}"]
+                cells += [
+                    advice["what"],
+                    f"{advice['gain']:.1%}",
+                    f"{1 - after / before:.1%}",
+                ]
             print(f"| {' | '.join(cells)} |", flush=True)
-    print(f"\nOf {len(cases)} cases, the planted cause came first in {found}, and the first advice held in {held}.")
+    print(
+        f"\nOf {len(cases)} cases, the planted cause came first in {found}, and the first advice held in {held}."
+    )
     return int(min(found, held) < len(cases))
 
 
