@@ -12,7 +12,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -301,6 +301,17 @@ OTHER_HISTORIES = [
 HARDWARE = ["cluster.cores", "cluster.disk_speed", "network.host_link"]
 
 
+def rewrite_tables(page: Path, mark: str, make: Callable[[str], str]) -> None:
+    """Replaces what stands between each `<!-- MARK: NAME -->` and its `<!-- end -->`."""
+    text = re.sub(
+        rf"(<!-- {mark}: ([\w-]+) -->\n).*?(<!-- end -->)",
+        lambda found: f"{found[1]}{make(found[2])}\n{found[3]}",
+        page.read_text(encoding="utf-8"),
+        flags=re.DOTALL,
+    )
+    page.write_text(text, encoding="utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--howdah", type=Path, default=ROOT / "target/release/howdah")
@@ -322,13 +333,7 @@ def main() -> None:
             "scaled": study.scaled,
             "recorded": study.recorded,
         }
-        page = re.sub(
-            r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)",
-            lambda found: f"{found[1]}{tables[found[2]]()}\n{found[3]}",
-            arguments.page.read_text(encoding="utf-8"),
-            flags=re.DOTALL,
-        )
-    arguments.page.write_text(page, encoding="utf-8")
+        rewrite_tables(arguments.page, "table", lambda name: tables[name]())
     if study.misses:
         sys.exit("\n".join(study.misses))
 

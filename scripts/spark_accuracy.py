@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from accuracy import ROOT, error, percent, read_table, table
+from accuracy import ROOT, error, percent, read_table, rewrite_tables, table
 
 SPAN = "seconds from first job submitted to last job ended"
 # The most that the mean and the worst error may be. The other families must beat the list scheduler's mean.
@@ -223,13 +223,7 @@ def main() -> None:
         study = Study(arguments.howdah.resolve(), arguments.logs, Path(scratch))
         logs = list(study.finished_logs())
         tables = {"replayed": study.replayed, "predicted": study.predicted}
-        page = re.sub(
-            r"(<!-- spark: ([\w-]+) -->\n).*?(<!-- end -->)",
-            lambda found: f"{found[1]}{tables[found[2]](logs)}\n{found[3]}",
-            arguments.page.read_text(encoding="utf-8"),
-            flags=re.DOTALL,
-        )
-    arguments.page.write_text(page, encoding="utf-8")
+        rewrite_tables(arguments.page, "spark", lambda name: tables[name](logs))
     if study.misses:
         sys.exit("\n".join(study.misses))
 
