@@ -3,9 +3,10 @@
 use super::form::{Text, Whole};
 use super::job_conf::Obstacle;
 use super::properties::Properties;
+use super::record::Record;
 use super::section::Given;
 use crate::error::InputError;
-use crate::hadoop::{ClusterSettings, Further, MAX_FURTHER};
+use crate::hadoop::{ClusterSettings, Further, Jobs, MAX_FURTHER};
 
 type Result<T> = std::result::Result<T, InputError>;
 
@@ -64,4 +65,14 @@ pub(super) fn of_task(
         }
     }
     Ok((amounts, obstacle))
+}
+
+/// Queues' amounts are read without these types, so whoever asks for one must know that no queue limits it.
+pub(super) fn warn_of_queues(jobs: &Jobs, cluster: &ClusterSettings, record: &Record) {
+    for (place, (name, _)) in cluster.further_resources.iter().enumerate() {
+        if jobs.iter().any(|job| job.further().iter().any(|needs| needs[place] > 0)) {
+            let message = format_args!("only the nodes limit `{name}`; a queue's share or maximum of it is ignored");
+            record.warn(TYPES, message);
+        }
+    }
 }

@@ -107,6 +107,7 @@ pub(super) fn load_changed(
     not_modelled.append(&mut jobs.not_modelled);
 
     let jobs = jobs.into_submissions(queues);
+    super::further_resources::warn_of_queues(&jobs, &cluster_settings, record);
     limits::check_partitions(&jobs, &cluster_settings, &scheduler, &cluster)?;
     let scenario = Scenario {
         seed,

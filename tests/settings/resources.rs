@@ -108,3 +108,16 @@ fn detection_follows_the_hardware() {
     assert_eq!(offered(site(&tuned, &node)), (10_500, 15));
     assert_eq!(offered(site(&[detect, ("yarn.nodemanager.resource.memory-mb", "7000")], &node)), (7000, 10));
 }
+
+#[test]
+fn a_job_that_asks_for_gpus_is_told_that_no_queue_limits_them() {
+    let warnings = |gpus: u32| {
+        let toml = format!(
+            "cluster.resources = 'containers'\nscheduler.policy = 'fair'\n\
+             hadoop = {{ 'yarn.resource-types' = 'yarn.io/gpu', 'yarn.nodemanager.resource-type.yarn.io/gpu' = 2 }}\n\
+             workload.job = [{{ maps = 6, map_time = '9 s', hadoop.'mapreduce.map.resource.yarn.io/gpu' = {gpus} }}]"
+        );
+        load(&toml, &[]).warnings.join("\n")
+    };
+    assert_eq!([0, 1].map(|gpus| warnings(gpus).contains("only the nodes limit `yarn.io/gpu`")), [false, true]);
+}

@@ -229,7 +229,7 @@ impl Reader<'_> {
             self.properties.record.warn_no_effect(&source, "<minResources>", "Hadoop takes no percentage there");
             return None;
         }
-        // No task asks for a further kind of resource.
+        // Only the nodes limit a further kind of resource.
         let is_further = |part: &&str| {
             part.split_once('=').is_some_and(|(name, _)| listed(&self.further).any(|it| it == name.trim()))
         };

@@ -97,7 +97,7 @@ impl Capacity {
         }
     }
 
-    /// No task asks for a further kind of resource, so those are passed over.
+    /// Only the nodes limit a further kind of resource, so those are passed over.
     fn vector(self, text: &str) -> Result<Portions, String> {
         let parts = text.split(',').filter_map(|part| part.split_once('='));
         let part = |names: &[&str], unit| {
@@ -235,7 +235,7 @@ impl Form for ResourceAmount {
 
     fn parse(&self, text: &str) -> Result<Amount, String> {
         let wrong = || format!("`{text}` is not an amount; write it like `10240 mb, 10 vcores` or `50%`");
-        // No task asks for a further kind of resource, such as `yarn.io/gpu=2`.
+        // Only the nodes limit a further kind of resource, such as `yarn.io/gpu=2`.
         let is_further = |part: &&str| part.split_once('=').is_some_and(|(name, _)| name.contains('/'));
         let parts: Vec<&str> = text.split(',').filter(|part| !is_further(part)).collect();
         let (lower, mut amount) = (parts.join(",").to_ascii_lowercase(), Amount::default());
