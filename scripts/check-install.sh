@@ -39,8 +39,9 @@ cd "$work/sources"
 cargo package --quiet --locked --no-verify --manifest-path clone/Cargo.toml --target-dir packed
 tar -xzf packed/package/howdah-*.crate
 
-install repository --git "file://$PWD/clone" howdah
+# The clone goes first, because Cargo would take a build of an earlier commit for the repository's.
 install clone --path clone
+install repository --git "file://$PWD/clone" howdah
 install package --path howdah-*
 cd "$work"
 rm -rf sources
