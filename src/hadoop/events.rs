@@ -73,6 +73,13 @@ pub(crate) enum Ticket {
     },
 }
 
+impl Ticket {
+    /// Its number, if it is for a bare flow.
+    pub fn row(&self) -> Option<u32> {
+        if let Self::Row(row) = *self { Some(row) } else { None }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum Effect {
     Job(Box<JobRecord>),

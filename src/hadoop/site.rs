@@ -104,8 +104,7 @@ impl Site {
         let SiteNetwork::Packet(packets) = &mut self.network else { unreachable!("only the packet model sends these") };
         let delivery = packets.handle(&cluster.network, event, &mut self.hardware.disks(cluster), cx);
         if let Some(tracing) = &cluster.network.tracing {
-            let number_of = |ticket: &Ticket| if let Ticket::Row(row) = *ticket { Some(row) } else { None };
-            packets.trace(&cluster.network, tracing, number_of, cx);
+            packets.trace(&cluster.network, tracing, Ticket::row, cx);
         }
         if let Some(delivery) = &delivery {
             self.deliver(cluster, delivery, cx);

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::NetworkSettings;
-use crate::engine::state::Step;
+use super::{Network, NetworkSettings};
+use crate::engine::Context;
+use crate::engine::state::{Cell, Step};
 use crate::units::{Bytes, HostId, SimTime};
 
 /// Bytes to move along a chain of hosts, each of which forwards while it receives.
@@ -106,6 +107,55 @@ pub(crate) struct HopEnded<T> {
     /// Whether it was not aborted.
     pub is_whole: bool,
     pub retransmissions: u32,
+}
+
+/// A transfer that has ended, in either model.
+pub(super) struct Concluded<'a, T> {
+    pub ticket: T,
+    pub class: u8,
+    pub hosts: &'a [HostId],
+    pub connection: u64,
+    /// What was delivered.
+    pub bytes: Bytes,
+    pub start: SimTime,
+    pub is_whole: bool,
+    /// By hop, the segments that went again. Hops beyond its end had none.
+    pub resent: &'a [u32],
+}
+
+impl<T: Copy> Concluded<'_, T> {
+    /// Counts each of its hops, and emits them if they are recorded.
+    #[inline]
+    pub fn report<E, F: From<HopEnded<T>>>(
+        self,
+        network: &Network,
+        finish: SimTime,
+        ended: &mut Cell<Ended>,
+        cx: &mut Context<E, F>,
+    ) {
+        let Self { ticket, class, hosts, connection, bytes, start, is_whole, resent } = self;
+        for (place, hop) in hosts.windows(2).enumerate() {
+            ended.get_mut(cx.step()).add(bytes, start, finish);
+            if network.records_hops {
+                let (src, dst, hop) = (hop[0], hop[1], place.try_into().unwrap_or(u8::MAX));
+                let ideal = network.ideal_time((src, dst, connection), bytes);
+                let retransmissions = resent.get(place).copied().unwrap_or(0);
+                cx.emit(HopEnded {
+                    ticket,
+                    class,
+                    hop,
+                    src,
+                    dst,
+                    bytes,
+                    start,
+                    finish,
+                    ideal,
+                    is_whole,
+                    retransmissions,
+                });
+            }
+        }
+    }
 }
 
 /// What has been delivered of the transfers that a site started, counted hop by hop.

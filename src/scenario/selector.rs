@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::flows::{FlowFacts, FlowSelector};
 pub(crate) use self::jobs::{JobSelector, family, fits};
-use super::Scenario;
+use super::{Scenario, nearest};
 
 /// Some of the things that a run has many of.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -113,5 +113,13 @@ impl Span {
             Some((least, "")) => format!("at least {least}"),
             Some((least, most)) => format!("{least} to {most}"),
         }
+    }
+}
+
+/// Why `things`, which are selected by these `keys`, cannot be by `key`.
+fn unknown_key(things: &str, key: &str, keys: &[&'static str]) -> String {
+    match nearest(key, keys.iter().copied()) {
+        Some(near) => format!("{things} are not selected by `{key}`; did you mean `{near}`?"),
+        None => format!("{things} are not selected by `{key}`; choose from {}", keys.join(", ")),
     }
 }

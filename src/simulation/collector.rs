@@ -84,7 +84,7 @@ impl Feed<'_> {
 
     fn hop(&mut self, ended: &HopEnded<Ticket>) -> Result<()> {
         let HopEnded { ticket, class, hop, src, dst, bytes, start, finish, ideal, is_whole, retransmissions } = *ended;
-        let row = if let Ticket::Row(row) = ticket { Some(row) } else { None };
+        let row = ticket.row();
         let flow = row.map_or(self.kept.next_flow, u64::from);
         self.kept.next_flow += u64::from(row.is_none());
         let (job, task) = if let Ticket::Task { job, id, .. } | Ticket::Spark { job, id, .. } = ticket {

@@ -28,7 +28,7 @@ use self::links::{Links, Tags, Unfinished, time_at, use_disks};
 use self::route::{Leg, Route};
 use self::slicing::{Cut, NOTICE};
 pub(crate) use self::slicing::{bulk, finest_slice, lag_of_tasks, turn};
-use super::transfer::{Carried, Ended};
+use super::transfer::{Carried, Concluded, Ended};
 use super::{Delivery, DiskId, Disks, Forwarding, HopEnded, Network, Owner, Transfer};
 use crate::engine::state::{Cell, Key, Slab, Step};
 use crate::engine::{Context, Upcoming, mix};
@@ -501,26 +501,12 @@ impl<T: Copy> FlowNetwork<T> {
         let bytes = self.progress.remove(cx.step(), transfer).delivered;
         let &Route { ticket, class, start, connection, ref hosts, .. } = &self.routes[transfer];
         let is_whole = bytes == self.routes[transfer].bytes;
-        for (place, hop) in hosts.windows(2).enumerate() {
-            self.ended.get_mut(cx.step()).add(bytes, start, finish);
-            if network.records_hops {
-                let (src, dst, hop) = (hop[0], hop[1], place.try_into().unwrap_or(u8::MAX));
-                let (ideal, retransmissions) = (network.ideal_time((src, dst, connection), bytes), 0);
-                cx.emit(HopEnded {
-                    ticket,
-                    class,
-                    hop,
-                    src,
-                    dst,
-                    bytes,
-                    start,
-                    finish,
-                    ideal,
-                    is_whole,
-                    retransmissions,
-                });
-            }
-        }
+        Concluded { ticket, class, hosts, connection, bytes, start, is_whole, resent: &[] }.report(
+            network,
+            finish,
+            &mut self.ended,
+            cx,
+        );
         self.routes.discard(cx.step(), transfer);
     }
 }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{PacketEvent, PacketSettings, Signal};
 use crate::engine::state::{Cell, Key, Slab, Step};
 use crate::engine::{Context, mix};
-use crate::network::transfer::{Carried, Ended};
+use crate::network::transfer::{Carried, Concluded, Ended};
 use crate::network::{Delivery, DiskId, Graph, HeldBy, HopEnded, Network, Slicing, Transfer, slice_count};
 use crate::units::{Bytes, HostId, LpId, SimTime, SiteId};
 
@@ -353,27 +353,12 @@ impl<T: Copy> Transfers<T> {
         let Running { hosts, pieces, arrived, start, connection, class, ticket, resent, .. } =
             self.running.remove(cx.step(), key);
         let (bytes, is_whole) = (pieces.bytes_in(arrived), arrived == pieces.count);
-        for (place, hop) in hosts.windows(2).enumerate() {
-            self.ended.get_mut(cx.step()).add(bytes, start, finish);
-            if network.records_hops {
-                let (src, dst, hop) = (hop[0], hop[1], place.try_into().unwrap_or(u8::MAX));
-                let ideal = network.ideal_time((src, dst, connection), bytes);
-                let retransmissions = resent.get(place).copied().unwrap_or(0);
-                cx.emit(HopEnded {
-                    ticket,
-                    class,
-                    hop,
-                    src,
-                    dst,
-                    bytes,
-                    start,
-                    finish,
-                    ideal,
-                    is_whole,
-                    retransmissions,
-                });
-            }
-        }
+        Concluded { ticket, class, hosts: &hosts, connection, bytes, start, is_whole, resent: &resent }.report(
+            network,
+            finish,
+            &mut self.ended,
+            cx,
+        );
     }
 }
 

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Span, spelling, terms};
+use super::{Span, spelling, terms, unknown_key};
 use crate::display::words::plain;
 use crate::error::InputError;
 use crate::hadoop::FlowKind;
-use crate::scenario::{Scenario, nearest};
+use crate::scenario::Scenario;
 use crate::units::{Bytes, SimTime};
 
 const KEYS: [&str; 4] = ["bytes", "kind", "start", "traffic"];
@@ -57,10 +57,7 @@ impl Condition {
                 _ => Err(format!("`{}` is no kind of flow; choose from {}", plain(value), KINDS.join(", "))),
             },
             "traffic" => Ok(Self::Traffic),
-            _ => Err(match nearest(key, KEYS) {
-                Some(near) => format!("flows are not selected by `{key}`; did you mean `{near}`?"),
-                None => format!("flows are not selected by `{key}`; choose from {}", KEYS.join(", ")),
-            }),
+            _ => Err(unknown_key("flows", key, &KEYS)),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Span, spelling, terms};
+use super::{Span, spelling, terms, unknown_key};
 use crate::display::words::plain;
 use crate::hadoop::{JobRecord, Submission};
 use crate::scenario::{Scenario, nearest};
@@ -43,10 +43,7 @@ impl Condition {
             "framework" => Ok(Self::Framework),
             "tasks" => Span::parse(value, count).map(Self::Tasks),
             "input" => Span::parse(value, size).map(Self::Input),
-            _ => Err(match nearest(key, KEYS) {
-                Some(near) => format!("jobs are not selected by `{key}`; did you mean `{near}`?"),
-                None => format!("jobs are not selected by `{key}`; choose from {}", KEYS.join(", ")),
-            }),
+            _ => Err(unknown_key("jobs", key, &KEYS)),
         }
     }
 
