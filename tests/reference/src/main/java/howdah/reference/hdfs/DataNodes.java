@@ -44,6 +44,8 @@ final class DataNodes {
         conf.setBoolean("dfs.namenode.datanode.registration.ip-hostname-check", false);
         // On so idle a cluster, any node that has just been written to would count as too busy.
         conf.setBoolean("dfs.namenode.redundancy.considerLoad", false);
+        // By default a DataNode refuses every block unless a further GiB is free.
+        conf.setLong("dfs.datanode.round-robin-volume-choosing-policy.additional-available-space", 0);
         for (String server : List.of("address", "ipc.address", "http.address")) {
             conf.set("dfs.datanode." + server, "127.0.0.1:0");
         }
