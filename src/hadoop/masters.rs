@@ -95,9 +95,10 @@ impl Masters {
 
     #[inline(always)]
     pub fn prefetch(&self, job: JobId, event: &MasterEvent, upcoming: Upcoming) {
-        match (self.running.get(job), event, upcoming) {
-            (Some(master), _, Upcoming::Second) => prefetch(master),
-            (Some(master), MasterEvent::Scheduler(Response::Granted(grant)), _) => master.prefetch_launch(grant),
+        let master = || self.running.get(job).into_iter();
+        match (event, upcoming) {
+            (_, Upcoming::Second) => master().for_each(prefetch),
+            (MasterEvent::Scheduler(Response::Granted(grant)), _) => master().for_each(|it| it.prefetch_launch(grant)),
             _ => {}
         }
     }

@@ -93,7 +93,7 @@ impl Site {
     pub fn handle_network(&mut self, cluster: &Cluster, event: &NetworkEvent, cx: &mut Cx) {
         let SiteNetwork::Flow(flows) = &mut self.network else { unreachable!("only the flow model sends these") };
         let mut deliveries = SmallVec::<[Delivery<Ticket>; 2]>::new();
-        flows.handle(&cluster.network, event, &mut self.hardware.disks(cluster), &mut deliveries, cx);
+        flows.handle(&cluster.network, event, &mut self.hardware.disks(cluster), |it| deliveries.push(it), cx);
         for delivery in &deliveries {
             self.deliver(cluster, delivery, cx);
         }

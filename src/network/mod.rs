@@ -24,7 +24,7 @@ pub use packet::{
 pub(crate) use packet::{PacketEvent, Swift, Tracing};
 pub use settings::NetworkSettings;
 pub(crate) use settings::Shape;
-pub(crate) use sharing::{Owner, SharedServers, Tag};
+pub(crate) use sharing::{Owner, Pace, SharedServers, Tag};
 pub(crate) use site::SiteNetwork;
 pub(crate) use topology::{Forwarding, Wire, Wiring};
 pub use topology::{Graph, Host, Link, LinkFailure, ShortestPaths, Topologies, Topology, Vertex, ecmp};
@@ -41,6 +41,8 @@ pub(crate) struct Network {
     topology: Arc<dyn Topology>,
     /// The topology's, copied so that the hot paths need no dynamic call to reach it.
     graph: Graph,
+    /// For each link.
+    stops: Arc<[flow::Stop]>,
     pub settings: NetworkSettings,
     /// Only the packet model has one.
     stack: Option<Stack>,
@@ -85,6 +87,7 @@ impl Network {
         let ceiling = from_hosts.map(|link| link.rate.0).reduce(f64::max).map_or(settings.host_link, Rate);
         Ok(Self {
             topology,
+            stops: graph.links().iter().map(flow::Stop::from).collect(),
             graph,
             settings: settings.clone(),
             stack,

@@ -8,14 +8,17 @@
 //! can only delay a watch, so a timer may fire early and be set again, but is never cancelled.
 
 use std::cmp::Ordering;
-use std::num::NonZeroU64;
+use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::engine::prefetch;
-use crate::engine::state::{HeapRow, HeapTable, Key, RowMut, Step};
+use crate::engine::state::{HeapRow, HeapTable, Key, Rewind, RowMut, Step};
 use crate::units::SimTime;
+
+/// A slight customer joins others that stay for at least this share of its own time.
+const JOINS_FROM: f64 = 0.75;
 
 /// A point of a server's virtual time. It is never negative, so its bits sort as its value does.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,13 +37,23 @@ impl Tag {
 }
 
 /// Names a paced customer, so that it can be withdrawn.
-pub(crate) type Owner = Option<NonZeroU64>;
+pub(crate) type Owner = Option<NonZeroU32>;
 
-/// A customer that takes a fixed rate. Rates here are in work a nanosecond.
+/// How a customer is paced. Rates here are in work a nanosecond.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    pub time: SimTime,
+    pub owner: Owner,
+    /// Customers that take less than this rate are too slight to be told apart. It must be zero if there is an owner.
+    pub slight: f64,
+}
+
+/// Customers that take a fixed rate between them, and leave together.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Paced {
     until: SimTime,
     rate: f64,
+    count: u32,
     owner: Owner,
 }
 
@@ -56,7 +69,9 @@ struct Clock {
     ceiling: f64,
     /// The sum of the paced customers' rates, and the greatest at the last arrival.
     paced: f64,
-    fastest: f64,
+    fastest: f32,
+    /// Whether the fastest may have left since.
+    is_fastest_gone: bool,
 }
 
 enum Departure {
@@ -69,7 +84,7 @@ impl Clock {
     #[inline(always)]
     fn level(&self, sharing: usize) -> f64 {
         let spare = self.capacity - self.paced;
-        let level = if sharing == 0 { spare + self.fastest } else { spare / f64::from(sharing as u32) };
+        let level = if sharing == 0 { spare + f64::from(self.fastest) } else { spare / f64::from(sharing as u32) };
         if level < self.ceiling { level } else { self.ceiling }
     }
 
@@ -101,8 +116,11 @@ impl Clock {
         self.served += (reached - self.virtual_time) * f64::from(sharing as u32) + (until - *at) * self.paced;
         (self.virtual_time, *at) = (reached, until);
         match (&departure, paced) {
-            (Some(Departure::Paced), [_]) => (self.paced, self.fastest) = (0.0, 0.0),
-            (Some(Departure::Paced), [.., first]) => self.paced -= first.rate,
+            (Some(Departure::Paced), [_]) => (self.paced, self.fastest, self.is_fastest_gone) = (0.0, 0.0, false),
+            (Some(Departure::Paced), [.., first]) => {
+                self.paced -= first.rate;
+                self.is_fastest_gone |= first.rate as f32 >= self.fastest;
+            }
             _ => {}
         }
         departure
@@ -111,7 +129,7 @@ impl Clock {
     /// Serves on with no arrival, until `horizon` or until virtual time reaches `goal`, and gives the nanoseconds that
     /// took. Only the customers of `server` below the goal can leave.
     #[inline]
-    fn look_ahead(&mut self, server: &Server, horizon: f64, goal: Tag) -> f64 {
+    fn look_ahead<const N: usize>(&mut self, server: &Server<N>, horizon: f64, goal: Tag) -> f64 {
         let mut leaving = SmallVec::<[Tag; 16]>::new();
         collect_below(&server.left, 0, goal, &mut leaving);
         leaving.sort_unstable_by(|a, b| b.cmp(a));
@@ -187,17 +205,27 @@ pub(crate) struct Remainder {
 
 /// A server's clock, with the customers that share on the left, the paced ones in the middle, the first to leave last,
 /// and its watches on the right.
-type Server = HeapRow<Clock, Tag, Paced, Watch>;
-type ServerMut<'a> = RowMut<'a, Clock, Tag, Paced, Watch>;
+type Server<const N: usize> = HeapRow<Clock, Tag, Paced, Watch, N>;
+type ServerMut<'a, const N: usize> = RowMut<'a, Clock, Tag, Paced, Watch, N>;
 
+/// Each server has room beside its clock for `N` customers that share.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct SharedServers {
-    servers: HeapTable<Clock, Tag, Paced, Watch>,
+pub(crate) struct SharedServers<const N: usize> {
+    servers: HeapTable<Clock, Tag, Paced, Watch, N>,
 }
 
-crate::rewindable!(SharedServers { servers });
+impl<const N: usize> Rewind for SharedServers<N> {
+    fn rewind(&mut self, step: Step) {
+        self.servers.rewind(step);
+    }
 
-impl SharedServers {
+    #[inline]
+    fn commit(&mut self, step: Step) {
+        self.servers.commit(step);
+    }
+}
+
+impl<const N: usize> SharedServers<N> {
     /// Servers with these capacities and ceilings for one customer, in work a second.
     pub fn new(speeds: impl Iterator<Item = (f64, f64)>) -> Self {
         let clock = |(capacity, ceiling): (f64, f64)| Clock {
@@ -223,21 +251,18 @@ impl SharedServers {
         now: SimTime,
         server: usize,
         [work, rest]: [f64; 2],
-        pace: Option<(SimTime, Owner)>,
+        pace: Option<Pace>,
     ) -> Tag {
         let mut server = self.servers.get_mut(step, server);
         let tag = Tag::new(virtual_time(&mut server, now) + work);
-        server.head_mut().offered += work;
+        let clock = server.head_mut();
+        (clock.offered, clock.updated) = (clock.offered + work, now);
         match pace {
-            Some((time, owner)) => {
-                let customer = Paced { until: now + time, rate: (work + rest) / nanos(time), owner };
-                let place = server.middle.iter().take_while(|other| other.until > customer.until).count();
-                server.insert_middle(place, customer);
-                server.head_mut().paced += customer.rate;
-            }
+            Some(pace) => add_paced(&mut server, work + rest, pace),
             None => server.push_left(Tag::new(tag.value() + rest)),
         }
-        if server.head.paced > 0.0 {
+        let Clock { capacity, paced, fastest, is_fastest_gone, .. } = server.head;
+        if is_fastest_gone || f64::from(fastest) * f64::from(server.left.len() as u32) + paced > capacity {
             stop_pacing_above_level(&mut server);
         }
         tag
@@ -245,7 +270,7 @@ impl SharedServers {
 
     /// Takes away the paced customer of an `owner`, and gives the work that it had left, to be offered again.
     #[inline]
-    pub fn withdraw(&mut self, step: Step, now: SimTime, server: usize, owner: NonZeroU64) -> f64 {
+    pub fn withdraw(&mut self, step: Step, now: SimTime, server: usize, owner: NonZeroU32) -> f64 {
         let mut server = self.servers.get_mut(step, server);
         virtual_time(&mut server, now);
         let Some(place) = server.middle.iter().position(|customer| customer.owner == Some(owner)) else { return 0.0 };
@@ -262,9 +287,10 @@ impl SharedServers {
         let (clock, sharing) = (&server.head, server.left.len() + 1);
         let (mut level, mut slowed) = (clock.level(sharing), usize::MAX);
         // Those who are paced above the level come down to it, which raises it, so fewer may have to.
-        while level < clock.fastest {
-            let above = server.middle.iter().filter(|customer| customer.rate > level);
-            let (count, rates) = above.fold((0, 0.0), |(count, rates), customer| (count + 1, rates + customer.rate));
+        while level < clock.fastest.into() {
+            let above = server.middle.iter().filter(|paced| paced.rate > level * f64::from(paced.count));
+            let (count, rates) =
+                above.fold((0, 0.0), |(count, rates), paced| (count + paced.count as usize, rates + paced.rate));
             if count >= std::mem::replace(&mut slowed, count) {
                 break;
             }
@@ -282,10 +308,10 @@ impl SharedServers {
 
     #[inline]
     pub fn remainder(&mut self, step: Step, now: SimTime, server: usize, tag: Tag) -> Remainder {
-        let mut server = self.servers.get_mut(step, server);
-        if tag.value() <= server.head.virtual_time {
+        if tag == Tag::default() || tag.value() <= self.servers[server].head.virtual_time {
             return Remainder::default();
         }
+        let mut server = self.servers.get_mut(step, server);
         let work = tag.value() - virtual_time(&mut server, now);
         if work <= server.head.rounding(tag) || is_idle(&server) {
             return Remainder::default();
@@ -324,6 +350,14 @@ impl SharedServers {
         prefetch(&self.servers[server]);
     }
 
+    /// Prefetches the customers that did not fit beside the clock.
+    #[inline(always)]
+    pub fn prefetch_crowd(&self, server: usize) {
+        let Server { left, middle, .. } = &self.servers[server];
+        left.first().into_iter().for_each(prefetch);
+        middle.last().into_iter().for_each(prefetch);
+    }
+
     /// The watcher whose time comes first.
     #[inline]
     pub fn first_watcher(&self, server: usize) -> Option<Key> {
@@ -356,9 +390,9 @@ impl SharedServers {
         let server = &self.servers[server];
         let mut clock = server.head;
         // Once the paced have left, a server works no slower than for one customer, and a host's link no faster either.
-        let unpaced = if clock.paced > 0.0 { server.middle[0].until } else { clock.updated };
+        let unpaced = server.middle.first().map_or(clock.updated, |last| last.until);
         let least = clock.served + nanos(time - unpaced) * clock.ceiling;
-        if least >= clock.offered || (clock.paced == 0.0 && clock.ceiling == clock.capacity) {
+        if least >= clock.offered || (server.middle.is_empty() && clock.ceiling == clock.capacity) {
             return least.min(clock.offered);
         }
         if server.left.is_empty() {
@@ -376,59 +410,97 @@ impl SharedServers {
 }
 
 #[inline(always)]
-fn is_idle(server: &Server) -> bool {
-    server.left.is_empty() && server.head.paced == 0.0
+fn is_idle<const N: usize>(server: &Server<N>) -> bool {
+    server.left.is_empty() && server.middle.is_empty()
 }
 
+/// An idle server's clock stands still until the next arrival.
 #[inline(always)]
-fn virtual_time(server: &mut ServerMut, now: SimTime) -> f64 {
-    if server.head.updated != now {
+fn virtual_time<const N: usize>(server: &mut ServerMut<N>, now: SimTime) -> f64 {
+    if server.head.updated != now && !is_idle(server) {
         serve_until(server, now);
     }
     server.head.virtual_time
 }
 
 #[inline]
-fn serve_until(server: &mut ServerMut, now: SimTime) {
+fn serve_until<const N: usize>(server: &mut ServerMut<N>, now: SimTime) {
     let (mut clock, mut at) = (server.head, 0.0);
     let horizon = nanos(now - clock.updated);
-    while !server.left.is_empty() || clock.paced > 0.0 {
-        let paced = if clock.paced > 0.0 { &server.middle[..] } else { &[] };
-        match clock.serve((&mut at, horizon), (server.left.first().copied(), server.left.len()), paced) {
-            Some(Departure::Sharing) => _ = server.pop_left(),
-            Some(Departure::Paced) => _ = server.remove_middle(server.middle.len() - 1),
+    let (mut sharing, mut paced) = ((server.left.first().copied(), server.left.len()), server.middle.len());
+    while sharing.1 > 0 || paced > 0 {
+        match clock.serve((&mut at, horizon), sharing, &server.middle[..paced]) {
+            Some(Departure::Sharing) => {
+                server.pop_left();
+                sharing = (server.left.first().copied(), sharing.1 - 1);
+            }
+            Some(Departure::Paced) => paced -= 1,
             None => break,
         }
+    }
+    if paced < server.middle.len() {
+        server.truncate_middle(paced);
     }
     *server.head_mut() = Clock { updated: now, ..clock };
 }
 
+/// A slight customer joins others that leave a little sooner, so that a busy link has few departures to follow.
+#[inline(always)]
+fn add_paced<const N: usize>(server: &mut ServerMut<N>, work: f64, Pace { time, owner, slight }: Pace) {
+    let now = server.head.updated;
+    let place = server.middle.partition_point(|other| other.until > now + time);
+    let are_alike = |others: &&Paced| {
+        let shorter = nanos(others.until - now);
+        work < slight * shorter
+            && shorter >= JOINS_FROM * nanos(time)
+            && others.owner.is_none()
+            && others.rate < slight * f64::from(others.count)
+    };
+    let rate = match server.middle.get(place).filter(are_alike) {
+        Some(&others) => {
+            let rate = work / nanos(others.until - now);
+            server.replace_middle(place, Paced { rate: others.rate + rate, count: others.count + 1, ..others });
+            rate
+        }
+        None => {
+            let rate = work / nanos(time);
+            server.insert_middle(place, Paced { until: now + time, rate, count: 1, owner });
+            rate
+        }
+    };
+    let clock = server.head_mut();
+    clock.paced += rate;
+    if rate as f32 > clock.fastest {
+        clock.fastest = rate as f32;
+    }
+}
+
 /// After an arrival, those who are paced faster than the level share like the others, with the work that they have left.
-#[inline]
-fn stop_pacing_above_level(server: &mut ServerMut) {
+#[inline(never)]
+fn stop_pacing_above_level<const N: usize>(server: &mut ServerMut<N>) {
     loop {
         let (mut place, mut fastest, mut paced) = (0, 0.0, 0.0);
-        for (at, customer) in server.middle.iter().enumerate() {
-            paced += customer.rate;
-            if customer.rate > fastest {
-                (place, fastest) = (at, customer.rate);
+        for (at, customers) in server.middle.iter().enumerate() {
+            paced += customers.rate;
+            if customers.rate > fastest * f64::from(customers.count) {
+                (place, fastest) = (at, customers.rate / f64::from(customers.count));
             }
         }
         let sharing = f64::from(server.left.len() as u32);
         let clock = server.head_mut();
-        (clock.paced, clock.fastest) = (paced, fastest);
+        (clock.paced, clock.fastest, clock.is_fastest_gone) = (paced, fastest as f32, false);
         if fastest * sharing + paced <= clock.capacity {
             return;
         }
         let (virtual_time, now) = (clock.virtual_time, clock.updated);
-        let customer = server.remove_middle(place);
-        server.push_left(Tag::new(virtual_time + customer.rate * nanos(customer.until - now)));
+        let Paced { until, count, .. } = server.remove_middle(place);
+        (0..count).for_each(|_| server.push_left(Tag::new(virtual_time + fastest * nanos(until - now))));
     }
 }
 
 /// When virtual time reaches `tag` if nobody arrives.
 #[inline]
-fn earliest_time_of(server: &Server, tag: Tag) -> SimTime {
+fn earliest_time_of<const N: usize>(server: &Server<N>, tag: Tag) -> SimTime {
     let mut clock = server.head;
     clock.updated + SimTime(clock.look_ahead(server, f64::INFINITY, tag) as u64) + SimTime(1)
 }
@@ -437,9 +509,30 @@ fn earliest_time_of(server: &Server, tag: Tag) -> SimTime {
 mod tests {
     use super::*;
 
+    type Servers = SharedServers<2>;
+
+    fn for_ten_seconds(owner: Owner) -> Option<Pace> {
+        Some(Pace { time: SimTime::secs(10), owner, slight: 0.0 })
+    }
+
+    #[test]
+    fn slight_customers_leave_together_and_are_as_many_as_before_when_they_have_to_share() {
+        let (mut servers, step, start) = (Servers::new([(100.0, 100.0)].into_iter()), Step::UNLOGGED, SimTime::ZERO);
+        for secs in [10, 11, 12, 13, 20] {
+            let pace = Pace { time: SimTime::secs(secs), owner: None, slight: 25e-9 };
+            servers.offer_paced(step, start, 0, [100.0, 0.0], Some(pace));
+        }
+        assert!(servers.servers[0].middle.iter().map(|paced| paced.count).eq([1, 4]));
+        assert_eq!([5, 10, 20].map(|secs| servers.served_by(0, SimTime::secs(secs)).round()), [225.0, 450.0, 500.0]);
+        // Six more leave 9.5 for each of ten, beside the one that wants only 5.
+        (0..6).for_each(|_| _ = servers.offer(step, start, 0, 1000.0));
+        assert_eq!((servers.level(0) * 1e10).round(), 95.0);
+        assert_eq!(servers.served_by(0, SimTime::secs(100)).round(), 6500.0);
+    }
+
     #[test]
     fn the_work_done_follows_the_ceiling_and_the_capacity_without_any_event() {
-        let mut servers = SharedServers::new([(10.0, 10.0), (20.0, 10.0)].into_iter());
+        let mut servers = Servers::new([(10.0, 10.0), (20.0, 10.0)].into_iter());
         for (server, work) in [(0, 10.0), (0, 30.0), (1, 10.0), (1, 20.0), (1, 60.0)] {
             servers.offer(Step::UNLOGGED, SimTime::ZERO, server, work);
         }
@@ -457,11 +550,10 @@ mod tests {
 
     #[test]
     fn a_paced_customer_takes_its_own_rate_until_the_level_falls_below_it() {
-        let (mut servers, step, start) =
-            (SharedServers::new([(12.0, 12.0)].into_iter()), Step::UNLOGGED, SimTime::ZERO);
-        let level = |servers: &mut SharedServers| (servers.level_for_another(step, start, 0) * 1e9).round();
-        servers.offer_paced(step, start, 0, [20.0, 0.0], Some((SimTime::secs(10), None)));
-        servers.offer_paced(step, start, 0, [40.0, 0.0], Some((SimTime::secs(10), None)));
+        let (mut servers, step, start) = (Servers::new([(12.0, 12.0)].into_iter()), Step::UNLOGGED, SimTime::ZERO);
+        let level = |servers: &mut Servers| (servers.level_for_another(step, start, 0) * 1e9).round();
+        servers.offer_paced(step, start, 0, [20.0, 0.0], for_ten_seconds(None));
+        servers.offer_paced(step, start, 0, [40.0, 0.0], for_ten_seconds(None));
         assert_eq!((level(&mut servers), servers.served_by(0, SimTime::secs(5)).round()), (6.0, 30.0));
         let tag = servers.offer(step, start, 0, 60.0);
         assert_eq!(servers.remainder(step, start, 0, tag).time.as_secs_f64().round(), 10.0);
@@ -474,10 +566,10 @@ mod tests {
 
     #[test]
     fn a_withdrawn_customer_frees_its_rate_and_gives_back_its_work() {
-        let (mut servers, step) = (SharedServers::new([(10.0, 10.0)].into_iter()), Step::UNLOGGED);
-        let (owner, later) = (NonZeroU64::MIN, SimTime::secs(4));
-        servers.offer_paced(step, SimTime::ZERO, 0, [30.0, 0.0], Some((SimTime::secs(10), Some(owner))));
-        assert_eq!(servers.withdraw(step, later, 0, NonZeroU64::MAX), 0.0);
+        let (mut servers, step) = (Servers::new([(10.0, 10.0)].into_iter()), Step::UNLOGGED);
+        let (owner, later) = (NonZeroU32::MIN, SimTime::secs(4));
+        servers.offer_paced(step, SimTime::ZERO, 0, [30.0, 0.0], for_ten_seconds(Some(owner)));
+        assert_eq!(servers.withdraw(step, later, 0, NonZeroU32::MAX), 0.0);
         let rest = servers.withdraw(step, later, 0, owner);
         assert_eq!((rest.round(), (servers.level_for_another(step, later, 0) * 1e9).round()), (18.0, 10.0));
         servers.offer_paced(step, later, 0, [2.0, rest], None);

@@ -49,7 +49,7 @@ impl Block<'_> {
     #[inline]
     pub fn holders(&self, cluster: &Cluster, time: SimTime) -> Replicas {
         if cluster.outages.all().is_empty() {
-            return self.replicas.into();
+            return Replicas::from_slice(self.replicas);
         }
         self.stored_before(cluster, time + SimTime(1)).iter().map(|copy| copy.host).collect()
     }

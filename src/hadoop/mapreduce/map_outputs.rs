@@ -79,16 +79,20 @@ impl MapOutputs {
         count.checked_sub(1).map_or(Bytes::ZERO, |last| self.get(last).through)
     }
 
-    /// The output that holds byte `offset` of them all, or the count if none does.
-    pub fn position_of(&self, offset: Bytes) -> u32 {
-        let mut before = 0;
-        for run in &self.runs {
-            if run[run.len() - 1].through > offset {
-                return before + run.partition_point(|output| output.through <= offset) as u32;
-            }
-            before += run.len() as u32;
+    /// The output that holds byte `offset` of them all, which must be one of theirs. The search starts at `guess`.
+    pub fn position_of(&self, offset: Bytes, guess: u32) -> u32 {
+        let (mut low, mut high, mut step) = (guess, guess + 1, 1);
+        while self.size_of_first(low) > offset {
+            (low, high, step) = (low.saturating_sub(step), low, step * 2);
         }
-        before
+        while self.size_of_first(high) <= offset {
+            (low, high, step) = (high, (high + step).min(self.len), step * 2);
+        }
+        while high - low > 1 {
+            let middle = low.midpoint(high);
+            *if self.size_of_first(middle) > offset { &mut high } else { &mut low } = middle;
+        }
+        low
     }
 
     #[inline]

@@ -8,13 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::route::{LINKS_PER_LEG, Leg};
 use crate::engine::Context;
-use crate::network::{Disks, Network, Owner, SharedServers, Tag};
+use crate::network::{Disks, Network, Owner, Pace, SharedServers, Tag};
 use crate::units::{Bytes, SimTime, SiteId};
 
 /// A slice is paced on a link if it needs less than this share of what it could have there.
 const PACED_BELOW: f64 = 0.9;
 /// A paced slice runs this much faster than it is expected to need, so that it has left when the next one comes.
 const HASTE: f64 = 1.15;
+/// A task's slice that needs less than this share of what it could have on a link is slight there.
+const SLIGHT_BELOW: f64 = 0.25;
 
 /// Where a slice ends on each link of a leg.
 pub(super) type Tags = [Tag; LINKS_PER_LEG];
@@ -47,7 +49,7 @@ pub(super) struct Unfinished {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Links {
-    pub servers: SharedServers,
+    pub servers: SharedServers<2>,
 }
 
 crate::rewindable!(Links { servers });
@@ -64,6 +66,7 @@ impl Links {
     pub fn make_room<E, F>(&mut self, leg: &Leg, owner: Owner, cx: &Context<E, F>) -> Room {
         let mut room = Room { levels: [f64::INFINITY; LINKS_PER_LEG], rests: [0.0; LINKS_PER_LEG], owner };
         leg.links().iter().for_each(|&link| self.servers.prefetch(link as usize));
+        leg.links().iter().for_each(|&link| self.servers.prefetch_crowd(link as usize));
         for ((level, rest), &link) in room.levels.iter_mut().zip(&mut room.rests).zip(leg.links()) {
             if let Some(owner) = owner {
                 *rest = self.servers.withdraw(cx.step(), cx.now(), link as usize, owner);
@@ -77,10 +80,11 @@ impl Links {
     #[inline]
     pub fn serve<E, F>(&mut self, leg: &Leg, room: Room, bytes: Bytes, expected: SimTime, cx: &Context<E, F>) -> Tags {
         let (work, mut tags) = (bytes.0 as f64, Tags::default());
-        let pace = SimTime((expected.0 as f64 / HASTE) as u64);
-        let needed = if work > 0.0 { work / pace.0 as f64 / PACED_BELOW } else { f64::INFINITY };
+        let (time, owner) = (expected.scale(1.0 / HASTE), room.owner);
+        let time_at_level = if work > 0.0 { time.0 as f64 * PACED_BELOW } else { 0.0 };
+        let slight = if owner.is_none() { SLIGHT_BELOW } else { 0.0 };
         for (((tag, &link), level), rest) in tags.iter_mut().zip(leg.links()).zip(room.levels).zip(room.rests) {
-            let pace = (needed * (1.0 + rest / work.max(1.0)) < level).then_some((pace, room.owner));
+            let pace = (work + rest < level * time_at_level).then_some(Pace { time, owner, slight: slight * level });
             *tag = self.servers.offer_paced(cx.step(), cx.now(), link as usize, [work, rest], pace);
         }
         tags
@@ -116,8 +120,8 @@ pub(super) fn use_disks<E, F>(
     })
 }
 
-/// How long `bytes` take at a `level`.
+/// How long `bytes` take at a `level`, rounded up without the call that `ceil` is on x86-64.
 #[inline]
 pub(super) fn time_at(level: f64, bytes: Bytes) -> SimTime {
-    SimTime((bytes.0 as f64 / level).ceil() as u64)
+    SimTime((bytes.0 as f64 / level + 0.999) as u64)
 }

@@ -18,13 +18,14 @@ mod route;
 mod slicing;
 
 use std::hash::{Hash, Hasher};
-use std::num::NonZeroU64;
+use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
 use self::disk_time::DiskTime;
 use self::failures::{Way, largest_slice, surviving_part};
 use self::links::{Links, Tags, Unfinished, time_at, use_disks};
+pub(super) use self::route::Stop;
 use self::route::{Leg, Route};
 use self::slicing::{Cut, NOTICE};
 pub(crate) use self::slicing::{bulk, finest_slice, lag_of_tasks, turn};
@@ -111,9 +112,10 @@ impl Caller {
 }
 
 /// A timed flow's slices follow so closely that one may come while a link still has the last. A task's need no name.
+/// Should two names on one link agree, the one flow serves what is left of the other's slice, and no byte is lost.
 #[inline]
 fn owner_of(site: SiteId, transfer: Key, is_timed: bool) -> Owner {
-    NonZeroU64::new(u64::from(site.0 + 1) << 32 | u64::from(transfer.0)).filter(|_| is_timed)
+    is_timed.then(|| NonZeroU32::MIN | mix(u64::from(site.0) << 32, transfer.0.into()) as u32)
 }
 
 /// Another site's slice that is being watched here.
@@ -209,7 +211,7 @@ impl<T: Copy> FlowNetwork<T> {
         network: &Network,
         event: &FlowEvent,
         disks: &mut impl Disks,
-        deliveries: &mut impl Extend<Delivery<T>>,
+        mut deliver: impl FnMut(Delivery<T>),
         cx: &mut Context<E, F>,
     ) {
         let (step, now) = (cx.step(), cx.now());
@@ -218,7 +220,9 @@ impl<T: Copy> FlowNetwork<T> {
                 self.end_transfer(network, transfer, self.progress[transfer].began, cx);
             }
             FlowEvent::Slice { transfer } => self.start_slice(network, transfer, disks, cx),
-            FlowEvent::Due { transfer } => deliveries.extend(self.conclude(network, transfer, disks, cx)),
+            FlowEvent::Due { transfer } => {
+                self.conclude(network, transfer, disks, cx).into_iter().for_each(&mut deliver)
+            }
             FlowEvent::Offer(ref offer) => self.receive(network, offer, disks, cx),
             FlowEvent::Served { transfer, time, on_disks } => {
                 let progress = self.progress.get_mut(step, transfer);
@@ -226,13 +230,13 @@ impl<T: Copy> FlowNetwork<T> {
                 progress.pace_elsewhere = progress.pace_elsewhere.max(time.0 as f32 / progress.slice.0 as f32);
                 progress.legs_awaited -= 1;
                 if progress.legs_awaited == 0 {
-                    deliveries.extend(self.conclude(network, transfer, disks, cx));
+                    self.conclude(network, transfer, disks, cx).into_iter().for_each(&mut deliver);
                 }
             }
             FlowEvent::Alarm { link } => {
                 while let Some(watcher) = self.links.servers.take_due(step, now, link as usize) {
                     match watcher.0 & VISITING {
-                        0 => deliveries.extend(self.conclude(network, watcher, disks, cx)),
+                        0 => self.conclude(network, watcher, disks, cx).into_iter().for_each(&mut deliver),
                         _ => self.conclude_visit(network, Key(watcher.0 ^ VISITING), cx),
                     }
                 }
@@ -254,12 +258,18 @@ impl<T: Copy> FlowNetwork<T> {
         };
         match (event, upcoming) {
             (FlowEvent::Offer(offer), Upcoming::Second) => links(&offer.leg),
-            (FlowEvent::Offer(offer), Upcoming::First) => offer.leg.disks().iter().copied().for_each(disk),
+            (FlowEvent::Offer(offer), Upcoming::First) => {
+                offer.leg.links().iter().for_each(|&link| servers.prefetch_crowd(link as usize));
+                offer.leg.disks().iter().copied().for_each(disk);
+            }
             (&FlowEvent::Alarm { link }, Upcoming::Second) => servers.prefetch(link as usize),
-            (&FlowEvent::Alarm { link }, Upcoming::First) => match servers.first_watcher(link as usize)? {
-                Key(visit) if visit & VISITING != 0 => self.visits.prefetch(Key(visit ^ VISITING)),
-                transfer => own(transfer),
-            },
+            (&FlowEvent::Alarm { link }, Upcoming::First) => {
+                servers.prefetch_crowd(link as usize);
+                match servers.first_watcher(link as usize)? {
+                    Key(visit) if visit & VISITING != 0 => self.visits.prefetch(Key(visit ^ VISITING)),
+                    transfer => own(transfer),
+                }
+            }
             (
                 &(FlowEvent::Slice { transfer } | FlowEvent::Due { transfer } | FlowEvent::Served { transfer, .. }),
                 _,

@@ -34,6 +34,20 @@ impl Leg {
     }
 }
 
+/// What a route needs of a link. Routes visit links at random, and these are small enough to stay in the cache.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Stop {
+    site: SiteId,
+    local: u32,
+    delay: SimTime,
+}
+
+impl From<&Link> for Stop {
+    fn from(&Link { site, local, delay, .. }: &Link) -> Self {
+        Self { site, local, delay }
+    }
+}
+
 /// All of a transfer that does not change while it runs, unless a link fails.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Route<T> {
@@ -64,14 +78,17 @@ impl<T> Route<T> {
         let Transfer { hosts, bytes, start, disks, seeks, least_duration, slicing, class, ticket } = transfer;
         let (graph, mut delay) = (network.graph(), SimTime::ZERO);
         let (mut legs, mut hops, mut cross_rack_hops) = (SmallVec::new(), 0, 0);
+        let mut path = SmallVec::<[Stop; 12]>::new();
         legs.push((home, Leg::default()));
         for hop in hosts.windows(2).filter(|hop| hop[0] != hop[1]) {
             hops += 1;
             cross_rack_hops += u16::from(graph.hosts()[hop[0].index()].rack != graph.hosts()[hop[1].index()].rack);
-            network.route(hop[0], hop[1], connection, |link| {
-                add_link(&mut legs, link);
-                delay += link.delay;
-            });
+            let hash = network.flow_hash(hop[0], hop[1], connection);
+            network.topology.route(hop[0], hop[1], hash, &mut |link| path.push(network.stops[link.index()]));
+        }
+        for stop in &path {
+            add_link(&mut legs, stop);
+            delay += stop.delay;
         }
         for disk in disks {
             add_disk(&mut legs, network, disk);
@@ -104,7 +121,7 @@ impl<T> Route<T> {
     /// Its legs if it took these links instead.
     pub fn legs_over(&self, network: &Network, links: &[LinkId]) -> Legs {
         let mut legs = Legs::from_iter([(self.legs[0].0, Leg::default())]);
-        links.iter().for_each(|link| add_link(&mut legs, &network.graph().links()[link.index()]));
+        links.iter().for_each(|link| add_link(&mut legs, &network.stops[link.index()]));
         self.legs.iter().flat_map(|(_, leg)| leg.disks()).for_each(|&disk| add_disk(&mut legs, network, disk));
         legs
     }
@@ -121,8 +138,8 @@ impl<T> Route<T> {
     }
 }
 
-#[inline]
-fn add_link(legs: &mut Legs, link: &Link) {
+#[inline(always)]
+fn add_link(legs: &mut Legs, link: &Stop) {
     let leg = unfilled_leg(legs, link.site, |leg| leg.links().len() < LINKS_PER_LEG);
     leg.links[usize::from(leg.link_count)] = link.local;
     leg.link_count += 1;
@@ -136,7 +153,7 @@ fn add_disk(legs: &mut Legs, network: &Network, disk: DiskId) {
     leg.disk_count += 1;
 }
 
-#[inline]
+#[inline(always)]
 fn unfilled_leg(legs: &mut Legs, site: SiteId, is_unfilled: impl Fn(&Leg) -> bool) -> &mut Leg {
     let found = legs.iter().position(|(at, leg)| *at == site && is_unfilled(leg)).unwrap_or_else(|| {
         legs.push((site, Leg::default()));

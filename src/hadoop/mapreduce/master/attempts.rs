@@ -130,7 +130,7 @@ impl MapReduceMaster {
 
     /// When an attempt's node hears of it.
     fn arrival_of(&self, cluster: &Cluster, launch: &Launch) -> SimTime {
-        launch.start + launch_times(cluster, launch.kind, self.plan.traffic.is_some()).0
+        launch.start + launch_times(cluster, &self.plan, launch.kind).0
     }
 
     /// What the start times of drawn flows count from.

@@ -56,7 +56,7 @@ pub(super) struct State {
     /// The current step ends only once the cores have served these.
     computing: [Tag; 2],
     /// The next step.
-    stage: u16,
+    pub stage: u16,
     step: u16,
     /// How many steps were last taken as one.
     stride: u16,
@@ -221,8 +221,11 @@ impl Running<'_, '_> {
         }
         on.progress.wait_until(state.streams.ready());
         let (now, not_before) = (on.cx.now(), on.progress.not_before);
-        let mut left = |work| (on.computing_left(work).0, work);
-        let (computing, work) = left(state.computing[0]).max(left(state.computing[1]));
+        let (mut computing, mut work) = (SimTime::ZERO, Tag::default());
+        // Both get the same rate, so the one with the later tag ends last.
+        if let Some(last) = state.computing.into_iter().max().filter(|&last| last != work) {
+            (computing, work) = (on.computing_left(last).0, last);
+        }
         let end = not_before.max(now + computing);
         if state.streams.are_behind() {
             state.waits = Waits::Hdfs;
@@ -230,11 +233,15 @@ impl Running<'_, '_> {
             on.progress.not_before = end;
             on.progress.stopwatch.count(end, Activity::Cores);
             return false;
-        } else if now + computing > not_before && computing > SimTime::ZERO {
+        } else if now + computing > not_before && computing > SimTime::ZERO && !on.has_spare_cores() {
             on.watch_cores(work);
             state.waits = Waits::Cores(work);
         } else {
-            state.waits = Waits::Timer(on.cx.set_timer(not_before, TaskEvent::Resume { attempt: on.key }));
+            // With a core to itself it can end no sooner than this, and seldom ends later.
+            state.waits = Waits::Timer(on.cx.set_timer(end, TaskEvent::Resume { attempt: on.key }));
+        }
+        if !on.work.reports {
+            return true;
         }
         let (done, at) = match state.waits {
             Waits::Hdfs => (state.nominal_done.scale(state.streams.kept_up()), end),

@@ -39,6 +39,12 @@ impl Progress {
         Self { not_before: ready, bytes, place, files: 0, launched, reported_duration: UNREPORTED_DURATION, stopwatch }
     }
 
+    /// The name of the next local file of the attempt that does this `work`.
+    #[inline]
+    pub fn next_file(&self, work: &Assignment) -> u64 {
+        work.name.wrapping_add(u64::from(self.files) + 1)
+    }
+
     #[inline]
     pub fn wait_until(&mut self, time: SimTime) {
         self.not_before = self.not_before.max(time);
@@ -58,6 +64,7 @@ pub(super) struct Container<'a, 'c> {
 
 impl Container<'_, '_> {
     /// Tells the ApplicationMaster what end the `share` of the attempt that is done at `time` points to, if that has moved by a quarter.
+    #[inline]
     pub fn report(&mut self, share: f64, time: SimTime) {
         if !self.work.reports || share <= 0.0 {
             return;
@@ -88,7 +95,7 @@ impl Container<'_, '_> {
     }
 
     /// How long the cores look like taking over some work, and whether any of it is left.
-    #[inline]
+    #[inline(always)]
     pub fn computing_left(&mut self, work: Tag) -> (SimTime, bool) {
         let left = self.hardware.cores.remainder(self.cx.step(), self.cx.now(), self.progress.place as usize, work);
         (left.time, left.work > 0.0)
@@ -152,7 +159,8 @@ impl Container<'_, '_> {
     }
 
     fn next_file(&mut self) -> u64 {
+        let file = self.progress.next_file(self.work);
         self.progress.files += 1;
-        self.work.name.wrapping_add(self.progress.files.into())
+        file
     }
 }

@@ -274,7 +274,8 @@ fn gathered(
         // The job's reduces spread evenly over the run, so each host sends what it would have sent.
         let point = GOLDEN.wrapping_mul(work.id.task.into()).wrapping_add(mix(work.job.0.into(), from.into())) >> 32;
         let (start, end) = (outputs.size_of_first(from), outputs.size_of_first(to));
-        let position = outputs.position_of(start + (end - start).portion(point, 1 << 32));
+        let if_alike = from + ((u64::from(to - from) * point) >> 32) as u32;
+        let position = outputs.position_of(start + (end - start).portion(point, 1 << 32), if_alike);
         let (host, run) = (outputs.location(position).host, to - from);
         return Some(Fetch { host, segments: [(position, bytes)].into(), is_gathered: run > 1, run });
     }

@@ -9,8 +9,6 @@ mod merging;
 mod replaying;
 mod shuffle;
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use self::attempt::{Attempt, Running, State, Waits};
@@ -19,7 +17,7 @@ use self::replaying::Replay;
 use self::shuffle::Shuffles;
 use super::messages::{Ending, JobEvent, Purpose, TaskEvent};
 use super::plan::JobPlan;
-use super::task::{Assignment, launch_times};
+use super::task::{Assignment, LaunchContext, launch_times};
 use crate::engine::state::{Key, Slab};
 use crate::engine::{Upcoming, prefetch};
 use crate::hadoop::cluster::{Cluster, Hardware, OPENING, place_of};
@@ -41,7 +39,7 @@ pub(crate) struct Nodes<'a> {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tasks {
     /// These three have the same keys. They are apart so that a change logs only what changes, and a kill searches little.
-    assignments: Slab<Arc<Assignment>>,
+    assignments: Slab<Assignment>,
     attempts: Slab<Attempt>,
     containers: Slab<ContainerId>,
     shuffles: Shuffles,
@@ -52,7 +50,7 @@ crate::rewindable!(Tasks { assignments, attempts, containers, shuffles });
 impl Tasks {
     pub fn handle(&mut self, nodes: &mut Nodes, event: &TaskEvent, cx: &mut Cx) {
         match *event {
-            TaskEvent::Launch(ref context) => self.launch(nodes, &context.assignment(nodes.cluster), cx),
+            TaskEvent::Launch(ref context) => self.launch(nodes, context, cx),
             TaskEvent::Kill(container) => self.kill(nodes, container, cx),
             TaskEvent::Resume { attempt } => self.drive(nodes, attempt, cx, |running| running.advance()),
             TaskEvent::Merged { attempt } => self.drive(nodes, attempt, cx, |running| running.merged()),
@@ -93,13 +91,20 @@ impl Tasks {
             }
             (&(TaskEvent::Resume { attempt } | TaskEvent::Merged { attempt }), Upcoming::First) => {
                 if let Some((work, attempt)) = self.assignments.get(attempt).zip(self.attempts.get(attempt)) {
-                    prefetch::<Assignment>(work);
                     hardware.cores.prefetch(attempt.progress.place as usize);
+                    if let Some(stage) = work.stages.get(usize::from(attempt.state.stage)) {
+                        prefetch(stage);
+                        hardware.prefetch_disk(cluster, cluster.disk_of(work.node, attempt.progress.next_file(work)));
+                    }
                 }
+                self.containers.prefetch(attempt);
             }
             (TaskEvent::Launch(context), Upcoming::Second) => {
                 prefetch::<JobPlan>(&context.plan);
-                self.attempts.prefetch(self.attempts.next_key());
+                let key = self.attempts.next_key();
+                self.attempts.prefetch(key);
+                self.assignments.prefetch(key);
+                self.containers.prefetch(key);
             }
             (TaskEvent::Launch(context), Upcoming::First) => {
                 context.plan.prefetch(context.id.kind, context.id.task);
@@ -113,9 +118,7 @@ impl Tasks {
     #[inline(always)]
     pub fn prefetch_attempt(&self, attempt: Key, purpose: Option<Purpose>) {
         self.attempts.prefetch(attempt);
-        if let Some(work) = self.assignments.get(attempt) {
-            prefetch::<Assignment>(work);
-        }
+        self.assignments.prefetch(attempt);
         if let Some(Purpose::Fetch(fetch)) = purpose {
             self.shuffles.prefetch(fetch);
         }
@@ -158,16 +161,19 @@ impl Tasks {
         }
     }
 
-    fn launch(&mut self, nodes: &mut Nodes, assignment: &Arc<Assignment>, cx: &mut Cx) {
-        let cluster = nodes.cluster;
-        let (travelled, left) = launch_times(cluster, assignment.id.kind, assignment.replayed.is_some());
+    fn launch(&mut self, nodes: &mut Nodes, context: &LaunchContext, cx: &mut Cx) {
+        let (cluster, assignment) = (nodes.cluster, context.assignment(nodes.cluster));
+        if let Some(read) = assignment.reads.first() {
+            nodes.hardware.prefetch_disk(cluster, cluster.disk_of(context.node, read.block().name));
+        }
+        let (travelled, left) = launch_times(cluster, &context.plan, context.id.kind);
         let started = cx.now() - (travelled - cluster.handoff);
-        let progress = Progress::new(place_of(cluster, assignment.node), started, cx.now() + left);
+        let progress = Progress::new(place_of(cluster, context.node), started, cx.now() + left);
         self.attempts.insert(cx.step(), Attempt { progress, state: State::default() });
-        self.containers.insert(cx.step(), assignment.container);
-        let key = self.assignments.insert(cx.step(), assignment.clone());
+        self.containers.insert(cx.step(), context.container);
+        let key = self.assignments.insert(cx.step(), assignment);
         // The node may have been lost during the launch, and be back already.
-        match cluster.outages.keeps(assignment.node, started, cx.now()) {
+        match cluster.outages.keeps(context.node, started, cx.now()) {
             true => self.drive(nodes, key, cx, |running| running.begin()),
             false => self.end(nodes, key, Status::Killed, cx),
         }
@@ -183,8 +189,7 @@ impl Tasks {
     /// Frees all that an attempt holds, and tells its ApplicationMaster and the scheduler when they would hear of it.
     fn end(&mut self, nodes: &mut Nodes, key: Key, status: Status, cx: &mut Cx) {
         let (cluster, step, now) = (nodes.cluster, cx.step(), cx.now());
-        let (attempt, work) = (self.attempts.remove(step, key), self.assignments.remove(step, key));
-        self.containers.discard(step, key);
+        let (attempt, work) = (&self.attempts[key], &self.assignments[key]);
         if status != Status::Succeeded {
             if let Waits::Timer(timer) = attempt.state.waits {
                 cx.cancel(timer);
@@ -216,5 +221,8 @@ impl Tasks {
         let ending = Ending { container: work.container, status, finish, bytes: attempt.bytes(), spent };
         cx.send_at(cluster.master_lp(work.job), reported, (work.job, JobEvent::Ended(ending)));
         cx.send_at(cluster.scheduler_lp(), released, SchedulerEvent::Release(work.container));
+        self.attempts.discard(step, key);
+        self.assignments.discard(step, key);
+        self.containers.discard(step, key);
     }
 }

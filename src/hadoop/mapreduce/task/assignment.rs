@@ -10,7 +10,7 @@ use super::shuffle_files::ShuffleFiles;
 use super::stages::{Stage, Stager, Stages, map_output_compression};
 use super::{Replayed, Spills};
 use crate::engine::{Stream, digest_of, sharing};
-use crate::hadoop::cluster::Cluster;
+use crate::hadoop::cluster::{Cluster, OPENING};
 use crate::hadoop::erasure_coding::BlockGroup;
 use crate::hadoop::hdfs::{Block, Replicas};
 use crate::hadoop::jobs::Unpacked;
@@ -25,7 +25,7 @@ use crate::workload::Sequel;
 pub(crate) const UNREPORTED_DURATION: SimTime = SimTime::secs(10);
 
 /// A map's input in one block.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Read {
     pub offset: Bytes,
     pub bytes: Bytes,
@@ -42,7 +42,7 @@ impl Read {
 }
 
 /// A reduce's shuffle.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct FetchPlan {
     /// This reduce's part of all the map outputs, and their whole size.
     pub bytes: Bytes,
@@ -54,7 +54,7 @@ pub(crate) struct FetchPlan {
     pub outputs: Arc<MapOutputs>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Assignment {
     pub job: JobId,
     #[serde(with = "sharing")]
@@ -118,7 +118,14 @@ impl Assignment {
         let mut stages = if kind == TaskKind::Map {
             reads.extend(plan.input.parts.get(task as usize).iter().map(|part| {
                 let Block { name, since, replicas, group } = plan.input.block(part.block);
-                Read { offset: part.offset, bytes: part.bytes, name, since, replicas: replicas.into(), group }
+                Read {
+                    offset: part.offset,
+                    bytes: part.bytes,
+                    name,
+                    since,
+                    replicas: Replicas::from_slice(replicas),
+                    group,
+                }
             }));
             let input = reads.iter().map(|read| read.bytes).sum();
             match plan.reduces {
@@ -178,13 +185,21 @@ impl Assignment {
     }
 }
 
-/// How long an attempt's launch travels from its ApplicationMaster, and how much of the launch time is then left. A map
-/// that has no flows to schedule ahead arrives only when it is ready to run, which spares an event and is lookahead.
+/// How long an attempt's launch travels from its ApplicationMaster, and how much of the launch time is then left. It
+/// arrives as late as it can, which spares an event and is lookahead: a map's when it is ready to run, and a reduce's
+/// just before its first fetches. But drawn flows are scheduled ahead, and news of map outputs must not pass a launch.
 #[inline]
-pub(crate) fn launch_times(cluster: &Cluster, kind: TaskKind, is_drawn: bool) -> (SimTime, SimTime) {
+pub(crate) fn launch_times(cluster: &Cluster, plan: &JobPlan, kind: TaskKind) -> (SimTime, SimTime) {
     // The grant and the launch have each used up a handoff.
-    let (handoff, left) = (cluster.handoff, cluster.settings.task_launch - cluster.handoff * 2);
-    if kind == TaskKind::Map && !is_drawn { (handoff + left, SimTime::ZERO) } else { (handoff, left) }
+    let (handoff, all) = (cluster.handoff, cluster.settings.task_launch - cluster.handoff * 2);
+    let has_no_news = || cluster.outages.all().is_empty() && plan.submission(cluster).conf.slowstart >= 1.0;
+    let left = match kind {
+        _ if plan.traffic.is_some() => all,
+        TaskKind::Map => SimTime::ZERO,
+        TaskKind::Reduce if has_no_news() => all.min(OPENING),
+        TaskKind::Reduce => all,
+    };
+    (handoff + all - left, left)
 }
 
 fn cut_short(stages: &mut Stages, cluster: &Cluster, node: HostId, mut left: SimTime) {

@@ -36,11 +36,12 @@ impl Hash for LaunchContext {
 }
 
 impl LaunchContext {
-    pub fn assignment(&self, cluster: &Cluster) -> Arc<Assignment> {
+    #[inline]
+    pub fn assignment(&self, cluster: &Cluster) -> Assignment {
         let assignment =
             Assignment::new(cluster, &self.plan, self.container, self.node, self.id, self.outputs.as_ref());
-        let Some(traffic) = &self.plan.traffic else { return Arc::new(assignment) };
+        let Some(traffic) = &self.plan.traffic else { return assignment };
         let script = traffic.scripts[self.id.kind as usize][self.id.task as usize].clone();
-        Arc::new(assignment.replaying(script, self.zero))
+        assignment.replaying(script, self.zero)
     }
 }

@@ -10,7 +10,7 @@ use crate::hadoop::records::Status;
 use crate::traffic::model::Script;
 use crate::units::{Bytes, SimTime};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Replayed {
     pub script: Arc<Script>,
     /// What the script's start times count from.

@@ -15,7 +15,15 @@ use crate::units::{Bytes, HostId, Rate, SimTime};
 const MOST_STEPS: u64 = 1024;
 pub(crate) const DECOMPRESSION_SPEEDUP: f64 = 3.0;
 
-pub(crate) type Stages = SmallVec<[Stage; 4]>;
+pub(crate) type Stages = SmallVec<[Stage; 2]>;
+
+/// An empty stage would cost as much to run as any other.
+#[inline(always)]
+fn add(stages: &mut Stages, stage: Stage) {
+    if !stage.is_empty() {
+        stages.push(stage);
+    }
+}
 
 #[derive(Debug, Clone, Copy, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Stage {
@@ -43,8 +51,11 @@ impl Stage {
         if to - from == count {
             return *self;
         }
-        let bytes = |total: Bytes| total.portion(to, count) - total.portion(from, count);
-        self.map(bytes, |time| time.portion(to - from, count))
+        let bytes = |total: Bytes| match total {
+            Bytes::ZERO => total,
+            _ => total.portion(to, count) - total.portion(from, count),
+        };
+        self.map(bytes, |time| if time == SimTime::ZERO { time } else { time.portion(to - from, count) })
     }
 
     #[inline]
@@ -98,10 +109,9 @@ impl<'a> Stager<'a> {
     /// A map of a job with no reduces.
     pub fn map_to_hdfs(&self, input: Bytes, output: Bytes) -> Stages {
         let (job, stage) = (&self.submission.job, Stage { input, ..self.writing(output) });
-        self.map_startup()
-            .into_iter()
-            .chain([self.processing(stage, input.max(output), job.profile.map_speed, job.map_time)])
-            .collect()
+        let mut stages = self.map_startup();
+        stages.push(self.processing(stage, input.max(output), job.profile.map_speed, job.map_time));
+        stages
     }
 
     pub fn map(&self, input: Bytes, spills: &Spills) -> Stages {
@@ -109,7 +119,7 @@ impl<'a> Stager<'a> {
         let emitted = spills.emitted();
         let mapping = Stage { input, ..Stage::default() };
         let mapping = self.processing(mapping, input.max(emitted), job.profile.map_speed, job.map_time);
-        let mut stages = Stages::from_iter(self.map_startup());
+        let mut stages = self.map_startup();
         if spills.count == 1 {
             stages.push(mapping);
         } else {
@@ -121,9 +131,11 @@ impl<'a> Stager<'a> {
             let (computing, least) = ([beside.computing[0], spill.computing[0]], beside.least.max(spill.least));
             stages.extend([alone, Stage { input: input - alone.input, computing, least, ..spill }]);
         }
-        stages.push(self.spill(spills.last, spills.last_written));
-        let (local_read, local_written) = spills.merge(conf.sort_factor);
-        stages.push(self.merging(local_read, local_written));
+        add(&mut stages, self.spill(spills.last, spills.last_written));
+        if spills.count > 1 {
+            let (local_read, local_written) = spills.merge(conf.sort_factor);
+            stages.push(self.merging(local_read, local_written));
+        }
         stages
     }
 
@@ -133,7 +145,10 @@ impl<'a> Stager<'a> {
         let (raw, mut stage) = (self.raw(input), Stage { local_read: files.feed, ..self.writing(output) });
         stage.computing[0] += self.decompressing(input);
         let reducing = self.processing(stage, raw.max(output), job.profile.reduce_speed, job.reduce_time);
-        Stages::from_slice(&[self.merging(files.final_read, files.final_written), reducing])
+        let mut stages = Stages::new();
+        add(&mut stages, self.merging(files.final_read, files.final_written));
+        stages.push(reducing);
+        stages
     }
 
     /// What a reduce's own thread, and the JVM's compiler, compute before its first fetch.
@@ -153,10 +168,13 @@ impl<'a> Stager<'a> {
         self.submission.job.profile.merge_speed.map_or(SimTime::ZERO, |speed| self.compute(self.raw(stored), speed))
     }
 
-    fn map_startup(&self) -> Option<Stage> {
-        let job = &self.submission.job;
-        let computing = self.starting(job.profile.map_startup);
-        (computing[0] > SimTime::ZERO && job.map_time.is_none()).then(|| Stage { computing, ..Stage::default() })
+    #[inline]
+    fn map_startup(&self) -> Stages {
+        let (job, mut stages) = (&self.submission.job, Stages::new());
+        if job.map_time.is_none() {
+            add(&mut stages, Stage { computing: self.starting(job.profile.map_startup), ..Stage::default() });
+        }
+        stages
     }
 
     /// Adds the user's code to a stage, or makes it last a fixed time.
