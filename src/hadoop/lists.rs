@@ -16,6 +16,13 @@ impl<T> Lists<T> {
         Self { items: Vec::new(), ends: Vec::new() }
     }
 
+    /// Makes room for more lists, with so many `items` in all. Plans are most of a run's memory, and growing would
+    /// leave a third of them unused.
+    pub fn reserve(&mut self, lists: usize, items: usize) {
+        self.ends.reserve(lists);
+        self.items.reserve(items);
+    }
+
     pub fn push(&mut self, list: impl IntoIterator<Item = T>) {
         self.items.extend(list);
         self.ends.push(self.items.len() as u32);

@@ -24,7 +24,7 @@ pub use packet::{
 pub(crate) use packet::{PacketEvent, Swift, Tracing};
 pub use settings::NetworkSettings;
 pub(crate) use settings::Shape;
-pub(crate) use sharing::{Owner, Pace, SharedServers, Tag};
+pub(crate) use sharing::{Owner, SharedServers, Tag};
 pub(crate) use site::SiteNetwork;
 pub(crate) use topology::{Forwarding, Wire, Wiring};
 pub use topology::{Graph, Host, Link, LinkFailure, ShortestPaths, Topologies, Topology, Vertex, ecmp};

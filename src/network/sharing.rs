@@ -8,7 +8,7 @@
 //! can only delay a watch, so a timer may fire early and be set again, but is never cancelled.
 
 use std::cmp::Ordering;
-use std::num::NonZeroU32;
+use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -16,9 +16,6 @@ use smallvec::SmallVec;
 use crate::engine::prefetch;
 use crate::engine::state::{HeapRow, HeapTable, Key, Rewind, RowMut, Step};
 use crate::units::SimTime;
-
-/// A slight customer joins others that stay for at least this share of its own time.
-const JOINS_FROM: f64 = 0.75;
 
 /// A point of a server's virtual time. It is never negative, so its bits sort as its value does.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -37,23 +34,13 @@ impl Tag {
 }
 
 /// Names a paced customer, so that it can be withdrawn.
-pub(crate) type Owner = Option<NonZeroU32>;
+pub(crate) type Owner = Option<NonZeroU64>;
 
-/// How a customer is paced. Rates here are in work a nanosecond.
-#[derive(Clone, Copy)]
-pub(crate) struct Pace {
-    pub time: SimTime,
-    pub owner: Owner,
-    /// Customers that take less than this rate are too slight to be told apart. It must be zero if there is an owner.
-    pub slight: f64,
-}
-
-/// Customers that take a fixed rate between them, and leave together.
+/// A customer that takes a fixed rate. Rates here are in work a nanosecond.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Paced {
     until: SimTime,
     rate: f64,
-    count: u32,
     owner: Owner,
 }
 
@@ -251,14 +238,19 @@ impl<const N: usize> SharedServers<N> {
         now: SimTime,
         server: usize,
         [work, rest]: [f64; 2],
-        pace: Option<Pace>,
+        pace: Option<(SimTime, Owner)>,
     ) -> Tag {
         let mut server = self.servers.get_mut(step, server);
         let tag = Tag::new(virtual_time(&mut server, now) + work);
         let clock = server.head_mut();
         (clock.offered, clock.updated) = (clock.offered + work, now);
         match pace {
-            Some(pace) => add_paced(&mut server, work + rest, pace),
+            Some((time, owner)) => {
+                let customer = Paced { until: now + time, rate: (work + rest) / nanos(time), owner };
+                (clock.paced, clock.fastest) = (clock.paced + customer.rate, clock.fastest.max(customer.rate as f32));
+                let place = server.middle.partition_point(|other| other.until > customer.until);
+                server.insert_middle(place, customer);
+            }
             None => server.push_left(Tag::new(tag.value() + rest)),
         }
         let Clock { capacity, paced, fastest, is_fastest_gone, .. } = server.head;
@@ -270,7 +262,7 @@ impl<const N: usize> SharedServers<N> {
 
     /// Takes away the paced customer of an `owner`, and gives the work that it had left, to be offered again.
     #[inline]
-    pub fn withdraw(&mut self, step: Step, now: SimTime, server: usize, owner: NonZeroU32) -> f64 {
+    pub fn withdraw(&mut self, step: Step, now: SimTime, server: usize, owner: NonZeroU64) -> f64 {
         let mut server = self.servers.get_mut(step, server);
         virtual_time(&mut server, now);
         let Some(place) = server.middle.iter().position(|customer| customer.owner == Some(owner)) else { return 0.0 };
@@ -288,9 +280,8 @@ impl<const N: usize> SharedServers<N> {
         let (mut level, mut slowed) = (clock.level(sharing), usize::MAX);
         // Those who are paced above the level come down to it, which raises it, so fewer may have to.
         while level < clock.fastest.into() {
-            let above = server.middle.iter().filter(|paced| paced.rate > level * f64::from(paced.count));
-            let (count, rates) =
-                above.fold((0, 0.0), |(count, rates), paced| (count + paced.count as usize, rates + paced.rate));
+            let above = server.middle.iter().filter(|customer| customer.rate > level);
+            let (count, rates) = above.fold((0, 0.0), |(count, rates), customer| (count + 1, rates + customer.rate));
             if count >= std::mem::replace(&mut slowed, count) {
                 break;
             }
@@ -444,46 +435,15 @@ fn serve_until<const N: usize>(server: &mut ServerMut<N>, now: SimTime) {
     *server.head_mut() = Clock { updated: now, ..clock };
 }
 
-/// A slight customer joins others that leave a little sooner, so that a busy link has few departures to follow.
-#[inline(always)]
-fn add_paced<const N: usize>(server: &mut ServerMut<N>, work: f64, Pace { time, owner, slight }: Pace) {
-    let now = server.head.updated;
-    let place = server.middle.partition_point(|other| other.until > now + time);
-    let are_alike = |others: &&Paced| {
-        let shorter = nanos(others.until - now);
-        work < slight * shorter
-            && shorter >= JOINS_FROM * nanos(time)
-            && others.owner.is_none()
-            && others.rate < slight * f64::from(others.count)
-    };
-    let rate = match server.middle.get(place).filter(are_alike) {
-        Some(&others) => {
-            let rate = work / nanos(others.until - now);
-            server.replace_middle(place, Paced { rate: others.rate + rate, count: others.count + 1, ..others });
-            rate
-        }
-        None => {
-            let rate = work / nanos(time);
-            server.insert_middle(place, Paced { until: now + time, rate, count: 1, owner });
-            rate
-        }
-    };
-    let clock = server.head_mut();
-    clock.paced += rate;
-    if rate as f32 > clock.fastest {
-        clock.fastest = rate as f32;
-    }
-}
-
 /// After an arrival, those who are paced faster than the level share like the others, with the work that they have left.
 #[inline(never)]
 fn stop_pacing_above_level<const N: usize>(server: &mut ServerMut<N>) {
     loop {
         let (mut place, mut fastest, mut paced) = (0, 0.0, 0.0);
-        for (at, customers) in server.middle.iter().enumerate() {
-            paced += customers.rate;
-            if customers.rate > fastest * f64::from(customers.count) {
-                (place, fastest) = (at, customers.rate / f64::from(customers.count));
+        for (at, customer) in server.middle.iter().enumerate() {
+            paced += customer.rate;
+            if customer.rate > fastest {
+                (place, fastest) = (at, customer.rate);
             }
         }
         let sharing = f64::from(server.left.len() as u32);
@@ -493,8 +453,8 @@ fn stop_pacing_above_level<const N: usize>(server: &mut ServerMut<N>) {
             return;
         }
         let (virtual_time, now) = (clock.virtual_time, clock.updated);
-        let Paced { until, count, .. } = server.remove_middle(place);
-        (0..count).for_each(|_| server.push_left(Tag::new(virtual_time + fastest * nanos(until - now))));
+        let customer = server.remove_middle(place);
+        server.push_left(Tag::new(virtual_time + customer.rate * nanos(customer.until - now)));
     }
 }
 
@@ -510,25 +470,6 @@ mod tests {
     use super::*;
 
     type Servers = SharedServers<2>;
-
-    fn for_ten_seconds(owner: Owner) -> Option<Pace> {
-        Some(Pace { time: SimTime::secs(10), owner, slight: 0.0 })
-    }
-
-    #[test]
-    fn slight_customers_leave_together_and_are_as_many_as_before_when_they_have_to_share() {
-        let (mut servers, step, start) = (Servers::new([(100.0, 100.0)].into_iter()), Step::UNLOGGED, SimTime::ZERO);
-        for secs in [10, 11, 12, 13, 20] {
-            let pace = Pace { time: SimTime::secs(secs), owner: None, slight: 25e-9 };
-            servers.offer_paced(step, start, 0, [100.0, 0.0], Some(pace));
-        }
-        assert!(servers.servers[0].middle.iter().map(|paced| paced.count).eq([1, 4]));
-        assert_eq!([5, 10, 20].map(|secs| servers.served_by(0, SimTime::secs(secs)).round()), [225.0, 450.0, 500.0]);
-        // Six more leave 9.5 for each of ten, beside the one that wants only 5.
-        (0..6).for_each(|_| _ = servers.offer(step, start, 0, 1000.0));
-        assert_eq!((servers.level(0) * 1e10).round(), 95.0);
-        assert_eq!(servers.served_by(0, SimTime::secs(100)).round(), 6500.0);
-    }
 
     #[test]
     fn the_work_done_follows_the_ceiling_and_the_capacity_without_any_event() {
@@ -552,8 +493,8 @@ mod tests {
     fn a_paced_customer_takes_its_own_rate_until_the_level_falls_below_it() {
         let (mut servers, step, start) = (Servers::new([(12.0, 12.0)].into_iter()), Step::UNLOGGED, SimTime::ZERO);
         let level = |servers: &mut Servers| (servers.level_for_another(step, start, 0) * 1e9).round();
-        servers.offer_paced(step, start, 0, [20.0, 0.0], for_ten_seconds(None));
-        servers.offer_paced(step, start, 0, [40.0, 0.0], for_ten_seconds(None));
+        servers.offer_paced(step, start, 0, [20.0, 0.0], Some((SimTime::secs(10), None)));
+        servers.offer_paced(step, start, 0, [40.0, 0.0], Some((SimTime::secs(10), None)));
         assert_eq!((level(&mut servers), servers.served_by(0, SimTime::secs(5)).round()), (6.0, 30.0));
         let tag = servers.offer(step, start, 0, 60.0);
         assert_eq!(servers.remainder(step, start, 0, tag).time.as_secs_f64().round(), 10.0);
@@ -567,9 +508,9 @@ mod tests {
     #[test]
     fn a_withdrawn_customer_frees_its_rate_and_gives_back_its_work() {
         let (mut servers, step) = (Servers::new([(10.0, 10.0)].into_iter()), Step::UNLOGGED);
-        let (owner, later) = (NonZeroU32::MIN, SimTime::secs(4));
-        servers.offer_paced(step, SimTime::ZERO, 0, [30.0, 0.0], for_ten_seconds(Some(owner)));
-        assert_eq!(servers.withdraw(step, later, 0, NonZeroU32::MAX), 0.0);
+        let (owner, later) = (NonZeroU64::MIN, SimTime::secs(4));
+        servers.offer_paced(step, SimTime::ZERO, 0, [30.0, 0.0], Some((SimTime::secs(10), Some(owner))));
+        assert_eq!(servers.withdraw(step, later, 0, NonZeroU64::MAX), 0.0);
         let rest = servers.withdraw(step, later, 0, owner);
         assert_eq!((rest.round(), (servers.level_for_another(step, later, 0) * 1e9).round()), (18.0, 10.0));
         servers.offer_paced(step, later, 0, [2.0, rest], None);

@@ -19,7 +19,7 @@ pub(crate) struct HeapRow<H, L, M, R, const N: usize> {
     /// The last step in which the head was logged.
     #[serde(skip, default = "never")]
     logged: Step,
-    pub middle: SmallVec<[M; 2]>,
+    pub middle: SmallVec<[M; 1]>,
     pub right: SmallVec<[R; 1]>,
     pub left: SmallVec<[L; N]>,
 }
@@ -34,7 +34,6 @@ enum Undo<H, L, M, R> {
     Left(heap::Undo<L>),
     Inserted(u32),
     Removed(u32, M),
-    Changed(u32, M),
     Right(heap::Undo<R>),
 }
 
@@ -140,12 +139,6 @@ impl<H: Copy, L: Ord + Copy, M: Copy, R: Ord + Copy, const N: usize> RowMut<'_, 
     }
 
     #[inline(always)]
-    pub fn replace_middle(&mut self, place: usize, item: M) {
-        let old = std::mem::replace(&mut self.row.middle[place], item);
-        self.log.record(self.step, || (self.index, Undo::Changed(place as u32, old)));
-    }
-
-    #[inline(always)]
     pub fn truncate_middle(&mut self, len: usize) {
         if self.step.logs() {
             for (place, &item) in self.row.middle.iter().enumerate().skip(len).rev() {
@@ -193,7 +186,6 @@ impl<H, L: Copy, M: Copy, R: Copy, const N: usize> Rewind for HeapTable<H, L, M,
                 Undo::Left(change) => heap::undo(&mut row.left, change),
                 Undo::Inserted(place) => _ = row.middle.remove(place as usize),
                 Undo::Removed(place, item) => row.middle.insert(place as usize, item),
-                Undo::Changed(place, item) => row.middle[place as usize] = item,
                 Undo::Right(change) => heap::undo(&mut row.right, change),
             }
         }
@@ -226,7 +218,6 @@ mod tests {
             if rng.random_bool(if grows { 0.8 } else { 0.1 }) {
                 row.push_left(item);
                 row.insert_middle(row.middle.len() / 2, item);
-                row.replace_middle(0, item / 3);
                 row.push_right(item);
                 row.replace_least_right(row.right[0] / 2);
             } else {

@@ -17,6 +17,7 @@ mod queue;
 mod slab;
 mod small_set;
 mod table;
+mod tallies;
 
 pub use cell::Cell;
 pub use heap::Heap;
@@ -28,6 +29,7 @@ pub use queue::Queue;
 pub use slab::{Key, Slab};
 pub use small_set::SmallSet;
 pub use table::Table;
+pub(crate) use tallies::Tallies;
 
 /// Implements [`Rewind`](crate::engine::state::Rewind) for a struct of rewindable fields. Fields that no event
 /// changes are listed after `constant`. Leaving a field out does not compile.

@@ -5,6 +5,7 @@ use std::ops::Index;
 use serde::{Deserialize, Serialize};
 
 use super::log::{Log, Rewind, Step};
+use crate::engine::pending::fill;
 use crate::engine::prefetch;
 
 /// Names a value in a [`Slab`]. Once the value is removed, its key is used again.
@@ -36,17 +37,25 @@ impl<T: Clone> Slab<T> {
     }
 
     /// Adds a value.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, step: Step, value: T) -> Key {
-        let key = self.next_key();
-        if self.free.pop().is_some() {
-            self.slots[key.0 as usize] = Some(value);
-            self.log.record(step, || Undo::Refilled(key));
-        } else {
-            self.slots.push(Some(value));
-            self.log.record(step, || Undo::Appended);
-        }
+        let key = self.claim(step);
+        fill(&mut self.slots[key.0 as usize], value);
         key
+    }
+
+    #[inline]
+    fn claim(&mut self, step: Step) -> Key {
+        let Some(key) = self.free.pop() else { return self.append(step) };
+        self.log.record(step, || Undo::Refilled(key));
+        key
+    }
+
+    #[cold]
+    fn append(&mut self, step: Step) -> Key {
+        self.slots.push(None);
+        self.log.record(step, || Undo::Appended);
+        Key(self.slots.len() as u32 - 1)
     }
 
     /// A value, if the key is in use.
@@ -85,9 +94,11 @@ impl<T: Clone> Slab<T> {
     /// Like `remove`, but spares a clone when the value is not wanted.
     #[inline]
     pub fn discard(&mut self, step: Step, key: Key) {
-        let value = self.slots[key.0 as usize].take().expect("the key is in use");
+        let slot = &mut self.slots[key.0 as usize];
+        assert!(slot.is_some(), "the key is in use");
+        self.log.record(step, || Undo::Removed(key, slot.take().expect("it was just there")));
+        *slot = None;
         self.free.push(key);
-        self.log.record(step, || Undo::Removed(key, value));
     }
 
     /// How many values there are.

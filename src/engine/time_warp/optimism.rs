@@ -57,7 +57,13 @@ impl Optimism {
         (self.lead / 4).clamp(*BATCHES.start(), self.longest_batch)
     }
 
-    /// The same, while they are all safe. Others then wait for this worker, and each exchange holds it up.
+    /// How many events take about as long as a batch may.
+    #[inline]
+    pub fn longest_batch(&self) -> usize {
+        self.longest_batch
+    }
+
+    /// As [`batch`](Self::batch), while they are all safe. Others then wait for this worker, and each exchange holds it up.
     #[inline]
     pub fn safe_batch(&self) -> usize {
         self.batch().max(SAFE_BATCH)

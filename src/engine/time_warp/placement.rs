@@ -14,7 +14,7 @@ const SATURATED: f64 = 0.85;
 /// A worker that has all the near LPs logs and posts little, so it can do this many times what it does in company.
 const CAPACITY_ALONE: f64 = 1.15;
 /// The moves for which near LPs stay off the reserved workers, once they have left.
-const MOVES_APART: u32 = 4;
+const MOVES_APART: u32 = 2;
 
 /// What an LP has done lately.
 #[derive(Debug, Clone, Copy, Default)]
@@ -91,10 +91,10 @@ impl Placement {
         }
     }
 
-    /// Lets what is past count for less.
+    /// Lets what is past count for half. A large job moves the load within a few windows.
     pub fn age(&mut self) {
         for Activity { sent, samples, nanos } in &mut self.activity {
-            (*sent, *samples, *nanos) = (*sent - *sent / 8, *samples - *samples / 8, *nanos - *nanos / 8);
+            (*sent, *samples, *nanos) = (*sent / 2, *samples / 2, *nanos / 2);
         }
     }
 }

@@ -31,10 +31,10 @@ const LONGEST_TIMED: Duration = Duration::from_micros(200);
 /// A core fetches this many cache lines at once, if it knows their addresses beforehand.
 const OVERLAPPING_TRANSFERS: usize = 8;
 
-/// Few enough that the history and the undo logs stay in the cache. But every worker touches one shared cache line in a
-/// round, so rounds grow apart as workers grow in number.
-fn events_between_gvt_rounds(workers: usize) -> usize {
-    if workers == 1 { 64 } else { (32 * workers).max(256) }
+/// Few enough that the history and the undo logs stay in the cache, and slow events log more. But every worker touches
+/// one shared cache line in a round, so rounds grow apart as workers grow in number.
+fn events_between_gvt_rounds(workers: usize, longest_batch: usize) -> usize {
+    if workers == 1 { 64 } else { (32 * workers).max(4 * longest_batch) }
 }
 
 /// What an idle worker waits for, besides a message or a round of GVT.
@@ -304,7 +304,7 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
     }
 
     fn take_part_in_gvt(&mut self) -> bool {
-        let spacing = events_between_gvt_rounds(self.receipts.len());
+        let spacing = events_between_gvt_rounds(self.receipts.len(), self.optimism.longest_batch());
         if self.history.growth() >= spacing.max(self.history.len() / 2)
             || self.safe_events >= SAFE_EVENTS_BETWEEN_GVT_ROUNDS
             || self.has_failed

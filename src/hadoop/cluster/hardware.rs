@@ -154,7 +154,7 @@ impl DiskLayout {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Hardware {
     /// One server for each node. Work is nanoseconds of one core, and a thread gets at most one core.
-    pub cores: SharedServers<18>,
+    pub cores: SharedServers<13>,
     disks: Table<Disk>,
     /// The share of the latest bytes that found their disk at work.
     contention: Cell<f32>,

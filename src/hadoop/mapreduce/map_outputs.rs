@@ -107,3 +107,22 @@ impl MapOutputs {
         panic!("map output {position} has not been announced")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_output_that_holds_a_byte_is_found_from_any_guess() {
+        let (sizes, mut outputs) = ([0, 3, 0, 0, 1, 9, 1, 0, 2, 2, 0], MapOutputs::default());
+        for size in sizes {
+            let location = Location { host: HostId(0), written: SimTime::ZERO };
+            let through = outputs.size_of_first(outputs.len()) + Bytes(size);
+            outputs = outputs.with(vec![MapOutput { location, through }], &[]);
+        }
+        let holders = sizes.into_iter().zip(0..).flat_map(|(size, position)| (0..size).map(move |_| position));
+        for (holder, offset) in holders.zip(0..) {
+            assert!((0..outputs.len()).all(|guess| outputs.position_of(Bytes(offset), guess) == holder), "{offset}");
+        }
+    }
+}

@@ -36,7 +36,8 @@ struct Shares {
 
 impl Shares {
     fn new(weights: impl Iterator<Item = u64>) -> Self {
-        let mut running_sums = vec![0];
+        let mut running_sums = Vec::with_capacity(weights.size_hint().0 + 1);
+        running_sums.push(0);
         weights.for_each(|weight| running_sums.push(weight.saturating_add(running_sums[running_sums.len() - 1])));
         Self { running_sums }
     }

@@ -52,7 +52,10 @@ impl InputLayout {
     /// Adds the blocks of a file, where HDFS would have put them.
     pub fn add_file(&mut self, cluster: &Cluster, file: Bytes, conf: &JobConf, rng: &mut Stream, submit: SimTime) {
         let span = block_span(conf.block_size, self.coding);
-        for block in 0..file.0.div_ceil(span.0) {
+        let blocks = file.0.div_ceil(span.0);
+        self.block_sizes.reserve(blocks as usize);
+        self.replicas.reserve(blocks as usize, blocks as usize * cluster.node_count().min(conf.replication as usize));
+        for block in 0..blocks {
             let bytes = span.min(file - span * block);
             let replicas = match self.group_of(bytes) {
                 Some(group) => hdfs::place_existing_group(cluster, rng, group),
@@ -124,6 +127,8 @@ impl InputLayout {
             return (layout, hosts);
         }
         splits.sort_by_key(|(_, range)| std::cmp::Reverse(range.end - range.start));
+        layout.parts.reserve(splits.len(), splits.len().max(layout.block_sizes.len()));
+        hosts.reserve(splits.len(), splits.len() * cluster.node_count().min(conf.replication as usize));
         for (first_block, range) in splits {
             let size = block_span(conf.block_size, layout.coding).0;
             let blocks = if range.is_empty() { 0..0 } else { range.start / size..range.end.div_ceil(size) };

@@ -72,9 +72,9 @@ pub(super) struct NodeSet<'a> {
 }
 
 impl NodeSet<'_> {
-    /// The members in one round from `from`, a word at a time: the heartbeat of its lowest bit, its number, and its bits.
+    /// The members in one round from `from`, a word at a time: the heartbeat of its lowest bit, and its bits.
     #[inline]
-    fn round_from(self, from: Beat) -> impl Iterator<Item = (Beat, usize, u64)> {
+    fn round_from(self, from: Beat) -> impl Iterator<Item = (Beat, u64)> {
         let (turn, words) = (from % self.nodes, self.words.len());
         let (origin, first, later) = (from - turn, turn as usize / 64, u64::MAX << (turn % 64));
         (first..first + words + 1).map(move |at| {
@@ -84,7 +84,7 @@ impl NodeSet<'_> {
                 true => !later,
                 false => u64::MAX,
             };
-            (origin.saturating_add(wrapped + word as u64 * 64), word, self.words[word] & mask)
+            (origin.saturating_add(wrapped + word as u64 * 64), self.words[word] & mask)
         })
     }
 
@@ -101,13 +101,20 @@ impl NodeSet<'_> {
         if self.len == 0 || beats.is_empty() {
             return None;
         }
-        for (beat, word, bits) in self.round_from(beats.start) {
+        let turn = beats.start % self.nodes;
+        let (mut round, mut word, mut mask) = (beats.start - turn, turn as usize / 64, u64::MAX << (turn % 64));
+        for _ in 0..=self.words.len() {
+            let beat = round.saturating_add(word as u64 * 64);
             if beat >= beats.end {
                 break;
             }
-            let bits = select(word, bits);
+            let bits = select(word, self.words[word] & mask);
             if bits != 0 {
                 return Some(beat.saturating_add(bits.trailing_zeros().into())).filter(|&beat| beat < beats.end);
+            }
+            (word, mask) = (word + 1, u64::MAX);
+            if word == self.words.len() {
+                (round, word) = (round.saturating_add(self.nodes), 0);
             }
         }
         None
@@ -116,7 +123,7 @@ impl NodeSet<'_> {
     /// How many of some heartbeats are members'.
     pub fn count(self, Range { start, end }: Range<Beat>) -> u64 {
         let (rounds, end) = ((end - start) / self.nodes, start + (end - start) % self.nodes);
-        let in_part = self.round_from(start).take_while(|(beat, ..)| *beat < end).map(|(beat, _, bits)| {
+        let in_part = self.round_from(start).take_while(|(beat, _)| *beat < end).map(|(beat, bits)| {
             let before_end = if end - beat < 64 { (1 << (end - beat)) - 1 } else { u64::MAX };
             u64::from((bits & before_end).count_ones())
         });
@@ -126,7 +133,7 @@ impl NodeSet<'_> {
     /// The heartbeat from `from` on that is the `count`th of a member.
     pub fn nth(self, from: Beat, count: u64) -> Option<Beat> {
         let (rounds, mut rest) = ((count - 1).checked_div(self.len)?, (count - 1) % self.len);
-        for (beat, _, bits) in self.round_from(from) {
+        for (beat, bits) in self.round_from(from) {
             match rest.checked_sub(bits.count_ones().into()) {
                 Some(later) => rest = later,
                 None => {

@@ -73,7 +73,13 @@ impl Parking {
         while let Some(&(_, job, _)) = self.by_time.first().filter(|(until, ..)| *until <= now) {
             self.unpark(step, now, jobs, job);
         }
-        skipping.jobs_wanting(node).for_each(|job| self.unpark(step, now, jobs, job));
+        let mut near = SmallVec::<[JobId; 8]>::new();
+        if skipping.jobs_wanting(node).len() <= self.by_time.len() {
+            skipping.jobs_wanting(node).for_each(|job| self.unpark(step, now, jobs, job));
+        } else {
+            self.by_time.iter().filter(|&&(_, job, _)| skipping.wants(job, node)).for_each(|it| near.push(it.1));
+            near.drain(..).for_each(|job| self.unpark(step, now, jobs, job));
+        }
         if self.accept_racks.is_empty() {
             return;
         }
@@ -82,7 +88,7 @@ impl Parking {
             let next = state.view.next[Lane::MapSlots.index()];
             next.is_none_or(|next| state.backlog.may_suit(cluster, next.request, node, true))
         };
-        let (rack, mut near) = (cluster.rack_of(node).0, SmallVec::<[JobId; 8]>::new());
+        let rack = cluster.rack_of(node).0;
         let in_rack = self.accept_racks.iter().filter(|(job, racks)| racks.may_hold(rack) && suits(*job));
         in_rack.for_each(|&(job, _)| near.push(job));
         near.iter().for_each(|&job| self.unpark(step, now, jobs, job));

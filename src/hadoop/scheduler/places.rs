@@ -103,7 +103,11 @@ impl Index {
         pairs.sort_unstable();
         pairs.dedup();
         let mut index = Self { sieve: Sieve::EMPTY, places: Vec::new(), ranks: Vec::new(), numbers: Lists::new() };
-        for group in pairs.chunk_by(|a, b| a >> 32 == b >> 32) {
+        let groups = || pairs.chunk_by(|a, b| a >> 32 == b >> 32);
+        let count = groups().count();
+        index.places.reserve(count);
+        index.numbers.reserve(count, pairs.len());
+        for group in groups() {
             let place = (group[0] >> 32) as u32;
             index.sieve.insert(place);
             index.places.push(place);

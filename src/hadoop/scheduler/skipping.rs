@@ -13,7 +13,7 @@ use super::node_sets::{NodeSets, set_bits};
 use super::nodes::NodeTracker;
 use super::places::Sieve;
 use super::protocol::Numbered;
-use crate::engine::state::{Cell, Step, Table};
+use crate::engine::state::{Cell, Step, Table, Tallies};
 use crate::hadoop::cluster::{Beat, Cluster};
 use crate::units::{HostId, JobId, SimTime};
 
@@ -105,7 +105,7 @@ pub(super) struct Skipping {
     /// For each class, the heartbeats so far at which it fitted.
     offers: Table<u64>,
     /// The waiting containers of the jobs that have waited for locality: how many of each job prefer each node.
-    wanted_nodes: Table<SmallVec<[(JobId, u32); 3]>>,
+    wanted_nodes: Tallies<JobId>,
     /// One set: the nodes that have any.
     wanted: NodeSets,
 }
@@ -118,7 +118,7 @@ impl Skipping {
             position: Cell::default(),
             refusals: Cell::default(),
             offers: vec![0; nodes.classes.len()].into(),
-            wanted_nodes: vec![SmallVec::new(); cluster.node_count()].into(),
+            wanted_nodes: Tallies::new(cluster.node_count()),
             wanted: NodeSets::new(1, cluster.node_count()),
         }
     }
@@ -217,8 +217,14 @@ impl Skipping {
 
     /// The jobs that have waited for locality and have a waiting container that prefers a node.
     #[inline]
-    pub fn jobs_wanting(&self, node: HostId) -> impl Iterator<Item = JobId> {
-        self.wanted_nodes[node.index()].iter().map(|(job, _)| *job)
+    pub fn jobs_wanting(&self, node: HostId) -> impl ExactSizeIterator<Item = JobId> {
+        self.wanted_nodes.keys(node.index())
+    }
+
+    /// Whether a job is one of those.
+    #[inline]
+    pub fn wants(&self, job: JobId, node: HostId) -> bool {
+        self.wanted_nodes.counts(node.index(), job)
     }
 
     /// Starts counting a job's waiting containers as wanting their nodes.
@@ -243,14 +249,9 @@ impl Skipping {
         }
         let id = job.view.id;
         for &host in job.backlog.hosts_of(which) {
-            let on_node = self.wanted_nodes.get_mut(step, host.index());
-            let was_empty = on_node.is_empty();
-            match on_node.iter().position(|(job, _)| *job == id) {
-                Some(place) if on_node[place].1.wrapping_add_signed(change) == 0 => drop(on_node.swap_remove(place)),
-                Some(place) => on_node[place].1 = on_node[place].1.wrapping_add_signed(change),
-                None => on_node.push((id, change as u32)),
-            }
-            if was_empty != on_node.is_empty() {
+            let was_empty = self.jobs_wanting(host).len() == 0;
+            self.wanted_nodes.add(step, host.index(), id, change);
+            if was_empty != (self.jobs_wanting(host).len() == 0) {
                 self.wanted.set(step, 0, cluster.heartbeats.turn_of(host), was_empty);
             }
         }

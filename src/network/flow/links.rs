@@ -7,16 +7,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::route::{LINKS_PER_LEG, Leg};
+use super::slicing::bulk;
 use crate::engine::Context;
-use crate::network::{Disks, Network, Owner, Pace, SharedServers, Tag};
+use crate::network::{Disks, Network, Owner, SharedServers, Tag};
 use crate::units::{Bytes, SimTime, SiteId};
 
 /// A slice is paced on a link if it needs less than this share of what it could have there.
 const PACED_BELOW: f64 = 0.9;
 /// A paced slice runs this much faster than it is expected to need, so that it has left when the next one comes.
 const HASTE: f64 = 1.15;
-/// A task's slice that needs less than this share of what it could have on a link is slight there.
-const SLIGHT_BELOW: f64 = 0.25;
 
 /// Where a slice ends on each link of a leg.
 pub(super) type Tags = [Tag; LINKS_PER_LEG];
@@ -49,16 +48,18 @@ pub(super) struct Unfinished {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Links {
-    pub servers: SharedServers<2>,
+    pub servers: SharedServers<5>,
+    /// A task's smaller slices are not paced. They are soon served, and following them would change no job's time.
+    least_paced: Bytes,
 }
 
-crate::rewindable!(Links { servers });
+crate::rewindable!(Links { servers } constant { least_paced });
 
 impl Links {
     pub fn new(network: &Network, site: SiteId) -> Self {
         let graph = network.graph();
         let speeds = graph.links_of(site).iter().map(|link| (graph.links()[link.index()].rate.0, network.ceiling.0));
-        Self { servers: SharedServers::new(speeds) }
+        Self { servers: SharedServers::new(speeds), least_paced: bulk(&network.settings) / 2 }
     }
 
     /// Makes room for a slice, which must be served next.
@@ -81,10 +82,10 @@ impl Links {
     pub fn serve<E, F>(&mut self, leg: &Leg, room: Room, bytes: Bytes, expected: SimTime, cx: &Context<E, F>) -> Tags {
         let (work, mut tags) = (bytes.0 as f64, Tags::default());
         let (time, owner) = (expected.scale(1.0 / HASTE), room.owner);
-        let time_at_level = if work > 0.0 { time.0 as f64 * PACED_BELOW } else { 0.0 };
-        let slight = if owner.is_none() { SLIGHT_BELOW } else { 0.0 };
+        let may_be_paced = if owner.is_some() { bytes > Bytes::ZERO } else { bytes >= self.least_paced };
+        let time_at_level = if may_be_paced { time.0 as f64 * PACED_BELOW } else { 0.0 };
         for (((tag, &link), level), rest) in tags.iter_mut().zip(leg.links()).zip(room.levels).zip(room.rests) {
-            let pace = (work + rest < level * time_at_level).then_some(Pace { time, owner, slight: slight * level });
+            let pace = (work + rest < level * time_at_level).then_some((time, owner));
             *tag = self.servers.offer_paced(cx.step(), cx.now(), link as usize, [work, rest], pace);
         }
         tags

@@ -6,7 +6,8 @@
 //! The site that starts a transfer drives it: it serves its own leg, offers each slice to the legs in other sites with
 //! the time that it expects, and waits for their replies. A leg that has room for the slice replies at once. Any other
 //! replies just before it is done, so that the messages cost the transfer no time. A task's transfer is announced ahead
-//! of its time, and its messages travel in that notice, which gives the engine its lookahead.
+//! of its time, and its messages travel in that notice, which gives the engine its lookahead. Those of a long slice
+//! take longer still, so that workers can drift further apart without a rollback.
 //!
 //! A link always serves the whole slice, so none ever carries more than its rate. A slice between two sites costs two to
 //! four events, however many links it crosses: only the link that looks slowest sets a timer.
@@ -18,7 +19,7 @@ mod route;
 mod slicing;
 
 use std::hash::{Hash, Hasher};
-use std::num::NonZeroU32;
+use std::num::NonZeroU64;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +28,7 @@ use self::failures::{Way, largest_slice, surviving_part};
 use self::links::{Links, Tags, Unfinished, time_at, use_disks};
 pub(super) use self::route::Stop;
 use self::route::{Leg, Route};
-use self::slicing::{Cut, NOTICE};
+use self::slicing::{Cut, NOTICE, longer_lag};
 pub(crate) use self::slicing::{bulk, finest_slice, lag_of_tasks, turn};
 use super::transfer::{Carried, Concluded, Ended};
 use super::{Delivery, DiskId, Disks, Forwarding, HopEnded, Network, Owner, Transfer};
@@ -112,10 +113,9 @@ impl Caller {
 }
 
 /// A timed flow's slices follow so closely that one may come while a link still has the last. A task's need no name.
-/// Should two names on one link agree, the one flow serves what is left of the other's slice, and no byte is lost.
 #[inline]
 fn owner_of(site: SiteId, transfer: Key, is_timed: bool) -> Owner {
-    is_timed.then(|| NonZeroU32::MIN | mix(u64::from(site.0) << 32, transfer.0.into()) as u32)
+    NonZeroU64::new(u64::from(site.0 + 1) << 32 | u64::from(transfer.0)).filter(|_| is_timed)
 }
 
 /// Another site's slice that is being watched here.
@@ -125,6 +125,8 @@ struct Visit {
     tags: Tags,
     bytes: Bytes,
     caller: Caller,
+    /// The reply leaves with at least so many bytes still to serve.
+    least_lead: f32,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -179,7 +181,10 @@ impl<T: Copy> FlowNetwork<T> {
         // For a flow list this counts the site's flows so far, so a row keeps its path whatever the speeds or slices.
         let earlier = self.ended.hops + self.routes.len() as u64;
         let connection = mix(earlier, 0) ^ transfer.start.0;
+        self.routes.prefetch(self.routes.next_key());
+        self.progress.prefetch(self.routes.next_key());
         let (route, delay) = Route::new(network, self.site, transfer, connection, disks.are_contended());
+        route.legs[0].1.links().iter().for_each(|&link| self.links.servers.prefetch(link as usize));
         let (first_slice, slice) = (route.start + delay, route.cut.next(route.bytes, Bytes::ZERO, 0.0));
         self.progress.insert(cx.step(), Progress { slice, ..Progress::default() });
         let transfer = self.routes.insert(cx.step(), route);
@@ -237,7 +242,7 @@ impl<T: Copy> FlowNetwork<T> {
                 while let Some(watcher) = self.links.servers.take_due(step, now, link as usize) {
                     match watcher.0 & VISITING {
                         0 => self.conclude(network, watcher, disks, cx).into_iter().for_each(&mut deliver),
-                        _ => self.conclude_visit(network, Key(watcher.0 ^ VISITING), cx),
+                        _ => self.conclude_visit(Key(watcher.0 ^ VISITING), cx),
                     }
                 }
                 if let Some(alarm) = self.links.servers.rearm(step, now, link as usize) {
@@ -257,7 +262,10 @@ impl<T: Copy> FlowNetwork<T> {
             self.progress.prefetch(transfer);
         };
         match (event, upcoming) {
-            (FlowEvent::Offer(offer), Upcoming::Second) => links(&offer.leg),
+            (FlowEvent::Offer(offer), Upcoming::Second) => {
+                links(&offer.leg);
+                self.visits.prefetch(self.visits.next_key());
+            }
             (FlowEvent::Offer(offer), Upcoming::First) => {
                 offer.leg.links().iter().for_each(|&link| servers.prefetch_crowd(link as usize));
                 offer.leg.disks().iter().copied().for_each(disk);
@@ -371,6 +379,8 @@ impl<T: Copy> FlowNetwork<T> {
         // that is not, or if it needs a disk.
         let (fastest, mut legs_awaited) = (time_at(ceiling, bytes), 0);
         let is_brief = fastest < lag * 2 && ((mix(now.0, transfer.0.into()) >> 32) * (lag * 2).0) >> 32 >= fastest.0;
+        // A link that fails must not carry a slice later than the home leg has planned for.
+        let may_lag = !is_timed && time_left.is_none();
         for &(site, leg) in &route.legs[1..] {
             let reply = match is_timed {
                 true => Reply::WhenServed,
@@ -379,6 +389,7 @@ impl<T: Copy> FlowNetwork<T> {
             };
             legs_awaited += u16::from(reply != Reply::Never);
             let not_before = if leg.links().is_empty() { not_before } else { not_before.max(now + fastest) };
+            let lag = if may_lag { longer_lag(lag, at_home, reply != Reply::Never) } else { lag };
             let caller =
                 Caller { site: self.site, transfer, lag: lag.0.min(u32::MAX.into()) as u32, not_before, on_disks };
             let offer = Offer { leg, bytes, seeks, expected: at_home, reply, caller };
@@ -439,18 +450,21 @@ impl<T: Copy> FlowNetwork<T> {
             Reply::SoonestSafe if has_room => caller.reply(now + on_links, on_links.max(disks_done - now), cx),
             Reply::WhenServed if on_links.scale(SAFE_MARGIN) <= otherwise => caller.reply(now + on_links, on_links, cx),
             _ => {
-                let visit = self.visits.insert(cx.step(), Visit { leg: *leg, tags, bytes, caller });
-                self.conclude_visit(network, visit, cx);
+                let least_lag = if reply == Reply::WhenServed { caller.lag.into() } else { network.lag.0 as f64 };
+                let least_lead = (2.0 * least_lag * network.ceiling.0 / 1e9) as f32;
+                let visit = self.visits.insert(cx.step(), Visit { leg: *leg, tags, bytes, caller, least_lead });
+                self.conclude_visit(visit, cx);
             }
         }
     }
 
     /// Replies if the leg is so nearly done that the reply and the next offer take the rest. If not, watches it.
     #[inline]
-    fn conclude_visit<E: From<FlowEvent>, F>(&mut self, network: &Network, key: Key, cx: &mut Context<E, F>) {
-        let Visit { ref leg, ref tags, bytes, caller } = self.visits[key];
-        let lead = 2.0 * f64::from(caller.lag) * network.ceiling.0 / 1e9;
+    fn conclude_visit<E: From<FlowEvent>, F>(&mut self, key: Key, cx: &mut Context<E, F>) {
+        let Visit { ref leg, ref tags, bytes, caller, least_lead } = self.visits[key];
         let slowest = self.links.slowest(leg.links(), tags, cx);
+        let in_two_lags = |slowest: Unfinished| 2.0 * f64::from(caller.lag) * slowest.work / slowest.time.0 as f64;
+        let lead = slowest.map_or(0.0, in_two_lags).max(least_lead.into());
         if let Some(Unfinished { link, tag, .. }) = slowest.filter(|slowest| slowest.work > 2.0 * lead) {
             if let Some(alarm) = self.links.servers.watch(cx.step(), link as usize, tag, lead, Key(key.0 | VISITING)) {
                 cx.set_timer(alarm, FlowEvent::Alarm { link });

@@ -21,6 +21,11 @@ const BULK: u64 = 16;
 const MOST_SLICES_OF_A_TASK: u64 = 64;
 /// A timed flow's messages between sites take this share of its finest slice's least time.
 const LAG_OF_TIMED_FLOWS: f64 = 1.0 / 32.0;
+/// A task's slice lasts at least so many of its lags, unless they are the least there can be.
+const SLICE_IN_LAGS: u64 = 16;
+/// A slice that waits for no reply only adds to the load elsewhere, so its lag is so many times the least.
+const LAGS_WITHOUT_A_REPLY: u64 = 8;
+const LONGEST_LAG: SimTime = SimTime::millis(500);
 /// By how much a slice is larger than the last, if the rate has changed by less than each share.
 const GROWTH: [(f64, f64); 3] = [(0.001, 4.0), (0.03, 2.0), (0.1, 1.0)];
 const SHRINKING: f64 = 0.25;
@@ -34,6 +39,15 @@ pub(super) const NOTICE: SimTime = SimTime::millis(20);
 /// its notice, and in a quarter of the time that `network.slice` takes at the `ceiling`.
 pub(crate) fn lag_of_tasks(settings: &NetworkSettings, ceiling: Rate) -> SimTime {
     (ceiling.time_for(settings.slice) / 8).min(NOTICE / 2)
+}
+
+/// How much later than the home leg the others serve a task's slice, which takes at least `time`. They also reply that
+/// much sooner, so the slice takes no longer, and only meets the other sites as they are a small part of its time later.
+/// Workers can then be that far apart before its messages are stragglers.
+#[inline]
+pub(super) fn longer_lag(least: SimTime, time: SimTime, awaits_reply: bool) -> SimTime {
+    let lag = if awaits_reply { time / SLICE_IN_LAGS } else { least * LAGS_WITHOUT_A_REPLY };
+    lag.min(LONGEST_LAG).max(least)
 }
 
 /// What a task moves at once where little competes with it.
@@ -70,7 +84,7 @@ pub(crate) fn finest_slice(
 pub(super) struct Cut {
     finest: Bytes,
     largest: Bytes,
-    /// How much later than the home leg the others serve each slice.
+    /// How much later than the home leg the others serve each slice, at least.
     pub lag: SimTime,
     /// Whether the transfer's own time is a result.
     pub is_timed: bool,

@@ -46,7 +46,7 @@ pub(super) struct Victims<'a> {
     lane: Lane,
     /// In the order in which they are given up. One that has been chosen is `None`.
     candidates: Vec<Option<(&'a JobView, &'a Container)>>,
-    by_node: BTreeMap<HostId, Vec<usize>>,
+    by_node: Vec<Vec<usize>>,
     budgets: BTreeMap<QueueId, Budget>,
     /// The free resources of each node that no claim has counted on yet.
     spare: Vec<Resources>,
@@ -61,18 +61,21 @@ impl<'a> Victims<'a> {
         budget: impl Fn(QueueId) -> Option<Budget>,
         order: impl Fn(&JobView, &Container) -> K,
     ) -> Self {
-        let (mut budgets, mut candidates) = (BTreeMap::new(), Vec::new());
+        let (mut of_queue, mut candidates) = (Vec::<Option<Option<Budget>>>::new(), Vec::new());
         for container in review.containers().filter(|container| container.lane == lane) {
-            if let Some((job, budget)) = review.job(container.job).and_then(|job| Some((job, budget(job.queue)?))) {
-                budgets.insert(job.queue, budget);
+            let Some(job) = review.job(container.job) else { continue };
+            of_queue.resize(of_queue.len().max(job.queue.index() + 1), None);
+            if of_queue[job.queue.index()].get_or_insert_with(|| budget(job.queue)).is_some() {
                 candidates.push((job, container));
             }
         }
+        let budgets = (0..).map(QueueId).zip(of_queue).filter_map(|(queue, it)| Some((queue, it??))).collect();
         candidates.sort_by_cached_key(|(job, container)| order(job, container));
-        let mut by_node = BTreeMap::<_, Vec<_>>::new();
-        candidates.iter().enumerate().for_each(|(index, (_, task))| by_node.entry(task.node).or_default().push(index));
+        let spare = review.spare(lane);
+        let mut by_node = vec![Vec::new(); spare.len()];
+        candidates.iter().enumerate().for_each(|(index, (_, task))| by_node[task.node.index()].push(index));
         let candidates = candidates.into_iter().map(Some).collect();
-        Self { lane, candidates, by_node, budgets, spare: review.spare(lane), chosen: Vec::new() }
+        Self { lane, candidates, by_node, budgets, spare, chosen: Vec::new() }
     }
 
     pub fn chosen(self) -> Vec<ContainerId> {
@@ -123,7 +126,7 @@ impl<'a> Victims<'a> {
     /// Chooses enough of a node's tasks, from the candidate `first` on, for `size` to fit there; or else none.
     fn clear(&mut self, node: HostId, first: usize, size: Resources, yields: impl Fn(&JobView) -> bool) {
         let (mut free, mut picked, mut budgets) = (self.spare[node.index()], Vec::new(), BTreeMap::new());
-        for &index in self.by_node[&node].iter().filter(|&&index| index >= first) {
+        for &index in self.by_node[node.index()].iter().filter(|&&index| index >= first) {
             if let Some((job, task)) = self.candidates[index].filter(|(job, _)| !size.fits_in(free) && yields(job))
                 && budgets.entry(job.queue).or_insert(self.budgets[&job.queue]).spend(task.size)
             {
