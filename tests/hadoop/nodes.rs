@@ -3,8 +3,8 @@
 use howdah::simulation::{FlowKind, Status, TaskKind};
 use statrs::statistics::Statistics;
 
-use crate::flags::{INSTANT, NO_BACKUPS, peak, run_job, run_with};
-use crate::support::assert_near;
+use crate::flags::{INSTANT, NO_BACKUPS, one_job, peak, run_job, run_with};
+use crate::support::{agree_on, assert_near};
 
 fn map_seconds(flags: &str) -> Vec<f64> {
     let mut durations = run_job(&format!("{INSTANT} {NO_BACKUPS} {flags}")).durations(TaskKind::Map);
@@ -89,6 +89,30 @@ fn reduces_start_once_the_slowstart_share_of_the_maps_has_finished() {
         let start = ran.attempts(TaskKind::Reduce)[0].start;
         assert_eq!(ran.attempts(TaskKind::Map).iter().filter(|map| map.finish <= start).count(), finished, "{share}");
     }
+}
+
+/// Where a node may be lost, news of outputs can follow a reduce's launch, so that travels no longer than they do.
+#[test]
+fn a_reduce_that_is_launched_just_in_time_takes_as_long_and_can_be_killed_on_its_way() {
+    let flags =
+        "cluster.nodes=60 job.input=4GiB job.shuffle=1GiB job.reduces=6 mapred.reduce.slowstart.completed.maps=1";
+    let [late, early] = ["", "lose=0@1h"].map(|loss| agree_on(&one_job(&format!("{flags} {loss}"))));
+    for (late, early) in late.durations(TaskKind::Reduce).into_iter().zip(early.durations(TaskKind::Reduce)) {
+        assert_near(late, early, 0.02 * early);
+    }
+    let launched = late.attempts(TaskKind::Reduce).iter().map(|reduce| reduce.start).min().unwrap();
+    let killed = run_job(&format!("{flags} job.kill_at={}s", launched.as_secs_f64() + 0.3));
+    assert!(!killed.attempts_that(Status::Killed, TaskKind::Reduce).is_empty());
+    assert_eq!(killed.job("j").status, Status::Killed);
+}
+
+/// The other rack serves each slice half a second later than the reader's does.
+#[test]
+fn a_slow_transfer_between_racks_takes_no_longer_for_the_lag_of_its_slices() {
+    let flags = "cluster.nodes=2 network.hosts_per_rack=1 network.host_link=1MB/s job.maps=1 job.output=100MB \
+        dfs.replication=2";
+    assert_near(map_seconds(flags)[0], 100.0, 0.1);
+    agree_on(&one_job(&format!("{flags} cluster.nodes=6 job.maps=20 job.output=2GB")));
 }
 
 #[test]
