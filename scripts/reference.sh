@@ -49,13 +49,13 @@ run_class() {
     # The jars lack HDFS's web pages, and its daemons do not start without their folders.
     mkdir -p "$built"/pages/webapps/{hdfs,datanode,static}
     classpath+=:$built/pages
-    # The daemons' files stay in memory. They then go when the JVM ends, and HDFS does not depend on a disk's free space.
+    # The daemons' files stay in memory, so they go when the JVM ends, and HDFS needs no free disk.
     mkdir -p "$built/scratch"
     # shellcheck disable=SC2016  # The inner shell expands them.
     exec "${as_root[@]}" unshare --net --uts --mount sh -c \
-        'hostname localhost && ip link set lo up && mount -t tmpfs -o size=1g tmpfs "$0" && exec "$@"' "$built/scratch" \
-        java "${brief[@]}" "-Djava.io.tmpdir=$built/scratch" --add-opens java.base/java.lang=ALL-UNNAMED \
-        -cp "$classpath" "howdah.reference.$1" "${@:2}"
+        'hostname localhost && ip link set lo up && mount -t tmpfs -o size=1g tmpfs "$0" && exec "$@"' \
+        "$built/scratch" java "${brief[@]}" "-Djava.io.tmpdir=$built/scratch" \
+        --add-opens java.base/java.lang=ALL-UNNAMED -cp "$classpath" "howdah.reference.$1" "${@:2}"
 }
 
 # Takes the plan, the folder for its records, and options for every JVM.

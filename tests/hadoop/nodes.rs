@@ -106,7 +106,7 @@ fn a_reduce_that_is_launched_just_in_time_takes_as_long_and_can_be_killed_on_its
     assert_eq!(killed.job("j").status, Status::Killed);
 }
 
-/// The other rack serves each slice half a second later than the reader's does.
+/// The other rack serves each slice half a second later than the writer's does.
 #[test]
 fn a_slow_transfer_between_racks_takes_no_longer_for_the_lag_of_its_slices() {
     let flags = "cluster.nodes=2 network.hosts_per_rack=1 network.host_link=1MB/s job.maps=1 job.output=100MB \

@@ -1,7 +1,7 @@
 //! A rewindable array whose rows each have a head, two priority queues and a list between them.
 //!
-//! A row keeps its first few items in itself, `N` of them on the left, so using it touches one place in memory and not five, and all the rows
-//! share one log.
+//! A row keeps its first few items in itself, `N` of them on the left, so using it touches one place in memory and not
+//! five. All the rows share one log.
 
 use std::ops::{Deref, Index};
 

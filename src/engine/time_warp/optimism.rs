@@ -63,7 +63,8 @@ impl Optimism {
         self.longest_batch
     }
 
-    /// As [`batch`](Self::batch), while they are all safe. Others then wait for this worker, and each exchange holds it up.
+    /// As [`batch`](Self::batch), while they are all safe. Others then wait for this worker, and each exchange holds
+    /// it up.
     #[inline]
     pub fn safe_batch(&self) -> usize {
         self.batch().max(SAFE_BATCH)

@@ -49,7 +49,7 @@ pub(super) struct Unfinished {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Links {
     pub servers: SharedServers<5>,
-    /// A task's smaller slices are not paced. They are soon served, and following them would change no job's time.
+    /// A task's smaller slices are not paced. They are soon served, so pacing them would hardly move a job's time.
     least_paced: Bytes,
 }
 

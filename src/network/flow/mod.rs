@@ -389,7 +389,7 @@ impl<T: Copy> FlowNetwork<T> {
             };
             legs_awaited += u16::from(reply != Reply::Never);
             let not_before = if leg.links().is_empty() { not_before } else { not_before.max(now + fastest) };
-            let lag = if may_lag { longer_lag(lag, at_home, reply != Reply::Never) } else { lag };
+            let lag = if may_lag { longer_lag(lag, [fastest.max(least), at_home], reply != Reply::Never) } else { lag };
             let caller =
                 Caller { site: self.site, transfer, lag: lag.0.min(u32::MAX.into()) as u32, not_before, on_disks };
             let offer = Offer { leg, bytes, seeks, expected: at_home, reply, caller };

@@ -21,7 +21,7 @@ const BULK: u64 = 16;
 const MOST_SLICES_OF_A_TASK: u64 = 64;
 /// A timed flow's messages between sites take this share of its finest slice's least time.
 const LAG_OF_TIMED_FLOWS: f64 = 1.0 / 32.0;
-/// A task's slice lasts at least so many of its lags, unless they are the least there can be.
+/// A task's slice is expected to last at least so many of its lags, unless they are the least there can be.
 const SLICE_IN_LAGS: u64 = 16;
 /// A slice that waits for no reply only adds to the load elsewhere, so its lag is so many times the least.
 const LAGS_WITHOUT_A_REPLY: u64 = 8;
@@ -41,12 +41,12 @@ pub(crate) fn lag_of_tasks(settings: &NetworkSettings, ceiling: Rate) -> SimTime
     (ceiling.time_for(settings.slice) / 8).min(NOTICE / 2)
 }
 
-/// How much later than the home leg the others serve a task's slice, which takes at least `time`. They also reply that
-/// much sooner, so the slice takes no longer, and only meets the other sites as they are a small part of its time later.
-/// Workers can then be that far apart before its messages are stragglers.
+/// How much later than the home leg the others serve a task's slice, which is `expected` to take so long and cannot be
+/// done before `soonest`. They also reply that much sooner, so the slice takes no longer unless its rate jumps near its
+/// end, and then by two lags at most. Workers can be a lag apart before its messages are stragglers.
 #[inline]
-pub(super) fn longer_lag(least: SimTime, time: SimTime, awaits_reply: bool) -> SimTime {
-    let lag = if awaits_reply { time / SLICE_IN_LAGS } else { least * LAGS_WITHOUT_A_REPLY };
+pub(super) fn longer_lag(least: SimTime, [soonest, expected]: [SimTime; 2], awaits_reply: bool) -> SimTime {
+    let lag = if awaits_reply { (expected / SLICE_IN_LAGS).min(soonest / 2) } else { least * LAGS_WITHOUT_A_REPLY };
     lag.min(LONGEST_LAG).max(least)
 }
 

@@ -94,7 +94,7 @@ impl Shuffles {
         let (step, job) = (on.cx.step(), on.work.job);
         let buffer = MergeManager::new(on, on.progress.not_before);
         self.members.insert(step, (job, on.key));
-        // Launches and announcements take equally long, so this is the newest that the site has had.
+        // No announcement passes a launch, so this is the newest that the site has had.
         self.outputs.insert(step, job, on.work.fetch_plan().outputs.clone());
         self.states.insert(step, Shuffle { buffer, ..Shuffle::default() })
     }
