@@ -28,7 +28,7 @@ use self::failures::{Way, largest_slice, surviving_part};
 use self::links::{Links, Tags, Unfinished, time_at, use_disks};
 pub(super) use self::route::Stop;
 use self::route::{Leg, Route};
-use self::slicing::{Cut, NOTICE, longer_lag};
+use self::slicing::{Cut, Lags, NOTICE};
 pub(crate) use self::slicing::{bulk, finest_slice, lag_of_tasks, turn};
 use super::transfer::{Carried, Concluded, Ended};
 use super::{Delivery, DiskId, Disks, Forwarding, HopEnded, Network, Owner, Transfer};
@@ -112,6 +112,11 @@ impl Caller {
     }
 }
 
+#[inline]
+fn nanos_of(lag: SimTime) -> u32 {
+    lag.0.min(u32::MAX.into()) as u32
+}
+
 /// A timed flow's slices follow so closely that one may come while a link still has the last. A task's need no name.
 #[inline]
 fn owner_of(site: SiteId, transfer: Key, is_timed: bool) -> Owner {
@@ -141,6 +146,8 @@ struct Progress {
     /// In nanoseconds a byte: the latest word from the legs away from home, and what the last slice took.
     pace_elsewhere: f32,
     last_pace: f32,
+    /// The nanoseconds by which the other legs lagged.
+    lag: u32,
     /// At the slowest of its legs.
     on_disks: DiskTime,
     legs_awaited: u16,
@@ -380,7 +387,11 @@ impl<T: Copy> FlowNetwork<T> {
         let (fastest, mut legs_awaited) = (time_at(ceiling, bytes), 0);
         let is_brief = fastest < lag * 2 && ((mix(now.0, transfer.0.into()) >> 32) * (lag * 2).0) >> 32 >= fastest.0;
         // A link that fails must not carry a slice later than the home leg has planned for.
-        let may_lag = !is_timed && time_left.is_none();
+        let lags = match is_timed || time_left.is_some() {
+            true => Lags { awaited: lag, unawaited: lag },
+            false => Lags::of_task(lag, SimTime(progress.lag.into()), [fastest.max(least), at_home]),
+        };
+        progress.lag = nanos_of(lags.awaited);
         for &(site, leg) in &route.legs[1..] {
             let reply = match is_timed {
                 true => Reply::WhenServed,
@@ -389,9 +400,8 @@ impl<T: Copy> FlowNetwork<T> {
             };
             legs_awaited += u16::from(reply != Reply::Never);
             let not_before = if leg.links().is_empty() { not_before } else { not_before.max(now + fastest) };
-            let lag = if may_lag { longer_lag(lag, [fastest.max(least), at_home], reply != Reply::Never) } else { lag };
-            let caller =
-                Caller { site: self.site, transfer, lag: lag.0.min(u32::MAX.into()) as u32, not_before, on_disks };
+            let lag = nanos_of(if reply == Reply::Never { lags.unawaited } else { lags.awaited });
+            let caller = Caller { site: self.site, transfer, lag, not_before, on_disks };
             let offer = Offer { leg, bytes, seeks, expected: at_home, reply, caller };
             cx.send(LpId(site.0), SimTime(caller.lag.into()), FlowEvent::Offer(offer));
         }

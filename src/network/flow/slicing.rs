@@ -41,13 +41,22 @@ pub(crate) fn lag_of_tasks(settings: &NetworkSettings, ceiling: Rate) -> SimTime
     (ceiling.time_for(settings.slice) / 8).min(NOTICE / 2)
 }
 
-/// How much later than the home leg the others serve a task's slice, which is `expected` to take so long and cannot be
-/// done before `soonest`. They also reply that much sooner, so the slice takes no longer unless its rate jumps near its
-/// end, and then by two lags at most. Workers can be a lag apart before its messages are stragglers.
-#[inline]
-pub(super) fn longer_lag(least: SimTime, [soonest, expected]: [SimTime; 2], awaits_reply: bool) -> SimTime {
-    let lag = if awaits_reply { (expected / SLICE_IN_LAGS).min(soonest / 2) } else { least * LAGS_WITHOUT_A_REPLY };
-    lag.min(LONGEST_LAG).max(least)
+/// How much later than the home leg the others serve a slice, if it awaits their reply and if it does not. They reply
+/// that much sooner, so the slice takes no longer unless its rate jumps near its end, and then by two lags at most.
+/// Workers can be a lag apart before its messages are stragglers.
+pub(super) struct Lags {
+    pub awaited: SimTime,
+    pub unawaited: SimTime,
+}
+
+impl Lags {
+    /// For a task's slice that is `expected` to take so long, and cannot be done before `soonest`. Where it can, it lags
+    /// as much as the `last` did, or it would meet the rest of that one.
+    #[inline]
+    pub fn of_task(least: SimTime, last: SimTime, [soonest, expected]: [SimTime; 2]) -> Self {
+        let awaited = (expected / SLICE_IN_LAGS).max(last).min(soonest / 2).min(LONGEST_LAG).max(least);
+        Self { awaited, unawaited: least * LAGS_WITHOUT_A_REPLY }
+    }
 }
 
 /// What a task moves at once where little competes with it.
