@@ -172,8 +172,13 @@ impl Fetches {
         };
         let (gap, skipped) = self.own.map_or((Bytes::MAX, Bytes::ZERO), |own| (sources.before(own), sources.held(own)));
         let fetches = (step * at_once..(step + 1) * at_once).map(|number| {
-            let point = Bytes(spread(u64::from(self.task) * steps * at_once + number, (sources.total() - skipped).0));
-            let point = if point >= gap { point + skipped } else { point };
+            // The points spread over all the data, whichever nodes the tasks run on. Only one that falls on the task's
+            // own node moves, to the same part of the others'.
+            let mut point = Bytes(spread(u64::from(self.task) * steps * at_once + number, sources.total().0));
+            if (gap..gap + skipped).contains(&point) {
+                point = (sources.total() - skipped).portion((point - gap).0, skipped.0);
+                point += if point >= gap { skipped } else { Bytes::ZERO };
+            }
             let place = sources.nodes.partition_point(|&(_, through)| through <= point);
             self.fetch(cluster, place, self.remote.piece(number, steps * at_once), (point - sources.before(place)).0)
         });
