@@ -2,6 +2,8 @@ package howdah.reference.hdfs;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
@@ -9,6 +11,9 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
+import org.apache.hadoop.hdfs.protocol.LocatedBlock;
+import org.apache.hadoop.hdfs.server.blockmanagement.BlockInfo;
+import org.apache.hadoop.hdfs.server.blockmanagement.BlockManager;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
@@ -16,6 +21,12 @@ import org.apache.hadoop.net.DNSToSwitchMapping;
 
 /** A NameNode and racks of DataNodes, all in this JVM. */
 final class DataNodes {
+    private interface Condition {
+        boolean holds() throws IOException;
+    }
+
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
+
     final DistributedFileSystem files;
     private final NameNode nameNode;
     private final List<DataNode> nodes = new ArrayList<>();
@@ -58,9 +69,30 @@ final class DataNodes {
             nodes.add(DataNode.createDataNode(new String[0], own));
         }
         files = (DistributedFileSystem) FileSystem.get(conf);
-        while (!nodes.stream().allMatch(DataNode::isDatanodeFullyStarted) || !haveAllReported()) {
-            Thread.sleep(500);
+        await("the DataNodes", () -> nodes.stream().allMatch(DataNode::isDatanodeFullyStarted) && haveAllReported());
+    }
+
+    private static void await(String what, Condition condition) throws IOException, InterruptedException {
+        Instant deadline = Instant.now().plus(PATIENCE);
+        while (!condition.holds()) {
+            if (Instant.now().isAfter(deadline)) {
+                throw new IOException("gave up waiting for " + what);
+            }
+            Thread.sleep(100);
         }
+    }
+
+    /** A file closes once the NameNode has heard of enough blocks to read it. This waits until it knows of them all. */
+    void awaitBlocks(String file) throws IOException, InterruptedException {
+        BlockManager blocks = nameNode.getNamesystem().getBlockManager();
+        for (LocatedBlock group : groups(file)) {
+            BlockInfo stored = blocks.getStoredBlock(group.getBlock().getLocalBlock());
+            await("the blocks of " + file, () -> stored.numNodes() >= blocks.getExpectedRedundancyNum(stored));
+        }
+    }
+
+    List<LocatedBlock> groups(String file) throws IOException {
+        return files.getClient().getLocatedBlocks(file, 0, Long.MAX_VALUE).getLocatedBlocks();
     }
 
     private boolean haveAllReported() throws IOException {

@@ -82,9 +82,7 @@ public final class ErasureCoding {
             for (DatanodeInfo node : doomed) {
                 cluster.expire(node);
             }
-            while (groups().get(0).getLocations().length < 9) {
-                Thread.sleep(500);
-            }
+            cluster.awaitBlocks(FILE.toString());
             note("reconstructed", new Reconstructed(USUAL, bytes, lost, wire() - before));
         }
     }
@@ -93,7 +91,7 @@ public final class ErasureCoding {
         lines.add("{\"" + kind + "\":" + new Gson().toJson(record) + "}");
     }
 
-    private Written write(String policy, int bytes) throws IOException {
+    private Written write(String policy, int bytes) throws IOException, InterruptedException {
         cluster.files.delete(FOLDER, true);
         cluster.files.mkdirs(FOLDER);
         cluster.files.enableErasureCodingPolicy(policy);
@@ -103,6 +101,7 @@ public final class ErasureCoding {
             output.write(new byte[bytes]);
         }
         Written written = new Written(policy, bytes, new ArrayList<>(), new ArrayList<>(), wire() - before);
+        cluster.awaitBlocks(FILE.toString());
         for (LocatedBlock group : groups()) {
             List<Long> sizes = new ArrayList<>();
             for (LocatedBlock block : internalBlocks(group)) {
@@ -138,7 +137,7 @@ public final class ErasureCoding {
     }
 
     private List<LocatedBlock> groups() throws IOException {
-        return cluster.files.getClient().getLocatedBlocks(FILE.toString(), 0, Long.MAX_VALUE).getLocatedBlocks();
+        return cluster.groups(FILE.toString());
     }
 
     private List<LocatedBlock> internalBlocks(LocatedBlock group) throws IOException {
