@@ -33,11 +33,12 @@ impl Lbts {
         self.progress += 1;
     }
 
-    /// Whether the clocks may be read only to raise the bound. That costs as much as there are other workers,
-    /// so it waits for a turn or a safe event for each of them.
+    /// Whether the clocks may be read only to raise the bound. That costs as much as there are other workers, so it
+    /// waits for a turn or a safe event for each of them, or for fewer where events are so many `times_slower` than the
+    /// quickest.
     #[inline]
-    pub fn is_update_due(&self) -> bool {
-        self.progress + 1 >= self.workers
+    pub fn is_update_due(&self, times_slower: usize) -> bool {
+        (self.progress + 1) * times_slower >= self.workers
     }
 
     /// While any other clock is before this, an event at `time` is not safe.

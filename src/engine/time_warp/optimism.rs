@@ -3,7 +3,7 @@
 //! The bound counts events, not simulated time, so it suits any model and any density of events. It shrinks while
 //! much work is undone, and grows while the worker is held back although little is.
 
-const LEADS: std::ops::RangeInclusive<usize> = 8..=4096;
+const LEADS: std::ops::RangeInclusive<usize> = 4..=4096;
 /// The lead grows while less than this part of the tolerated share is undone.
 const GROWS_BELOW_ONE_IN: usize = 3;
 const BATCHES: std::ops::RangeInclusive<usize> = 4..=64;
@@ -25,6 +25,7 @@ pub(super) struct Optimism {
     /// The recent mean time of an event, and the longest batch that it allows.
     event_nanos: f64,
     longest_batch: usize,
+    slowness: usize,
     processed: usize,
     rolled_back: usize,
     held_back: bool,
@@ -37,6 +38,7 @@ impl Optimism {
             lead,
             event_nanos: 0.0,
             longest_batch: *BATCHES.end(),
+            slowness: 1,
             adapts: fixed_lead.is_none(),
             tolerance: tolerance(workers),
             processed: 0,
@@ -63,6 +65,12 @@ impl Optimism {
         self.longest_batch
     }
 
+    /// How many times as long its events take as those that fill the longest batches.
+    #[inline]
+    pub fn slowness(&self) -> usize {
+        self.slowness
+    }
+
     /// As [`batch`](Self::batch), while they are all safe. Others then wait for this worker, and each exchange holds
     /// it up.
     #[inline]
@@ -75,6 +83,7 @@ impl Optimism {
         self.event_nanos += (nanos as f64 - self.event_nanos) / 64.0;
         self.longest_batch =
             ((LONGEST_BATCH_NANOS / self.event_nanos) as usize).clamp(*BATCHES.start(), *BATCHES.end());
+        self.slowness = *BATCHES.end() / self.longest_batch;
     }
 
     pub fn note_rollback(&mut self, events: usize) {

@@ -32,9 +32,9 @@ const LONGEST_TIMED: Duration = Duration::from_micros(200);
 const OVERLAPPING_TRANSFERS: usize = 8;
 
 /// Few enough that the history and the undo logs stay in the cache, and slow events log more. But every worker touches
-/// one shared cache line in a round, so rounds grow apart as workers grow in number.
+/// one shared cache line in a round, so the time between rounds grows with the number of workers.
 fn events_between_gvt_rounds(workers: usize, longest_batch: usize) -> usize {
-    if workers == 1 { 64 } else { (32 * workers).max(4 * longest_batch) }
+    if workers == 1 { 64 } else { (workers * longest_batch / 2).max(4 * longest_batch).max(64) }
 }
 
 /// What an idle worker waits for, besides a message or a round of GVT.
@@ -188,7 +188,13 @@ impl<'a, 'm, M: Model> Worker<'a, 'm, M> {
                 self.lbts.note_progress();
             } else {
                 let is_too_far = time > self.lbts.slowest && self.clock_needed_for(time) > self.lbts.slowest;
-                if !looked && (if is_too_far { !self.is_still_held(time) } else { self.lbts.is_update_due() }) {
+                if !looked
+                    && (if is_too_far {
+                        !self.is_still_held(time)
+                    } else {
+                        self.lbts.is_update_due(self.optimism.slowness())
+                    })
+                {
                     let snapshot = self.snapshot();
                     self.lbts.update(snapshot, horizon);
                     self.lbts.note_sent(self.outboxes.earliest());
