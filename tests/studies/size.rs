@@ -41,6 +41,18 @@ fn two_waves_take_an_eighth_as_many_nodes_as_there_are_maps() {
 }
 
 #[test]
+fn each_target_has_its_figure_so_that_the_one_that_decides_shows() {
+    let sandbox = sandbox(WAVES, "target = ['jobs_failed <= 0', 'makespan <= 250 s']\nnodes = [3, 6]");
+    let text = sandbox.succeeds("size study.toml --out out").stdout;
+    let curve = rows(&sandbox, "out/curve.csv");
+    let waves = curve.iter().map(|row| (&*row["value"], row["value_2"].parse::<f64>().unwrap() as u32 / 100));
+    assert_eq!(Vec::from_iter(waves), [("0", 4), ("0", 2)]);
+    for text in [text, sandbox.read("out/report.html")] {
+        assert!(text.contains("Makespan") && text.contains("0 and ") && text.contains(" min on 3"), "{text}");
+    }
+}
+
+#[test]
 fn a_load_multiplies_the_scenarios_own() {
     let scenario = format!("[workload]\nload = 2\n{WAVES}");
     let sandbox = sandbox(&scenario, "target = 'makespan <= 250 s'\nnodes = [6, 12, 24, 48]\nload = [1, 2]");

@@ -10,7 +10,7 @@ use crate::report::{Pressure, Resource, Results};
 use crate::stats::mean;
 use crate::study::flaws::Flaws;
 use crate::study::table::{number_cell, text_cell, to_csv};
-use crate::study::target::mean_of;
+use crate::study::target::{Target, mean_of};
 use crate::study::{Metric, Outcome, seeds};
 
 /// The sizes that a study found. Figures are in seconds or bytes. Its `Display` form is the text for people.
@@ -100,6 +100,9 @@ pub struct Size {
     pub value: Option<f64>,
     /// Half the width of its 95% confidence interval, given two seeds that differ.
     pub margin: Option<f64>,
+    /// The metrics of any further targets, in the study's order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_values: Vec<Option<f64>>,
     /// The mean job time.
     pub mean_job_time_s: Option<f64>,
     /// The 95th-percentile job time.
@@ -127,6 +130,7 @@ fn typical(runs: &[Outcome]) -> Option<&Results> {
 impl Size {
     fn new(nodes: u32, runs: &[Outcome], goal: Goal, (flaws, price_per_hour): (Flaws, Option<f64>)) -> Self {
         let (figures, typical) = (goal.figures(&goal.targets[0], runs), typical(runs));
+        let value_of = |target| mean(&goal.figures(target, runs)?);
         Self {
             nodes,
             price_per_hour,
@@ -139,6 +143,7 @@ impl Size {
                 .count(),
             value: figures.as_deref().and_then(mean),
             margin: figures.as_deref().and_then(seeds::margin),
+            other_values: goal.targets[1..].iter().map(value_of).collect(),
             mean_job_time_s: mean_of(&Metric::MEAN_JOB_TIME, runs),
             p95_job_time_s: mean_of(&Metric::P95_JOB_TIME, runs),
             jobs_lost: goal.losses(runs).map(|[failed, killed, _]| failed + killed).max().unwrap_or(0),
@@ -207,6 +212,12 @@ impl Answer {
         Metric::named(&self.metric).unwrap_or(Metric::P95_JOB_TIME)
     }
 
+    /// The targets that the sizes have `other_values` for.
+    pub(super) fn other_targets(&self) -> Vec<Target> {
+        let known = self.loads.iter().flat_map(|need| &need.curve).map(|size| size.other_values.len()).min();
+        self.target.iter().skip(1).take(known.unwrap_or(0)).map_while(|text| Target::parse(text).ok()).collect()
+    }
+
     pub(super) fn curve_csv(&self) -> String {
         let header = "load,nodes,meets_target,seeds_met,value,margin,mean_job_time_s,p95_job_time_s,saturates_first,\
             jobs_lost,seeds,flaw,kind,price_per_hour";
@@ -218,10 +229,12 @@ impl Answer {
             let seeds = size.seeds.unwrap_or(self.seeds.len()).to_string();
             let rest = [resource.into(), size.jobs_lost.to_string(), seeds, size.flaw.clone().unwrap_or_default()];
             let kind = [text_cell(kind.as_deref().unwrap_or_default()), number_cell(size.price_per_hour)];
-            facts.into_iter().chain(figures).chain(rest).chain(kind).collect()
+            let others = size.other_values.iter().copied().map(number_cell);
+            facts.into_iter().chain(figures).chain(rest).chain(kind).chain(others).collect()
         };
         let sizes =
             self.loads.iter().flat_map(Need::kinds).flat_map(|need| need.curve.iter().map(move |size| (need, size)));
-        to_csv(header.split(',').map(String::from).collect(), sizes.map(row))
+        let others = (2..=self.target.len()).map(|number| format!("value_{number}"));
+        to_csv(header.split(',').map(String::from).chain(others).collect(), sizes.map(row))
     }
 }

@@ -61,7 +61,7 @@ impl Answer {
         page
     }
 
-    /// The target's metric against the nodes or, for each load, against the price of each kind of node.
+    /// The first target's metric against the nodes or, for each load, against the price of each kind of node.
     pub(super) fn charts(&self) -> Vec<Chart> {
         if self.loads.iter().all(|need| need.other_kinds.is_empty()) {
             let lines = Vec::from_iter(self.loads.iter().map(|need| (need.name(), need)));
@@ -97,21 +97,24 @@ impl Answer {
 
     fn sizes(&self, need: &Need) -> Table {
         let Metric { label, unit, .. } = self.metric();
-        let header = ["Nodes", &capitalised(&label), "Target", "Seeds that meet it", "Saturates first"];
+        let others = self.other_targets();
+        let labels = [&label].into_iter().chain(others.iter().map(|it| &it.metric.label)).map(capitalised);
+        let labels = Vec::from_iter(labels);
+        let header = ["Nodes"].into_iter().chain(labels.iter().map(String::as_str));
+        let header = header.chain(["Target", "Seeds that meet it", "Saturates first"]);
         let has_flaws = need.curve.iter().any(|size| size.flaw.is_some() || size.jobs_lost > 0);
-        let mut table = Table::new(header.into_iter().chain(["Jobs lost", "Flaw"].into_iter().filter(|_| has_flaws)));
+        let mut table = Table::new(header.chain(["Jobs lost", "Flaw"].into_iter().filter(|_| has_flaws)));
         for size in &need.curve {
-            let value = size.value.map_or_else(|| size.show(unit).into(), |value| Cell::exact(size.show(unit), value));
+            let figures = [(size.value, size.show(unit))].into_iter().chain(size.show_others(&others));
+            let figures = figures.map(|(value, text)| match value {
+                Some(value) => Cell::exact(text, value),
+                None => text.into(),
+            });
             let met = if size.meets_target { "met" } else { "missed" };
-            let cells = [
-                Cell::count(size.nodes.into()),
-                value,
-                met.into(),
-                self.seeds_met(size).into(),
-                size.tightest().into(),
-            ];
+            let verdict = [met.into(), self.seeds_met(size).into(), size.tightest().into()];
+            let cells = [Cell::count(size.nodes.into())].into_iter().chain(figures).chain(verdict);
             let flaws = [Cell::count(size.jobs_lost), size.flaw.clone().unwrap_or_default().into()];
-            let cells = cells.into_iter().chain(flaws.into_iter().filter(|_| has_flaws));
+            let cells = cells.chain(flaws.into_iter().filter(|_| has_flaws));
             table.row(cells.map(|cell| if need.nodes == Some(size.nodes) { cell.strong() } else { cell }));
         }
         table

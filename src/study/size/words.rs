@@ -7,6 +7,7 @@ use crate::display::plot::Unit;
 use crate::display::table::TextTable;
 use crate::display::words::{capitalised, count, plain};
 use crate::study::Metric;
+use crate::study::target::Target;
 
 fn in_nodes(nodes: u32) -> String {
     if nodes == 1 { "1 node".into() } else { format!("{nodes} nodes") }
@@ -17,6 +18,13 @@ impl Size {
         let margin = self.margin.filter(|&margin| margin > 0.0);
         let margin = margin.map(|margin| format!(" \u{b1} {}", unit.format(margin))).unwrap_or_default();
         self.value.map_or_else(|| "none".into(), |value| unit.format(value) + &margin)
+    }
+
+    /// Its figure for each of the targets after the first, with the same in words.
+    pub(super) fn show_others(&self, others: &[Target]) -> impl Iterator<Item = (Option<f64>, String)> {
+        let show =
+            |target: &Target, value: Option<f64>| value.map_or("none".into(), |it| target.metric.unit.format(it));
+        others.iter().zip(&self.other_values).map(move |(target, &value)| (value, show(target, value)))
     }
 
     pub(super) fn tightest(&self) -> String {
@@ -158,29 +166,30 @@ impl Answer {
             row.retain(|_| is_shown.next().unwrap_or(true));
             row
         };
-        let label = capitalised(label);
-        let header =
-            ["Load", "Kind", "Nodes", "An hour", &label, "Seeds that meet it", "Saturates first", "Next smaller"];
+        let others = self.other_targets();
+        let labels = [&label].into_iter().chain(others.iter().map(|it| &it.metric.label)).map(capitalised);
+        let header = ["Load", "Kind", "Nodes", "An hour"].map(String::from).into_iter().chain(labels);
+        let header = header.chain(["Seeds that meet it", "Saturates first", "Next smaller"].map(String::from));
+        let figures = |size: &Size| {
+            Vec::from_iter([size.show(unit)].into_iter().chain(size.show_others(&others).map(|(_, text)| text)))
+        };
         let row = |need: &Need| {
             let size = need.shown()?;
             let smaller = need.curve.iter().rfind(|other| other.nodes < size.nodes).filter(|_| size.meets_target);
-            Some(vec![
+            let smaller = smaller.map(|it| {
+                let mark = if it.jobs_lost > 0 { ", which loses jobs" } else { "" };
+                format!("{} on {}{mark}", figures(it).join(" and "), it.nodes)
+            });
+            let cluster = vec![
                 format!("{}\u{d7}", need.load),
                 need.kind.clone().unwrap_or_default(),
                 if size.meets_target { size.nodes.to_string() } else { format!("none up to {}", size.nodes) },
                 need.price_per_hour.map(|price| Unit::Number.format(price)).unwrap_or_default(),
-                size.show(unit),
-                self.seeds_met(size),
-                size.tightest(),
-                smaller
-                    .map(|it| {
-                        let mark = if it.jobs_lost > 0 { ", which loses jobs" } else { "" };
-                        format!("{} on {}{mark}", it.show(unit), it.nodes)
-                    })
-                    .unwrap_or_default(),
-            ])
+            ];
+            let rest = vec![self.seeds_met(size), size.tightest(), smaller.unwrap_or_default()];
+            Some([cluster, figures(size), rest].concat())
         };
-        [header.map(String::from).to_vec()].into_iter().chain(needs().filter_map(row)).map(shown).collect()
+        [header.collect()].into_iter().chain(needs().filter_map(row)).map(shown).collect()
     }
 }
 
