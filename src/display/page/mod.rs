@@ -62,12 +62,12 @@ impl Page {
 
     /// Small print, such as how to read what is above it.
     pub fn note(&mut self, text: impl Display) -> &mut Self {
-        self.add(format_args!("<p class=\"note\">{}</p>", Escaped(text)))
+        self.add(format_args!("<p class=\"note\">{}</p>", Prose(text)))
     }
 
     /// Text that the reader must not miss.
     pub fn warning(&mut self, text: impl Display) -> &mut Self {
-        self.add(format_args!("<p class=\"warning\">{}</p>", Escaped(text)))
+        self.add(format_args!("<p class=\"warning\">{}</p>", Prose(text)))
     }
 
     /// A row of large figures, each with its label.
@@ -165,5 +165,30 @@ impl<T: Display> Display for Escaped<T> {
             _ if c.is_control() && !matches!(c, '\n' | '\t') => f.write_char(' '),
             _ => f.write_char(c),
         })
+    }
+}
+
+/// A message as the terminal gets it. What stands between two backticks is set as code.
+struct Prose<T>(T);
+
+impl<T: Display> Display for Prose<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let text = Escaped(&self.0).to_string();
+        if text.matches('`').count() % 2 == 1 {
+            return f.write_str(&text);
+        }
+        let tags = ["", "<code>"].into_iter().chain(["</code>", "<code>"].into_iter().cycle());
+        tags.zip(text.split('`')).try_for_each(|(tag, part)| write!(f, "{tag}{part}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backticks_in_pairs_mark_code_which_stays_text() {
+        assert_eq!(Prose("set `a<b>` or `c`.").to_string(), "set <code>a&lt;b&gt;</code> or <code>c</code>.");
+        assert_eq!(Prose("the job `it`s`").to_string(), "the job `it`s`");
     }
 }
