@@ -26,7 +26,7 @@ pub use settings::NetworkSettings;
 pub(crate) use settings::Shape;
 pub(crate) use sharing::{Owner, SharedServers, Tag};
 pub(crate) use site::SiteNetwork;
-pub(crate) use topology::{Forwarding, Wire, Wiring};
+pub(crate) use topology::{Forwarding, Wire, Wiring, oversubscription_of_racks};
 pub use topology::{Graph, Host, Link, LinkFailure, ShortestPaths, Topologies, Topology, Vertex, ecmp};
 use topology::{Links, detour_hash};
 pub(crate) use transfer::{Delivery, DiskId, Disks, HeldBy, HopEnded, Slicing, Transfer, slice_count};

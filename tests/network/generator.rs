@@ -99,6 +99,7 @@ fn a_size_file_is_straight_between_its_points_however_it_is_saved() {
         "1000 25\n3000 75\n9000 100\n",
         "1 kB,0.25\n3 kB,0.75\n9000,1\n",
         "CDF;Size (kB)\r\n0,25;1\r\n0,75;3\r\n1;9",
+        "bytes count cdf\n1000 1 0.25\n3000 1 0.75\n9000 1 1\n",
         "size,cdf\n1e3,25%\n3e3,75%\n9e3,100%",
     ] {
         assert!(with(text) == flows, "{text}");
@@ -116,6 +117,7 @@ fn bad_traffic_is_refused_with_its_cause() {
         ("100,0.5\n200,1.2\n", ["sizes.csv:2", "ends at 1.2, and must rise to 1"]),
         ("100,0.5\n200,0.3\n300,1\n", ["sizes.csv:2", "falls from 0.5 to 0.3"]),
         ("200,0.5\n100,1\n", ["sizes.csv:2", "order of size"]),
+        ("6 1 0.15\n13 1 1\n", ["sizes.csv:1", "sizes in bytes, not packets"]),
         ("0,0.5\n0,1\n", ["sizes.csv", "below one byte"]),
     ] {
         sandbox.write("sizes.csv", text);
@@ -136,6 +138,18 @@ fn bad_traffic_is_refused_with_its_cause() {
     sandbox.refuses("check small.toml --set workload.traffic.load=0.1", &["needs a duration"]);
     let warning = sandbox.succeeds("check small.toml --set network.uplink=1Gbit/s --set workload.traffic.load=0.55 --set workload.traffic.duration=1s");
     assert!(warning.stderr.contains("offers the uplinks 160%"), "{}", warning.stderr);
+}
+
+#[test]
+fn the_warning_of_overload_counts_a_failed_uplink() {
+    let sandbox = Sandbox::new();
+    let network = "cluster.nodes = 8\n\
+        network = { topology = 'leaf-spine', hosts_per_rack = 4, spines = 2, uplink = '1 Gbit/s' }";
+    sandbox.write("s.toml", format!("{network}\n[[workload.traffic]]\nsizes = '1 MB'\nload = 0.7\nduration = '1 s'"));
+    assert!(!sandbox.succeeds("check s.toml").stderr.contains("offers"));
+    // Four hosts send 0.7 each, of which four sevenths leave over the one link that is left.
+    let warning = sandbox.succeeds("check s.toml --set network.failed_links=rack0-spine0").stderr;
+    assert!(warning.contains("offers the uplinks 160%"), "{warning}");
 }
 
 #[test]

@@ -26,10 +26,8 @@ impl FailedLinks {
     /// Each of `failed` names the two ends of a link, or a switch that has lost all of its links.
     pub fn new(whole: Box<dyn Topology>, failed: &[String]) -> Result<Self, InputError> {
         let graph = whole.graph();
-        let (names, mut is_down) = (LinkNames::new(graph), vec![false; graph.links().len()]);
-        for name in failed {
-            names.links(name)?.into_iter().for_each(|link| is_down[link.index()] = true);
-        }
+        let names = LinkNames::new(graph);
+        let is_down = names.down(failed)?;
         let left = Reach::new(graph, |link| !is_down[link.index()]);
         let hosts_forward = names.intact.needs_hosts_to_forward();
         left.check(hosts_forward, "fail fewer links; to take a node out, use [[failures.loss]]")?;
@@ -51,6 +49,20 @@ impl Topology for FailedLinks {
             false => usual.into_iter().for_each(each_link),
         }
     }
+}
+
+/// What a switch's hosts can send, over what its links to other switches that have not `failed` can carry, where that is
+/// greatest.
+pub(crate) fn oversubscription_of_racks(graph: &Graph, failed: &[String]) -> Result<f64, InputError> {
+    let (is_down, mut rates) = (LinkNames::new(graph).down(failed)?, vec![[0.0; 2]; graph.vertices().count()]);
+    for (link, _) in graph.links().iter().zip(is_down).filter(|(_, is_down)| !is_down) {
+        match (link.from, link.to) {
+            (_, Vertex::Host(_)) => {}
+            (Vertex::Host(_), switch) => rates[graph.place_of(switch)][0] += link.rate.0,
+            (switch, _) => rates[graph.place_of(switch)][1] += link.rate.0,
+        }
+    }
+    Ok(rates.into_iter().filter(|&[_, up]| up > 0.0).map(|[hosts, up]| hosts / up).fold(0.0, f64::max))
 }
 
 /// The flows that met a dead link all hashed alike, so with the same hash they would all move together.
@@ -95,6 +107,15 @@ impl<'g> LinkNames<'g> {
             None => links.retain(|link| self.ends(name).is_some_and(|[first, _]| from(link) == first)),
         }
         Ok(links)
+    }
+
+    /// For each link, whether one of these names it.
+    fn down(&self, failed: &[String]) -> Result<Vec<bool>, InputError> {
+        let mut is_down = vec![false; self.graph.links().len()];
+        for name in failed {
+            self.links(name)?.into_iter().for_each(|link| is_down[link.index()] = true);
+        }
+        Ok(is_down)
     }
 
     /// Both directions of the link between two ends, or of all the links of a switch.

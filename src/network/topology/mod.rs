@@ -33,6 +33,7 @@ mod wiring;
 
 pub(super) use failed_links::LinkNames;
 pub(super) use failed_links::detour_hash;
+pub(crate) use failed_links::oversubscription_of_racks;
 pub(crate) use forwarding::Forwarding;
 pub use forwarding::LinkFailure;
 pub use graph::{Graph, Host, Link, Vertex};

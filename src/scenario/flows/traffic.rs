@@ -3,7 +3,7 @@
 use super::BareFlows;
 use crate::engine::Stream;
 use crate::error::InputError;
-use crate::network::{NetworkSettings, Shape, Topologies, Vertex};
+use crate::network::{NetworkSettings, Shape, Topologies, Vertex, oversubscription_of_racks};
 use crate::scenario::form::{ANY_TIME, Choice, Form, Naming, Number, Text, Time, Whole};
 use crate::scenario::key::keys;
 use crate::scenario::node_groups::MAX_NODES;
@@ -195,15 +195,24 @@ fn host_link(network: &NetworkSettings) -> f64 {
     fastest.iter().sum::<f64>() / fastest.len() as f64
 }
 
-/// Past what the links carry, completion times measure the traffic's duration more than the network.
-fn warn_of_overload(offers: &[(&Section, Offer)], network: &NetworkSettings) {
+/// What the busiest uplinks get, as a share of what they carry, if every host sends at full speed to all the others.
+fn load_on_uplinks(network: &NetworkSettings) -> f64 {
+    let hosts = network.host_count();
+    let leaving =
+        |racks| f64::from(hosts - network.racks.iter().take(racks).sum::<u32>()) / f64::from(hosts.max(2) - 1);
     let under_uplinks = match network.shape {
         Shape::FatTree { racks_per_pod, .. } => racks_per_pod as usize,
         _ => 1,
     };
-    let (hosts, inside) = (network.host_count(), network.racks.iter().take(under_uplinks).sum::<u32>());
-    let leaving = f64::from(hosts - inside) / f64::from(hosts.max(2) - 1);
-    let on_uplinks = network.oversubscription().unwrap_or(0.0) * leaving;
+    let Some(intact) = network.oversubscription() else { return 0.0 };
+    let built = (!network.failed_links.is_empty()).then(|| Topologies::default().build(network).ok()).flatten();
+    let left = built.and_then(|it| oversubscription_of_racks(it.graph(), &network.failed_links).ok());
+    (intact * leaving(under_uplinks)).max(left.unwrap_or(0.0) * leaving(1))
+}
+
+/// Past what the links carry, completion times measure the traffic's duration more than the network.
+fn warn_of_overload(offers: &[(&Section, Offer)], network: &NetworkSettings) {
+    let on_uplinks = if offers.is_empty() { 0.0 } else { load_on_uplinks(network) };
     let (factor, links) = if on_uplinks > 1.0 { (on_uplinks, "the uplinks") } else { (1.0, "the hosts' links") };
     for (entry, offer) in offers {
         let meanwhile = offers.iter().filter(|(_, other)| (other.from..other.until).contains(&offer.from));

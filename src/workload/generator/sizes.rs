@@ -35,7 +35,8 @@ const ROUNDING: f64 = 1e-5;
 
 const SIZE_FILE: Format = Format {
     name: "size distribution",
-    shape: "its columns are bytes,cumulative_share, in that order unless a header names them",
+    shape: "its columns are bytes,cumulative_share, in that order unless a header names them; ns-2's three need one \
+        such as `bytes count cdf`, and sizes in bytes, not packets",
     columns: &[
         Column { name: "bytes", aliases: &["size", "size_bytes", "flow_size", "flow_size_bytes"], needed: true },
         Column {
