@@ -96,6 +96,24 @@ impl ClusterSettings {
         self.groups.iter().map(|group| Some(group.price_per_hour? * f64::from(group.count))).sum()
     }
 
+    /// For each group, how many times slower than the median node's its cores and its disks are, if over twice.
+    pub(crate) fn lags(&self) -> Vec<[Option<f64>; 2]> {
+        let speeds = |group: &NodeGroup| [group.core_speed.0, group.disk_speed.0];
+        let nodes: u64 = self.groups.iter().map(|group| u64::from(group.count)).sum();
+        let usual = [0, 1].map(|part| {
+            let mut groups = Vec::from_iter(self.groups.iter().map(|group| (speeds(group)[part], group.count)));
+            groups.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mut slower = 0;
+            let median = groups.into_iter().find(|&(_, count)| {
+                slower += u64::from(count);
+                2 * slower >= nodes
+            });
+            median.map_or(0.0, |(speed, _)| speed)
+        });
+        let lag = |group| [0, 1].map(|part| Some(usual[part] / speeds(group)[part]).filter(|&lag| lag > 2.0));
+        self.groups.iter().map(lag).collect()
+    }
+
     /// The part of an amount that the scheduler goes by.
     #[inline]
     pub(crate) fn counted(&self, amount: Resources) -> Resources {

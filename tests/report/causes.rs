@@ -85,6 +85,13 @@ fn the_last_of_four_waves_waits_for_three() {
 }
 
 #[test]
+fn a_stage_of_a_stated_time_is_not_blamed_on_cores_or_on_too_few_tasks() {
+    let ran = support::run("workload.variation = 0\n[[workload.spark]]\nstage = [{ tasks = 1, task_time = '1000 s' }]");
+    assert_near(seconds(&ran, Cause::FixedTime), 1000.0, 1.0);
+    assert_eq!([Cause::Cores, Cause::TooFewTasks].map(|cause| seconds(&ran, cause)), [0.0; 2]);
+}
+
+#[test]
 fn a_wait_behind_tasks_that_keep_the_cores_busy_is_put_down_to_the_cores() {
     let share = |cores: u32| {
         let ran = support::run(&format!(
@@ -160,6 +167,16 @@ fn no_advice_gains_by_leaving_work_undone() {
         let advice = advice_for(&format!("[cluster]\nnodes = 4\nresources = 'containers'\n{jobs}"));
         assert!(!advice.is_empty() && advice.iter().all(|what| !what.starts_with("Fewer")), "{advice:?}");
     }
+}
+
+#[test]
+fn a_slow_group_of_nodes_is_advised_to_catch_up_with_the_rest() {
+    let sandbox = Sandbox::new();
+    let groups = "group = [{ nodes = 0 }, { nodes = 3 }, { name = 'old', core_speedup = 0.1, disk_speed = '20 MB/s' }]";
+    let job = "[[workload.job]]\ninput = '320 MB'\nmaps = 32\nmap_speed = '1 MB/s'";
+    sandbox.write("old.toml", format!("hadoop.mapreduce.map.speculative = false\n[cluster]\n{groups}\n{job}"));
+    let text = sandbox.succeeds("explain old.toml").stdout;
+    assert!(text.contains("--set cluster.group.old.core_speedup=1 --set cluster.group.old.disk_speedup=5"), "{text}");
 }
 
 #[test]

@@ -24,16 +24,10 @@ const CONTENTION_AT_FIRST: f32 = 0.5;
 /// How many full requests of each disk count as the latest.
 const REQUESTS_REMEMBERED: f32 = 2.0;
 
-/// Stands for a host's disks when they read ahead or write behind: one of them does the work, but nobody waits for it.
-#[inline]
-pub(crate) fn cache_of(host: HostId) -> DiskId {
-    DiskId::cache_of(host)
-}
-
 /// Where `host` writes the file named by `file`.
 #[inline]
 pub(crate) fn target_of(cluster: &Cluster, host: HostId, file: u64) -> DiskId {
-    if cluster.node(host).page_cache == Bytes::ZERO { cluster.disk_of(host, file) } else { cache_of(host) }
+    if cluster.node(host).page_cache == Bytes::ZERO { cluster.disk_of(host, file) } else { DiskId::cache_of(host) }
 }
 
 pub(crate) fn seeks_for(bytes: Bytes) -> u32 {
@@ -262,7 +256,7 @@ impl Disks for SiteDisks<'_> {
 
     #[inline]
     fn is_slow(&self, disk: DiskId) -> bool {
-        self.cluster.settings.failures.slow_nodes > 0.0 && self.cluster.slowdown(disk.host()) > 1.0
+        self.cluster.has_slow_disks(disk.host())
     }
 
     #[inline]
@@ -281,7 +275,7 @@ impl Disks for SiteDisks<'_> {
         if disk.is_cache() {
             // Files go to the disks in turn, so a large write is spread over them.
             let start = u32::from(self.cluster.disk_of(disk.host(), now.0).number());
-            let disks = (bytes.0.div_ceil(DISK_REQUEST.0)).min(model.per_node.into());
+            let disks = u64::from(seeks_for(bytes).min(model.per_node));
             let done = (start..start + disks as u32).fold(now, |done, number| {
                 let disk = self.hardware.disks.get_mut(step, first + (number % model.per_node) as usize);
                 disk.queue(now, service / disks, bytes / disks > DISK_REQUEST, model.turn);

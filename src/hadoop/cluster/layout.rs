@@ -21,6 +21,7 @@ const MOST_MASTERS: usize = 64;
 struct Node {
     group: u32,
     slow: bool,
+    has_slow_disks: bool,
 }
 
 pub(crate) struct Cluster<'s> {
@@ -36,18 +37,24 @@ pub(crate) struct Cluster<'s> {
     /// The same for Spark's stages and executors.
     pub records_stages: bool,
     nodes: Vec<Node>,
+    any_has_slow_disks: bool,
     dependents: BTreeMap<JobId, Vec<JobId>>,
 }
 
 impl<'s> Cluster<'s> {
     pub fn new(seed: u64, settings: &'s ClusterSettings, jobs: &'s Jobs, network: Network) -> Self {
         let groups = settings.groups.iter().zip(0..).flat_map(|(group, index)| (0..group.count).map(move |_| index));
-        let mut nodes: Vec<_> = groups.map(|group| Node { group, slow: false }).collect();
+        let lags = settings.lags();
+        let node = |group: u32| Node { group, slow: false, has_slow_disks: lags[group as usize][1].is_some() };
+        let mut nodes: Vec<_> = groups.map(node).collect();
         let mut order: Vec<_> = (0..nodes.len()).collect();
         order.shuffle(&mut Stream::new(seed, "slow nodes", 0));
         // The margin keeps 10% of 30 nodes at 3, where floating point makes it a hair more.
         let slow = (settings.failures.slow_nodes * nodes.len() as f64 - 1e-9).ceil() as usize;
-        order.into_iter().take(slow).for_each(|node| nodes[node].slow = true);
+        for node in order.into_iter().take(slow) {
+            nodes[node].slow = true;
+            nodes[node].has_slow_disks |= settings.failures.slowdown > 1.0;
+        }
 
         let mut dependents = BTreeMap::<_, Vec<_>>::new();
         for (awaited, id) in jobs.awaited().zip(0..) {
@@ -63,6 +70,7 @@ impl<'s> Cluster<'s> {
             handoff: HANDOFF.min(settings.task_launch / 2).max(SimTime(1)),
             records_tasks: false,
             records_stages: false,
+            any_has_slow_disks: nodes.iter().any(|node| node.has_slow_disks),
             nodes,
             dependents,
         }
@@ -89,6 +97,12 @@ impl<'s> Cluster<'s> {
     #[inline]
     pub fn slowdown(&self, host: HostId) -> f64 {
         if self.nodes[host.index()].slow { self.settings.failures.slowdown } else { 1.0 }
+    }
+
+    /// Whether the node is a straggler for its disks, by a failure or as one of a slow group.
+    #[inline]
+    pub fn has_slow_disks(&self, host: HostId) -> bool {
+        self.any_has_slow_disks && self.nodes[host.index()].has_slow_disks
     }
 
     /// How many times as long a task whose time is recorded or fixed takes on the node.

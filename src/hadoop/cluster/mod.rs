@@ -6,7 +6,7 @@ mod layout;
 mod outages;
 mod usage;
 
-pub(crate) use hardware::{DISK_REQUEST, FINEST_SLICE, Hardware, OPENING, cache_of, place_of, seeks_for, target_of};
+pub(crate) use hardware::{DISK_REQUEST, FINEST_SLICE, Hardware, OPENING, place_of, seeks_for, target_of};
 pub(crate) use heartbeats::{Beat, next_tick};
 pub(crate) use layout::Cluster;
 pub(crate) use outages::Outage;

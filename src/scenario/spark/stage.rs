@@ -115,6 +115,7 @@ pub(super) fn scaled(entries: &[StageEntry], conf: &SparkConf, scale: f64) -> Ve
             parents: entry.parents.clone(),
             storage: entry.storage,
             tasks: Tasks::Alike { count, total, variation: entry.variation },
+            is_fixed: entry.task_time.is_some(),
             ..Stage::default()
         }
     };

@@ -67,6 +67,24 @@ impl<'a> Facts<'a> {
         })
     }
 
+    /// Multiplies a speed-up, which is 1 unless it is in force.
+    pub fn sped_up(&self, key: &str, factor: f64) -> Set {
+        let own = self.loaded.settings.iter().find(|setting| setting.key == key).and_then(|it| amount_of(&it.value));
+        set(key, (factor * own.map_or(1.0, |(own, _)| own) * 1000.0).round() / 1000.0)
+    }
+
+    /// Speeds up the cores and disks of each group that lags, to those of the median node.
+    pub fn groups_caught_up(&self) -> Set {
+        let counts = self.loaded.settings.iter().filter(|it| it.key.starts_with("cluster.group.") && it.value != "0");
+        let names = counts.filter_map(|setting| setting.key.strip_suffix(".nodes"));
+        let cluster = &self.loaded.scenario.cluster;
+        let lags = cluster.groups.iter().zip(cluster.lags()).filter(|(group, _)| group.count > 0);
+        let lagging = names.zip(lags).flat_map(|(name, (_, lags))| {
+            ["core", "disk"].into_iter().zip(lags).filter_map(move |(part, lag)| Some((name, part, lag?)))
+        });
+        lagging.flat_map(|(name, part, lag)| self.sped_up(&format!("{name}.{part}_speedup"), lag)).collect()
+    }
+
     /// Changes those that are counts.
     pub fn recounted(&self, table: &str, names: &[&str], count: impl Fn(u64) -> u64) -> Set {
         self.changed(table, names, |value| Some(count(value.parse().ok()?).to_string()))

@@ -416,6 +416,7 @@ impl List<'_> {
         self.split_finer(4, u64::MAX);
         self.split_partitions();
         self.add(Rework, "Replace the slow nodes", facts.replaced("failures.", &["slow_nodes"], "0"));
+        self.add(Hardware, "Make the slow groups of nodes as fast as the rest", facts.groups_caught_up());
         self.add(Rework, "Spread the keys evenly over the reduces", facts.replaced("workload.", &["skew"], "0"));
         let usual = |value: &str| amount_of(value).filter(|it| it.0 > 0.1).map(|_| "0.1".into());
         self.add(Rework, "Give the tasks equal work", facts.changed("workload.", &["variation"], usual));
@@ -425,7 +426,7 @@ impl List<'_> {
         let facts = self.facts;
         // It would shorten tasks of a fixed time too, which nothing shows that faster cores do.
         if !facts.has_fixed_times() {
-            self.add(Hardware, "Cores twice as fast", doubled(facts, "cluster.core_speedup"));
+            self.add(Hardware, "Cores twice as fast", facts.sped_up("cluster.core_speedup", 2.0));
         }
         self.add(Hardware, "Twice the cores in each node", facts.scaled("cluster.", &["cores"], 2.0));
         self.add_nodes();
@@ -458,7 +459,7 @@ impl List<'_> {
             self.add(Setting, "Executors of twice the size, which spill less", executor_memory(container * 2));
         }
         self.split_partitions();
-        self.add(Hardware, "Disks twice as fast", doubled(facts, "cluster.disk_speedup"));
+        self.add(Hardware, "Disks twice as fast", facts.sped_up("cluster.disk_speedup", 2.0));
         self.add(Hardware, "SSDs", set("cluster.disk_type", "ssd"));
         self.add(Hardware, "Twice the disks in each node", facts.scaled("cluster.", &["disks"], 2.0));
         self.add(Hardware, "Serve shuffle data twice as fast", facts.scaled("cluster.", &["shuffle_speed"], 2.0));
@@ -496,12 +497,6 @@ impl List<'_> {
         }
         self.split_finer(4, u64::MAX);
     }
-}
-
-/// A factor at twice what it is, or at 2.
-fn doubled(facts: &Facts, key: &str) -> Set {
-    let own = facts.loaded.settings.iter().find(|setting| setting.key == key).and_then(|it| amount_of(&it.value));
-    set(key, own.map_or(2.0, |(factor, _)| 2.0 * factor))
 }
 
 /// The heap that, with Spark's usual overhead, fills a container of so many MiB.

@@ -69,6 +69,8 @@ pub(crate) struct Stage {
     /// Where its tasks' input and output lie.
     pub storage: Storage,
     pub tasks: Tasks,
+    /// Whether the workload states each task's time, so that more tasks would be no shorter.
+    pub is_fixed: bool,
     /// On recorded executors: the place of the one that ran each task. Otherwise it is empty.
     pub placement: Vec<u32>,
     /// The attempts that really failed, by task and then by start.

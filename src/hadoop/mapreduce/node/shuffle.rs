@@ -25,13 +25,13 @@ use super::local_files::is_cached;
 use super::merging::MergeManager;
 use crate::engine::mix;
 use crate::engine::state::{Key, Map, Set, Slab, Step};
-use crate::hadoop::cluster::{DISK_REQUEST, FINEST_SLICE, cache_of, target_of};
+use crate::hadoop::cluster::{DISK_REQUEST, FINEST_SLICE, target_of};
 use crate::hadoop::critical_path::Activity;
 use crate::hadoop::events::Ticket;
 use crate::hadoop::mapreduce::map_outputs::MapOutputs;
 use crate::hadoop::mapreduce::messages::{JobEvent, Purpose};
 use crate::hadoop::records::FlowKind;
-use crate::network::{Delivery, Slicing, Transfer};
+use crate::network::{Delivery, DiskId, Slicing, Transfer};
 use crate::units::{Bytes, HostId, JobId, SimTime};
 
 /// Three tries at a dead host, with a fetcher's back-off between them, make a map's output count as lost.
@@ -152,7 +152,7 @@ impl Shuffles {
         let file = mix(on.work.job.0.into(), fetch.segments[0].0.into());
         let source = match crossings(READ_AHEAD) {
             _ if is_cached(cluster, &on.work.unpacked, fetch.host, mix(file, on.work.name)) => None,
-            0 => Some(cache_of(fetch.host)),
+            0 => Some(DiskId::cache_of(fetch.host)),
             // The outputs that it stands for lie on up to as many disks.
             _ if fetch.run > 1 => Some(cluster.disk_of(fetch.host, mix(file, on.work.name % u64::from(fetch.run)))),
             _ => Some(cluster.disk_of(fetch.host, file)),

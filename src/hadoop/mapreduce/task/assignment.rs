@@ -89,9 +89,9 @@ impl Assignment {
     /// Roughly how long it takes with its node and the network to itself.
     #[inline]
     pub fn time_alone(&self, cluster: &Cluster) -> SimTime {
-        let (link, slowdown) = (cluster.network.settings.host_link, cluster.slowdown(self.node));
-        let mut time = self.nominal;
-        if slowdown > 1.0 {
+        let (link, mut time) = (cluster.network.settings.host_link, self.nominal);
+        if cluster.has_slow_disks(self.node) {
+            let slowdown = cluster.slowdown(self.node);
             let bytes = |stage: &Stage| stage.input.max(stage.output).max(stage.local_read + stage.local_written);
             time = time
                 .max(cluster.node(self.node).disk_speed.time_for(self.stages.iter().map(bytes).sum()).scale(slowdown));

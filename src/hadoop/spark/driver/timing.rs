@@ -108,7 +108,7 @@ impl Acting<'_, '_> {
             launched: attempt.start,
             spent,
             repeats_for,
-            is_fixed: self.application.is_recorded,
+            is_fixed: self.application.is_recorded || self.application.stages[stage as usize].is_fixed,
         };
         let executors = self.conf.dynamic.map_or(self.conf.executors, |dynamic| dynamic.most);
         let (container, limit) = (self.submission.conf.map.container, executors.saturating_mul(self.conf.slots));
