@@ -160,3 +160,11 @@ fn a_queue_whose_maximum_shrinks_with_the_cluster_still_ends_its_jobs() {
     let ran = case.job("job", "queue = 'a', count = 2, maps = 6, map_time = '5 s'").run();
     assert_eq!(ran.count(Status::Succeeded), 2);
 }
+
+#[test]
+fn asynchronous_rounds_give_jobs_that_come_at_round_times_different_nodes_first() {
+    let case = containers("capacity").with("hadoop.version=3.5");
+    let ran = case.job("one", "maps = 1, map_time = '1 s', count = 20, interval = '10 s'").run();
+    let nodes = std::collections::BTreeSet::from_iter(ran.records.tasks.iter().map(|task| task.node));
+    assert!(nodes.len() >= 6, "{nodes:?}");
+}

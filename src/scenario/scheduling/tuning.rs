@@ -124,7 +124,10 @@ pub(super) fn offer_interval(properties: &Properties) -> Result<Option<Given<Sim
         return Ok(None);
     }
     let Given { value, source } = properties.peek_or_default(&OFFER_INTERVAL)?;
-    Ok(Some(follows_from(SimTime::millis(value.into()), "asynchronous scheduling", &[&source])))
+    // Hadoop starts each round at a random node. Requests mostly come on whole milliseconds, so rounds that kept in step with
+    // those would give every job the same node first. A round's own time is therefore a number far from any round one.
+    let round = SimTime(118_034);
+    Ok(Some(follows_from(SimTime::millis(value.into()) + round, "asynchronous scheduling", &[&source])))
 }
 
 pub(super) fn capacity(properties: &Properties, preempts: bool, is_asynchronous: bool) -> Result<CapacitySettings> {

@@ -141,7 +141,8 @@ impl Case {
 
     /// Loads the folder that it was written to, with only these applications.
     pub fn load(&self, folder: &Path, applications: &[Application]) -> Result<Loaded, String> {
-        load_str(&self.toml(applications), &self.name, folder, &Overrides::default()).map_err(|error| error.to_string())
+        let overrides = Overrides::default().with_seed(self.script.seed.unwrap_or(1).into());
+        load_str(&self.toml(applications), &self.name, folder, &overrides).map_err(|error| error.to_string())
     }
 
     pub fn toml(&self, applications: &[Application]) -> String {

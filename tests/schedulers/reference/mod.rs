@@ -160,6 +160,27 @@ fn gpus_limit_what_a_node_runs_as_in_hadoop() {
 }
 
 #[test]
+fn howdah_agrees_on_another_seed_where_a_difference_is_put_down_to_chance() {
+    let (folder, known, mut never) = (tempfile::tempdir().unwrap(), known_differences(), Vec::new());
+    for suite in [CAPACITY_MIXES, FAIR_MIXES, CAPACITY_LEAVES, CAPACITY_MASTERS, GPU_MIXES] {
+        let all = suite.cases(0, suite.count, folder.path());
+        let answers = suite.recorded(&all, folder.path());
+        for (mut case, answer) in all.into_iter().zip(answers) {
+            if known.iter().any(|[name, _, cause]| *name == case.name && cause == "chance") {
+                let agreeing = (2..10).filter(|&seed| {
+                    case.script.seed = Some(seed);
+                    compare(&case, &answer, &folder.path().join(&case.name), &mut Tally::default()).is_empty()
+                });
+                let agreeing = agreeing.count();
+                println!("{}: agrees on {agreeing} of 8 other seeds", case.name);
+                never.extend((agreeing == 0).then_some(case.name));
+            }
+        }
+    }
+    assert!(never.is_empty(), "{never:?}");
+}
+
+#[test]
 #[ignore = "needs Java and Maven"]
 fn the_real_resource_manager_still_gives_the_recorded_answers() {
     let folder = tempfile::tempdir().unwrap();
