@@ -100,16 +100,17 @@ fn sleep_jobs_take_hadoops_time_and_start_as_many_reduces_early() {
     figures.assert_met();
 }
 
-/// This job shared its cores with other work, so its launches took 17 to 70 s, and only its own can stand for them. It
-/// misses the bounds above, and these keep it from getting worse.
+/// The real maps end seconds apart, which maps of one stated time do not. On equal nodes the job therefore misses the
+/// bounds above, and is only kept from getting worse.
 #[test]
 fn a_sleep_job_with_twenty_reduces_starts_as_many_early_once_its_maps_end_apart() {
     let (job, mut figures) = (&groups("many-reduces", MANY_REDUCES)[0][0], Figures::default());
     let (name, toml) = (&job.real.run, cluster_with(&job.entry(job.real.submit_ms)));
-    let flags = format!("{} {}", launch_times(&[job]), job.flags);
+    let flags = format!("{} {}", launch_times(&Vec::from_iter(groups("sleep", PLAN).iter().flatten())), job.flags);
     let (alike, seconds) = (on_many_seeds(&toml, &flags), (job.real.finish_ms - job.real.submit_ms) as f64 / 1e3);
     figures.within(0.15, &format!("{name}, s"), seconds, mean(&alike, |ran| ran.seconds(name)));
     let apart = on_many_seeds(&toml, &format!("{flags} failures.slow_nodes=0.75 failures.slowdown=1.1"));
+    figures.within(0.1, &format!("{name} on unequal nodes, s"), seconds, mean(&apart, |ran| ran.seconds(name)));
     let [alike, apart] = [alike, apart].map(|runs| mean(&runs, |ran| simulated_early_reduces(ran, name)));
     let real = real_early_reduces(&job.real);
     let figure = format!("{name}, early reduces: {real} / {alike:.1}, and {apart:.1} on unequal nodes");
