@@ -7,7 +7,7 @@ use crate::sandbox::Sandbox;
 use crate::{HOSTILE, hostile_scenario};
 
 /// Every element that a page is made of.
-const TAGS: &str = "html head meta link title style body nav div b a main header p h1 h2 section dl dt dd data strong \
+const TAGS: &str = "html head meta link title style body nav div b a main header p h1 h2 section dl dt dd code data strong \
     span table thead tbody tr th td details summary pre figure svg rect text line polyline polygon circle";
 
 /// Each chart shows one of its drawings, at nearly the size that its text was set for.

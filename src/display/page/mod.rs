@@ -52,7 +52,7 @@ impl Page {
 
     /// Running text.
     pub fn paragraph(&mut self, text: impl Display) -> &mut Self {
-        self.add(format_args!("<p>{}</p>", Escaped(text)))
+        self.add(format_args!("<p>{}</p>", Prose(text)))
     }
 
     /// A term and what is to be said of it. Unlike a table's, its lines wrap on a narrow screen.
